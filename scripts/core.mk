@@ -1,0 +1,20 @@
+# Builds the core's test programs in the current folder. Each test/core/NAME_test.c is linked with
+# src/core/ and with the other files in test/core/, and sees no server header.
+
+root := $(dir $(firstword $(MAKEFILE_LIST)))../
+include $(root)scripts/flags.mk
+
+sources := $(patsubst $(root)%,%,$(wildcard $(root)src/core/*.c $(root)test/core/*.c))
+objects := $(sources:.c=.o)
+programs := $(notdir $(basename $(filter %_test.c,$(sources))))
+
+CFLAGS = $(BF_FLAGS) -O2 -g -fno-omit-frame-pointer -Wall -Wextra $(SANITIZE)
+
+$(programs): %: test/core/%.o $(filter-out %_test.o,$(objects))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm
+
+$(objects): %.o: $(root)%.c $(root)scripts/core.mk $(root)scripts/flags.mk
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(objects:.o=.d)

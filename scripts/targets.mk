@@ -1,0 +1,24 @@
+# Targets that install missing packages, build under build/ and leave PostgreSQL's own
+# installation alone. They honour PG_CONFIG. TESTS="a b" picks tests by name.
+
+suite_targets := $(addprefix test-,$(call names,scripts/suites/*))
+
+.PHONY: test $(suite_targets) demo psql bench lint format
+
+test:
+	@$(root)scripts/test core sql isolation tap
+
+$(suite_targets): test-%:
+	@$(root)scripts/test $*
+
+demo:
+	@$(root)demo/run
+
+psql:
+	@$(root)scripts/with-server psql
+
+bench:
+	@$(root)bench/run
+
+lint format:
+	@$(root)scripts/$@
