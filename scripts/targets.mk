@@ -20,5 +20,10 @@ psql:
 bench:
 	@$(root)bench/run
 
-lint format:
-	@$(root)scripts/$@
+# A makefile whose code needs further headers adds to LINT_FLAGS, and gives lint a prerequisite
+# that installs them.
+lint:
+	@$(root)scripts/lint $(BF_FLAGS) $(LINT_FLAGS)
+
+format:
+	@$(root)scripts/format

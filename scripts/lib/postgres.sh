@@ -24,7 +24,7 @@ find_postgres() {
 
 # Runs a command as the user that owns the servers. PostgreSQL refuses to run as root.
 as_server_user() (
-	cd "$BF_RUN"
+	cd "$BF_RUN" || exit
 	if ((EUID == 0)); then
 		exec setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups \
 			env HOME="$BF_RUN" TMPDIR="$BF_RUN" "$@"
