@@ -1,4 +1,4 @@
 # Compiler flags for every build of src/. The includer sets `root` to the checkout, with a slash.
 #
 # A fused multiply-add rounds differently, which would let a filter's size depend on the CPU.
-BF_FLAGS = -std=gnu11 -ffp-contract=off -DXXH_INLINE_ALL= -I$(root)src
+BF_FLAGS = -std=gnu11 -ffp-contract=off -I$(root)src

@@ -1,0 +1,330 @@
+/*
+ * The split-block Bloom filter: a key sets one bit in each word of a block (see kernels.h).
+ *
+ * An absent key passes a block with the product of its words' shares of set bits, so the rate of a
+ * layer can be read exactly from its bits. Blocks differ in load, and the crowded ones make one
+ * block a key cost 40 bits a key at 1e-5, and 65 at 1e-6. Below 0.001 a key therefore takes several
+ * independent blocks, and the rate is that of one block to the power of their number.
+ */
+#include <math.h>
+
+#include "core/hash.h"
+#include "core/kind.h"
+
+#define WORD_BITS 32.0
+#define FULL_BLOCK_WEIGHT 0x1p40 /* 32 to the 8th */
+#define MAX_BLOCKS (BF_MAX_BYTES / BF_BLOCK_BYTES)
+#define MAX_ROUNDS 16 /* blocks a key */
+
+static uint32_t
+block_count(const BfLayer *layer)
+{
+	return layer->shape.bits / BF_BLOCK_BITS;
+}
+
+static uint32_t
+round_count(const BfLayer *layer)
+{
+	return layer->shape.hashes / BF_BLOCK_WORDS;
+}
+
+static uint64_t
+round_hash(uint64_t hash, uint32_t round)
+{
+	return round == 0 ? hash : bf_remix(hash, round);
+}
+
+static double
+power(double base, uint32_t exponent)
+{
+	double result = 1;
+
+	while (exponent-- > 0)
+		result *= base;
+	return result;
+}
+
+static bool
+is_valid_shape(BfShape shape)
+{
+	return shape.bits > 0 && shape.bits % BF_BLOCK_BITS == 0 && shape.hashes > 0 &&
+		   shape.hashes % BF_BLOCK_WORDS == 0 && shape.hashes <= MAX_ROUNDS * BF_BLOCK_WORDS;
+}
+
+/* Space is least when one block passes about 1% of keys; these are the points of equal size. */
+static uint32_t
+rounds_for(double fpr)
+{
+	static const double lowest_rate[] = {1e-3, 1e-5, 1e-7, 2e-9, 2e-11, 2e-13, 2e-15};
+	uint32_t rounds = 1;
+
+	while (rounds <= sizeof(lowest_rate) / sizeof(double) && fpr < lowest_rate[rounds - 1])
+		rounds++;
+	return rounds;
+}
+
+static double
+eighth_power(double base)
+{
+	base *= base;
+	base *= base;
+	return base * base;
+}
+
+/*
+ * A bound on the share of keys that pass one round, exceeded by under one layer in a million.
+ *
+ * A block's load is Poisson, which errs on the safe side, since the total is in fact fixed. The
+ * first three moments of a word's fill at each load give those of a block's pass rate, and the
+ * Cornish-Fisher expansion gives the tail of their average over the blocks.
+ */
+static double
+tail_pass_rate(double insertions, double blocks)
+{
+	const double deviations = 5; /* 4.75 are one in a million; the rest covers the approximation */
+	double mean_load = insertions / blocks;
+
+	if (mean_load > 600)
+		return 1;
+
+	double total = 0, moment1 = 0, moment2 = 0, moment3 = 0;
+	double poisson = 1; /* up to a constant factor */
+	double clear1 = 1, clear2 = 1, clear3 = 1; /* chance that 1, 2 and 3 given bits are all clear */
+
+	for (int load = 0; load <= mean_load || poisson > total * 1e-30; load++)
+	{
+		double set1 = 1 - clear1;
+		double set2 = 1 - 2 * clear1 + clear2;
+		double set3 = 1 - 3 * clear1 + 3 * clear2 - clear3;
+
+		total += poisson;
+		moment1 += poisson * eighth_power(set1);
+		moment2 += poisson * eighth_power((set1 + 31 * set2) / 32);
+		moment3 += poisson * eighth_power((set1 + 3 * 31 * set2 + 31 * 30 * set3) / (32 * 32));
+		poisson *= mean_load / (load + 1);
+		clear1 *= 31.0 / 32;
+		clear2 *= 30.0 / 32;
+		clear3 *= 29.0 / 32;
+	}
+
+	double mean = moment1 / total;
+	double variance = moment2 / total - mean * mean;
+	double skew = moment3 / total - 3 * mean * variance - mean * mean * mean;
+
+	if (variance < 1e-12 * mean * mean)
+		return mean;
+	return mean + deviations * sqrt(variance / blocks) +
+		   (deviations * deviations - 1) / 6 * BF_MAX(skew, 0) / variance / blocks;
+}
+
+static bool
+holds(uint64_t keys, uint32_t rounds, uint32_t blocks, double budget)
+{
+	double insertions = (double) keys * rounds;
+	double same_hash = (double) keys * 0x1p-64;
+
+	/* The worst case, in which all share a block and none a bit, settles the smallest filters. */
+	if (power(eighth_power(BF_MIN(insertions / WORD_BITS, 1)), rounds) <= budget)
+		return true;
+	return power(tail_pass_rate(insertions, blocks), rounds) + BF_MIN(same_hash, budget / 2) <=
+		   budget;
+}
+
+static bool
+plan(uint64_t keys, double fpr, double budget, BfShape *shape)
+{
+	uint32_t rounds = rounds_for(fpr);
+	uint32_t too_few = 0;
+	uint32_t enough = 1;
+
+	while (!holds(keys, rounds, enough, budget))
+	{
+		if (enough == MAX_BLOCKS)
+			return false;
+		too_few = enough;
+		enough = BF_MIN(2 * enough, MAX_BLOCKS);
+	}
+	while (enough - too_few > 1)
+	{
+		uint32_t middle = too_few + (enough - too_few) / 2;
+
+		if (holds(keys, rounds, middle, budget))
+			enough = middle;
+		else
+			too_few = middle;
+	}
+	*shape = (BfShape){.bits = enough * BF_BLOCK_BITS, .hashes = rounds * BF_BLOCK_WORDS};
+	return true;
+}
+
+static bool
+may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
+{
+	for (uint32_t round = 0; round < round_count(layer); round++)
+	{
+		uint64_t mixed = round_hash(hash, round);
+		size_t offset = bf_block_offset(mixed, block_count(layer));
+
+		if (!bf_kernels->block_may_contain(bf_layer_read(layer, source, offset, BF_BLOCK_BYTES),
+										   mixed))
+			return false;
+	}
+	return true;
+}
+
+static void
+probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)
+{
+	bf_kernels->probe(layer->data, block_count(layer), hashes, count, maybe_present);
+
+	for (uint32_t round = 1; round < round_count(layer); round++)
+	{
+		uint16_t survivor[BF_BATCH];
+		uint64_t mixed[BF_BATCH];
+		bool passed[BF_BATCH];
+		size_t survivors = 0;
+
+		for (size_t i = 0; i < count; i++)
+		{
+			survivor[survivors] = (uint16_t) i;
+			survivors += maybe_present[i];
+		}
+		if (survivors == 0)
+			return;
+		for (size_t i = 0; i < survivors; i++)
+			mixed[i] = bf_remix(hashes[survivor[i]], round);
+		bf_kernels->probe(layer->data, block_count(layer), mixed, survivors, passed);
+		for (size_t i = 0; i < survivors; i++)
+			maybe_present[survivor[i]] = passed[i];
+	}
+}
+
+static void
+insert(BfLayer *layer, const uint64_t *hashes, size_t count)
+{
+	bf_kernels->insert(layer->data, block_count(layer), hashes, count);
+
+	for (uint32_t round = 1; round < round_count(layer); round++)
+	{
+		uint64_t mixed[BF_BATCH];
+
+		for (size_t i = 0; i < count; i++)
+			mixed[i] = bf_remix(hashes[i], round);
+		bf_kernels->insert(layer->data, block_count(layer), mixed, count);
+	}
+}
+
+static BfLoad
+load_of_union(const uint8_t *a, const uint8_t *b, size_t blocks)
+{
+	BfLoad load = {0};
+
+	bf_kernels->measure(a, b, blocks, &load);
+	return load;
+}
+
+static BfLoad
+measure(const BfLayer *layer)
+{
+	return load_of_union(layer->data, layer->data, block_count(layer));
+}
+
+static double
+rate_at(const BfLayer *layer, BfLoad load)
+{
+	return power((double) load.weight / FULL_BLOCK_WEIGHT / block_count(layer), round_count(layer));
+}
+
+static double
+rate(const BfLayer *layer)
+{
+	return rate_at(layer, layer->load);
+}
+
+static double
+cardinality(const BfLayer *layer)
+{
+	double fill = (double) layer->load.set_bits / layer->shape.bits;
+
+	return log1p(-fill) / log1p(-1 / (WORD_BITS * block_count(layer))) / round_count(layer);
+}
+
+static size_t
+insert_within(BfLayer *layer, const uint64_t *hashes, size_t count, double limit)
+{
+	for (size_t i = 0; i < count; i++)
+	{
+		uint8_t *blocks[MAX_ROUNDS];
+		uint8_t before[MAX_ROUNDS][BF_BLOCK_BYTES];
+		BfLoad load = layer->load;
+		uint32_t round;
+
+		for (round = 0; round < round_count(layer); round++)
+		{
+			uint64_t mixed = round_hash(hashes[i], round);
+			uint8_t *block = layer->data + bf_block_offset(mixed, block_count(layer));
+			BfLoad old = load_of_union(block, block, 1);
+
+			blocks[round] = block;
+			memcpy(before[round], block, BF_BLOCK_BYTES);
+			bf_kernels->insert(block, 1, &mixed, 1);
+			load.set_bits -= old.set_bits;
+			load.weight -= old.weight;
+			bf_kernels->measure(block, block, 1, &load);
+		}
+		if (rate_at(layer, load) > limit)
+		{
+			while (round-- > 0)
+				memcpy(blocks[round], before[round], BF_BLOCK_BYTES);
+			return i;
+		}
+		layer->load = load;
+	}
+	return count;
+}
+
+static bool
+unite_within(BfLayer *into, const BfLayer *from, double limit)
+{
+	BfLoad load = load_of_union(into->data, from->data, block_count(into));
+	uint8_t *target = into->data;
+	const uint8_t *source = from->data;
+
+	if (rate_at(into, load) > limit)
+		return false;
+	for (size_t at = 0, end = bf_shape_bytes(into->shape); at < end; at += 8)
+		bf_store64(target + at, bf_load64(target + at) | bf_load64(source + at));
+	into->load = load;
+	into->measured = true;
+	return true;
+}
+
+static void
+intersect(BfLayer *into, const BfLayer *from)
+{
+	uint8_t *target = into->data;
+	const uint8_t *source = from->data;
+
+	for (size_t at = 0, end = bf_shape_bytes(into->shape); at < end; at += 8)
+		bf_store64(target + at, bf_load64(target + at) & bf_load64(source + at));
+	into->measured = false;
+}
+
+const BfKind bf_blocked_kind = {
+	.name = "blocked",
+	.code = 1,
+	.shape_rule =
+		"A blocked filter takes a multiple of 256 bits, and a multiple of 8 hashes up to 128.",
+	.is_valid_shape = is_valid_shape,
+	.default_hashes = BF_BLOCK_WORDS,
+	.plan = plan,
+	.may_contain = may_contain,
+	.probe = probe,
+	.insert = insert,
+	.measure = measure,
+	.rate = rate,
+	.cardinality = cardinality,
+	.insert_within = insert_within,
+	.unite_within = unite_within,
+	.intersect = intersect,
+};

@@ -1,0 +1,42 @@
+/*
+ * Builds a filter from a stream of hashes, or adds them to an existing one.
+ *
+ * Hashes wait in a set while that is the better place: to the end when the filter is sized from the
+ * data, while a layer would take more memory than they do, and when the layers are full, so that
+ * one new layer can take millions of them.
+ */
+#ifndef BF_BUILDER_H
+#define BF_BUILDER_H
+
+#include "core/filter.h"
+#include "core/hash_set.h"
+
+typedef struct BfBuilder
+{
+	BfFilter filter; /* the key type may be set at any time before bf_builder_finish */
+	BfHashSet waiting;
+	double ceiling; /* the rate that the result must not pass */
+	uint32_t parts; /* see growth.h */
+	bool merged; /* has it taken in parts? */
+} BfBuilder;
+
+/* Takes over `filter`, and allocates in its arena. */
+extern void bf_builder_start(BfBuilder *builder, const BfFilter *filter, uint32_t parts);
+
+/* Adds up to BF_BATCH hashes, and may overwrite them. */
+extern BfStatus bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count);
+
+/* These two take in a copy of another part: first its filter, then its waiting hashes in batches.
+ */
+extern BfStatus bf_builder_merge_layers(BfBuilder *builder, BfFilter *part);
+extern BfStatus bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count);
+
+/*
+ * The filter of all keys so far, in `arena`. It borrows from the builder, which can go on once the
+ * result has been cleared. Clear the result after a failure too.
+ */
+extern BfStatus bf_builder_finish(BfBuilder *builder, void *arena, BfFilter *result);
+
+extern void bf_builder_clear(BfBuilder *builder);
+
+#endif

@@ -1,0 +1,53 @@
+/* Little-endian loads and stores at any alignment. Every stored number goes through these. */
+#ifndef BF_BYTES_H
+#define BF_BYTES_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define BF_LITTLE_ENDIAN(bits, value) __builtin_bswap##bits(value)
+#else
+#define BF_LITTLE_ENDIAN(bits, value) (value)
+#endif
+
+#define BF_DEFINE_ACCESSORS(bits) \
+	static inline uint##bits##_t bf_load##bits(const void *from) \
+	{ \
+		uint##bits##_t value; \
+		memcpy(&value, from, sizeof(value)); \
+		return BF_LITTLE_ENDIAN(bits, value); \
+	} \
+	static inline void bf_store##bits(void *to, uint##bits##_t value) \
+	{ \
+		value = BF_LITTLE_ENDIAN(bits, value); \
+		memcpy(to, &value, sizeof(value)); \
+	}
+
+BF_DEFINE_ACCESSORS(16)
+BF_DEFINE_ACCESSORS(32)
+BF_DEFINE_ACCESSORS(64)
+
+static inline uint64_t
+bf_double_bits(double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return bits;
+}
+
+static inline double
+bf_bits_double(uint64_t bits)
+{
+	double value;
+
+	memcpy(&value, &bits, sizeof(value));
+	return value;
+}
+
+#define BF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define BF_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#endif

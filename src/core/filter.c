@@ -1,0 +1,156 @@
+#include "core/filter.h"
+
+#include "core/format.h"
+#include "core/memory.h"
+
+const BfSettings bf_default_settings = {
+	.kind = &bf_blocked_kind,
+	.on_full = BF_ON_FULL_GROW,
+	.fpr = BF_DEFAULT_FPR,
+};
+
+void
+bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count, bool *maybe_present)
+{
+	const BfKind *kind = filter->settings.kind;
+
+	if (filter->layer_count == 0)
+	{
+		memset(maybe_present, false, count);
+		return;
+	}
+	for (size_t start = 0; start < count; start += BF_BATCH)
+	{
+		size_t batch = BF_MIN(count - start, BF_BATCH);
+
+		kind->probe(&filter->layers[0], hashes + start, batch, maybe_present + start);
+		for (uint32_t layer = 1; layer < filter->layer_count; layer++)
+		{
+			bool in_layer[BF_BATCH];
+
+			kind->probe(&filter->layers[layer], hashes + start, batch, in_layer);
+			for (size_t i = 0; i < batch; i++)
+				maybe_present[start + i] |= in_layer[i];
+		}
+	}
+}
+
+BfLayer *
+bf_measured_layer(BfFilter *filter, uint32_t index)
+{
+	BfLayer *layer = &filter->layers[index];
+
+	if (!layer->measured)
+	{
+		bf_host_poll();
+		layer->load = filter->settings.kind->measure(layer);
+		layer->measured = true;
+	}
+	return layer;
+}
+
+double
+bf_layer_rate(BfFilter *filter, uint32_t index)
+{
+	return filter->settings.kind->rate(bf_measured_layer(filter, index));
+}
+
+/*
+ * The sum, not 1 - product(1 - rate): layers pick blocks by the same hash, so they are not
+ * independent, and only the sum is a bound.
+ */
+double
+bf_filter_rate(BfFilter *filter)
+{
+	double rate = 0;
+
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+		rate += bf_layer_rate(filter, i);
+	return BF_MIN(rate, 1);
+}
+
+double
+bf_filter_cardinality(BfFilter *filter)
+{
+	double keys = 0;
+
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+		keys += filter->settings.kind->cardinality(bf_measured_layer(filter, i));
+	return keys;
+}
+
+BfStatus
+bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer)
+{
+	uint32_t count = filter->layer_count;
+
+	if (count == BF_MAX_LAYERS)
+		return BF_TOO_MANY_LAYERS;
+	if (!bf_has_room_for(filter, layer->shape))
+		return BF_TOO_LARGE;
+
+	BfLayer *layers = bf_host_alloc(filter->arena, (count + 1) * sizeof(BfLayer));
+
+	if (layers == NULL)
+		return BF_NO_MEMORY;
+	if (count > 0)
+		memcpy(layers, filter->layers, count * sizeof(BfLayer));
+	layers[count] = *layer;
+	layers[count].allocation = NULL;
+	bf_release(filter->layers);
+	filter->layers = layers;
+	filter->layer_count++;
+	return BF_OK;
+}
+
+BfStatus
+bf_append_new_layer(BfFilter *filter, BfShape shape)
+{
+	BF_TRY(bf_append_borrowed_layer(filter, &(BfLayer){.shape = shape, .measured = true}));
+
+	BfLayer *layer = &filter->layers[filter->layer_count - 1];
+
+	layer->data = bf_alloc_table(filter->arena, bf_shape_bytes(shape), &layer->allocation);
+	if (layer->data == NULL)
+	{
+		filter->layer_count--;
+		return BF_NO_MEMORY;
+	}
+	memset(layer->data, 0, bf_shape_bytes(shape));
+	return BF_OK;
+}
+
+BfStatus
+bf_own_layer(BfFilter *filter, uint32_t index)
+{
+	BfLayer *layer = &filter->layers[index];
+
+	if (layer->allocation != NULL)
+		return BF_OK;
+
+	uint8_t *data = bf_alloc_table(filter->arena, bf_shape_bytes(layer->shape), &layer->allocation);
+
+	if (data == NULL)
+		return BF_NO_MEMORY;
+	layer->data = memcpy(data, layer->data, bf_shape_bytes(layer->shape));
+	return BF_OK;
+}
+
+BfStatus
+bf_filter_borrow(const BfFilter *original, void *arena, BfFilter *copy)
+{
+	*copy = bf_empty_filter(&original->settings, arena);
+	for (uint32_t i = 0; i < original->layer_count; i++)
+		BF_TRY(bf_append_borrowed_layer(copy, &original->layers[i]));
+	return BF_OK;
+}
+
+void
+bf_filter_clear(BfFilter *filter)
+{
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+		bf_release(filter->layers[i].allocation);
+	bf_release(filter->layers);
+	filter->layers = NULL;
+	filter->layer_count = 0;
+}

@@ -1,0 +1,100 @@
+/* A filter in memory: settings, and layers of one kind. A key may be present if any layer has it.
+ */
+#ifndef BF_FILTER_H
+#define BF_FILTER_H
+
+#include "core/kind.h"
+#include "core/status.h"
+
+#define BF_DEFAULT_FPR 0.01
+#define BF_MIN_FPR 1e-10
+#define BF_MAX_CAPACITY (UINT64_C(1) << 40) /* no kind fits this many keys in BF_MAX_BYTES */
+#define BF_MAX_LAYERS 1024
+#define BF_MAX_HASH_KEY_SIZE 255
+
+/* These numbers are stored. */
+typedef enum BfOnFull
+{
+	BF_ON_FULL_ERROR = 1,
+	BF_ON_FULL_GROW = 2,
+	BF_ON_FULL_SATURATE = 3,
+} BfOnFull;
+
+/* Borrowed bytes, which must outlive their holder. */
+typedef struct BfBytes
+{
+	const uint8_t *data;
+	size_t size;
+} BfBytes;
+
+typedef struct BfSettings
+{
+	const BfKind *kind;
+	BfOnFull on_full;
+	double fpr;
+	uint64_t capacity; /* 0: taken from the data, or replaced by `shape` */
+	BfShape shape; /* the first layer's, if it was asked for exactly; else zeros */
+	BfBytes key_type; /* see key_type.h; empty until the first key */
+	BfBytes hash_key; /* empty: keys are hashed with XXH64 */
+} BfSettings;
+
+/* A filter with no layers is empty. */
+typedef struct BfFilter
+{
+	BfSettings settings;
+	uint32_t layer_count;
+	BfLayer *layers;
+	void *arena;
+} BfFilter;
+
+extern const BfSettings bf_default_settings;
+
+static inline bool
+bf_same_bytes(BfBytes a, BfBytes b)
+{
+	return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline BfFilter
+bf_empty_filter(const BfSettings *settings, void *arena)
+{
+	return (BfFilter){.settings = *settings, .arena = arena};
+}
+
+/* `source` is needed only for layers whose data is not in memory. */
+static inline bool
+bf_filter_may_contain(const BfFilter *filter, uint64_t hash, BfSource *source)
+{
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+	{
+		if (filter->settings.kind->may_contain(&filter->layers[i], hash, source))
+			return true;
+	}
+	return false;
+}
+
+extern void bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count,
+							bool *maybe_present);
+
+/* These measure layers when first asked, and remember it. */
+extern BfLayer *bf_measured_layer(BfFilter *filter, uint32_t index);
+extern double bf_layer_rate(BfFilter *filter, uint32_t index);
+extern double bf_filter_rate(BfFilter *filter);
+extern double bf_filter_cardinality(BfFilter *filter);
+
+/* Appends a layer of zeros. */
+extern BfStatus bf_append_new_layer(BfFilter *filter, BfShape shape);
+
+/* Appends a layer that borrows the data of `layer`. */
+extern BfStatus bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer);
+
+/* Makes a layer writable and independent of its lender, by copying it if it is borrowed. */
+extern BfStatus bf_own_layer(BfFilter *filter, uint32_t index);
+
+/* A filter in `arena` that borrows the layers of `original`. */
+extern BfStatus bf_filter_borrow(const BfFilter *original, void *arena, BfFilter *copy);
+
+/* Frees the layers, which leaves the filter empty. */
+extern void bf_filter_clear(BfFilter *filter);
+
+#endif

@@ -1,0 +1,216 @@
+#include "core/format.h"
+
+#include "core/growth.h"
+#include "core/hash.h"
+#include "core/key_type.h"
+#include "core/memory.h"
+
+static const uint8_t magic[4] = {'B', 'L', 'M', 'F'};
+
+/* Offsets in the fixed header. The key type, the hash key and the layer table follow it. */
+enum
+{
+	AT_KIND = 5,
+	AT_ON_FULL = 6,
+	AT_EXACT_HASHES = 7,
+	AT_FPR = 8,
+	AT_CAPACITY = 16,
+	AT_EXACT_BITS = 24,
+	AT_LAYER_COUNT = 28,
+	AT_KEY_TYPE_SIZE = 30,
+	AT_HASH_KEY_SIZE = 31,
+};
+
+#define LAYER_ENTRY_SIZE ((size_t) 8)
+#define CHECKSUM_SIZE 8
+
+size_t
+bf_header_size(const uint8_t *value)
+{
+	return BF_FIXED_HEADER_SIZE + value[AT_KEY_TYPE_SIZE] + value[AT_HASH_KEY_SIZE] +
+		   LAYER_ENTRY_SIZE * bf_load16(value + AT_LAYER_COUNT);
+}
+
+size_t
+bf_written_size(const BfFilter *filter)
+{
+	size_t size = BF_FIXED_HEADER_SIZE + filter->settings.key_type.size +
+				  filter->settings.hash_key.size + CHECKSUM_SIZE;
+
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+		size += LAYER_ENTRY_SIZE + bf_shape_bytes(filter->layers[i].shape);
+	return size;
+}
+
+bool
+bf_has_room_for(const BfFilter *filter, BfShape shape)
+{
+	return bf_written_size(filter) + LAYER_ENTRY_SIZE + bf_shape_bytes(shape) <= BF_MAX_BYTES;
+}
+
+static uint8_t *
+append(uint8_t *cursor, BfBytes bytes)
+{
+	if (bytes.size > 0)
+		memcpy(cursor, bytes.data, bytes.size);
+	return cursor + bytes.size;
+}
+
+void
+bf_write(const BfFilter *filter, uint8_t *value)
+{
+	const BfSettings *settings = &filter->settings;
+
+	memcpy(value, magic, sizeof(magic));
+	value[BF_VERSION_OFFSET] = BF_FORMAT_VERSION;
+	value[AT_KIND] = settings->kind->code;
+	value[AT_ON_FULL] = (uint8_t) settings->on_full;
+	value[AT_EXACT_HASHES] = (uint8_t) settings->shape.hashes;
+	bf_store64(value + AT_FPR, bf_double_bits(settings->fpr));
+	bf_store64(value + AT_CAPACITY, settings->capacity);
+	bf_store32(value + AT_EXACT_BITS, settings->shape.bits);
+	bf_store16(value + AT_LAYER_COUNT, (uint16_t) filter->layer_count);
+	value[AT_KEY_TYPE_SIZE] = (uint8_t) settings->key_type.size;
+	value[AT_HASH_KEY_SIZE] = (uint8_t) settings->hash_key.size;
+
+	uint8_t *cursor = append(value + BF_FIXED_HEADER_SIZE, settings->key_type);
+
+	cursor = append(cursor, settings->hash_key);
+	for (uint32_t i = 0; i < filter->layer_count; i++, cursor += LAYER_ENTRY_SIZE)
+	{
+		bf_store32(cursor, filter->layers[i].shape.bits);
+		bf_store32(cursor + 4, filter->layers[i].shape.hashes);
+	}
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+	{
+		const BfLayer *layer = &filter->layers[i];
+
+		cursor = append(cursor, (BfBytes){layer->data, bf_shape_bytes(layer->shape)});
+	}
+	bf_host_poll();
+	bf_store64(cursor, bf_hash_bytes(value, (size_t) (cursor - value)));
+}
+
+/* Tells a foreign or newer value from a damaged one. */
+static BfStatus
+check_envelope(BfBytes prefix, size_t value_size)
+{
+	if (prefix.size <= BF_VERSION_OFFSET)
+		return BF_BAD_LENGTH;
+	if (memcmp(prefix.data, magic, sizeof(magic)) != 0)
+		return BF_BAD_MAGIC;
+	if (prefix.data[BF_VERSION_OFFSET] != BF_FORMAT_VERSION)
+		return BF_BAD_VERSION;
+	if (value_size > BF_MAX_BYTES)
+		return BF_TOO_LARGE;
+	if (prefix.size < BF_FIXED_HEADER_SIZE || prefix.size < bf_header_size(prefix.data) ||
+		value_size < bf_header_size(prefix.data) + CHECKSUM_SIZE)
+		return BF_BAD_LENGTH;
+	return BF_OK;
+}
+
+static BfStatus
+read_settings(const uint8_t *header, BfSettings *settings)
+{
+	const BfKind *const *kind = bf_kinds;
+
+	while (*kind != NULL && (*kind)->code != header[AT_KIND])
+		kind++;
+	if (*kind == NULL)
+		return BF_BAD_KIND;
+
+	BfBytes key_type = {header + BF_FIXED_HEADER_SIZE, header[AT_KEY_TYPE_SIZE]};
+	BfShape shape = {.bits = bf_load32(header + AT_EXACT_BITS), .hashes = header[AT_EXACT_HASHES]};
+
+	*settings = (BfSettings){
+		.kind = *kind,
+		.on_full = (BfOnFull) header[AT_ON_FULL],
+		.fpr = bf_bits_double(bf_load64(header + AT_FPR)),
+		.capacity = bf_load64(header + AT_CAPACITY),
+		.shape = shape,
+		.key_type = key_type,
+		.hash_key = {key_type.data + key_type.size, header[AT_HASH_KEY_SIZE]},
+	};
+	if (header[AT_ON_FULL] < BF_ON_FULL_ERROR || header[AT_ON_FULL] > BF_ON_FULL_SATURATE ||
+		!(settings->fpr >= BF_MIN_FPR && settings->fpr < 1) || settings->capacity > BF_MAX_CAPACITY)
+		return BF_BAD_SETTINGS;
+	if ((shape.bits != 0 || shape.hashes != 0) &&
+		(settings->capacity != 0 || !(*kind)->is_valid_shape(shape)))
+		return BF_BAD_SETTINGS;
+	if (bf_key_type_size(key_type.data, key_type.size) != key_type.size)
+		return BF_BAD_KEY_TYPE;
+	return BF_OK;
+}
+
+static BfShape
+read_shape(const uint8_t *table, uint32_t index)
+{
+	const uint8_t *entry = table + LAYER_ENTRY_SIZE * index;
+
+	return (BfShape){.bits = bf_load32(entry), .hashes = bf_load32(entry + 4)};
+}
+
+BfStatus
+bf_read_header(BfBytes prefix, size_t value_size, void *arena, BfFilter *filter)
+{
+	*filter = (BfFilter){.arena = arena};
+	BF_TRY(check_envelope(prefix, value_size));
+	BF_TRY(read_settings(prefix.data, &filter->settings));
+
+	uint32_t layer_count = bf_load16(prefix.data + AT_LAYER_COUNT);
+	size_t offset = bf_header_size(prefix.data);
+	const uint8_t *table = prefix.data + offset - LAYER_ENTRY_SIZE * layer_count;
+	uint64_t expected_size = offset + CHECKSUM_SIZE;
+
+	if (layer_count > BF_MAX_LAYERS)
+		return BF_TOO_MANY_LAYERS;
+	for (uint32_t i = 0; i < layer_count; i++)
+	{
+		if (!filter->settings.kind->is_valid_shape(read_shape(table, i)))
+			return BF_BAD_LAYER;
+		expected_size += bf_shape_bytes(read_shape(table, i));
+	}
+	if (expected_size != value_size)
+		return BF_BAD_LENGTH;
+	if (layer_count == 0)
+		return BF_OK;
+	if (filter->settings.key_type.size == 0)
+		return BF_BAD_KEY_TYPE;
+
+	filter->layers = bf_host_alloc(arena, layer_count * sizeof(BfLayer));
+	if (filter->layers == NULL)
+		return BF_NO_MEMORY;
+	filter->layer_count = layer_count;
+	for (uint32_t i = 0; i < layer_count; i++)
+	{
+		filter->layers[i] = (BfLayer){.shape = read_shape(table, i), .offset = offset};
+		offset += bf_shape_bytes(filter->layers[i].shape);
+	}
+	return BF_OK;
+}
+
+BfStatus
+bf_read(BfBytes value, void *arena, BfFilter *filter)
+{
+	BF_TRY(bf_read_header(value, value.size, arena, filter));
+	bf_attach(filter, value.data);
+	return BF_OK;
+}
+
+BfStatus
+bf_validate(BfBytes value, void *arena, BfFilter *filter)
+{
+	BF_TRY(bf_read(value, arena, filter));
+
+	size_t body_size = value.size - CHECKSUM_SIZE;
+	BfShape first_layer;
+
+	if (bf_hash_bytes(value.data, body_size) != bf_load64(value.data + body_size))
+	{
+		bf_filter_clear(filter);
+		return BF_BAD_CHECKSUM;
+	}
+	if (filter->layer_count == 0 && bf_plan_first_layer(&filter->settings, &first_layer) != BF_OK)
+		return BF_BAD_SETTINGS;
+	return BF_OK;
+}

@@ -1,0 +1,45 @@
+/* A filter as bytes. docs/format.md is the specification. */
+#ifndef BF_FORMAT_H
+#define BF_FORMAT_H
+
+#include "core/filter.h"
+
+#define BF_FORMAT_VERSION 1
+#define BF_VERSION_OFFSET 4
+#define BF_FIXED_HEADER_SIZE 32
+
+extern size_t bf_written_size(const BfFilter *filter);
+
+/* Would the value stay within BF_MAX_BYTES with one more layer of this shape? */
+extern bool bf_has_room_for(const BfFilter *filter, BfShape shape);
+
+/* Fills bf_written_size(filter) bytes. */
+extern void bf_write(const BfFilter *filter, uint8_t *value);
+
+/* Checks all of a value from outside, and opens it as bf_read does. */
+extern BfStatus bf_validate(BfBytes value, void *arena, BfFilter *filter);
+
+/*
+ * Opens a value that was validated before. Its structure is checked again, so that no probe can
+ * leave its bounds, but not its checksum. The filter borrows from `value`.
+ */
+extern BfStatus bf_read(BfBytes value, void *arena, BfFilter *filter);
+
+/* The bytes before the first layer, given the first BF_FIXED_HEADER_SIZE of them. */
+extern size_t bf_header_size(const uint8_t *value);
+
+/* Like bf_read, from a prefix that covers the header. The layers are left without data. */
+extern BfStatus bf_read_header(BfBytes prefix, size_t value_size, void *arena, BfFilter *filter);
+
+/* Points the layers into a value that starts with the header they were read from. */
+static inline void
+bf_attach(BfFilter *filter, const uint8_t *value)
+{
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+	{
+		filter->layers[i].data = (uint8_t *) value + filter->layers[i].offset;
+		filter->layers[i].measured = false;
+	}
+}
+
+#endif

@@ -1,0 +1,6 @@
+#include "core/kind.h"
+
+const BfKind *const bf_kinds[] = {
+	&bf_blocked_kind,
+	NULL,
+};

@@ -1,0 +1,39 @@
+/* How a core call can fail. The host words the message. */
+#ifndef BF_STATUS_H
+#define BF_STATUS_H
+
+typedef enum BfStatus
+{
+	BF_OK,
+	BF_NO_MEMORY,
+	BF_TOO_LARGE, /* the value would pass BF_MAX_BYTES */
+	BF_TOO_MANY_LAYERS, /* ... or BF_MAX_LAYERS */
+	BF_TOO_MANY_KEYS, /* more than BF_MAX_COLLECTED distinct keys, and no capacity */
+	BF_FULL, /* on_full is "error" */
+	BF_CROWDED, /* the keys collide so much more than chance that the rate cannot hold */
+	BF_UNLIKE_KINDS,
+	BF_UNLIKE_KEY_TYPES,
+	BF_UNLIKE_HASH_KEYS,
+	BF_UNLIKE_SHAPES,
+
+	/* Bytes that are not a filter. */
+	BF_BAD_MAGIC,
+	BF_BAD_VERSION,
+	BF_BAD_LENGTH,
+	BF_BAD_CHECKSUM,
+	BF_BAD_KIND,
+	BF_BAD_SETTINGS,
+	BF_BAD_KEY_TYPE,
+	BF_BAD_LAYER,
+} BfStatus;
+
+/* Returns from the calling function unless `call` succeeds. */
+#define BF_TRY(call) \
+	do \
+	{ \
+		BfStatus status_ = (call); \
+		if (status_ != BF_OK) \
+			return status_; \
+	} while (0)
+
+#endif

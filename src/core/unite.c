@@ -1,0 +1,110 @@
+#include "core/unite.h"
+
+#include <math.h>
+
+#include "core/growth.h"
+#include "core/memory.h"
+
+static BfStatus
+check_alike(const BfSettings *a, const BfSettings *b)
+{
+	if (a->kind != b->kind)
+		return BF_UNLIKE_KINDS;
+	if (!bf_same_bytes(a->key_type, b->key_type))
+		return BF_UNLIKE_KEY_TYPES;
+	return bf_same_bytes(a->hash_key, b->hash_key) ? BF_OK : BF_UNLIKE_HASH_KEYS;
+}
+
+static bool
+has_no_settings(const BfSettings *settings)
+{
+	const BfSettings *none = &bf_default_settings;
+
+	return check_alike(settings, none) == BF_OK && settings->on_full == none->on_full &&
+		   settings->fpr == none->fpr && settings->capacity == 0 && settings->shape.bits == 0;
+}
+
+/* A result can promise only what its weaker input does. The order of the inputs does not matter. */
+static void
+loosen_settings(BfSettings *into, const BfSettings *from)
+{
+	into->fpr = BF_MAX(into->fpr, from->fpr);
+	into->on_full = BF_MAX(into->on_full, from->on_full);
+	into->capacity = BF_MAX(into->capacity, from->capacity);
+	if (!bf_same_shape(into->shape, from->shape))
+		into->shape = (BfShape){0};
+}
+
+double
+bf_default_max_fpr(const BfSettings *settings)
+{
+	return settings->on_full == BF_ON_FULL_SATURATE ? 1 : 2 * settings->fpr;
+}
+
+BfStatus
+bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit)
+{
+	bf_host_poll();
+	if (index < into->layer_count && bf_same_shape(into->layers[index].shape, layer->shape))
+	{
+		BF_TRY(bf_own_layer(into, index));
+		if (into->settings.kind->unite_within(&into->layers[index], layer, limit))
+			return BF_OK;
+	}
+	return bf_append_borrowed_layer(into, layer);
+}
+
+/* Only the last layer of a shape is tried: those before it have already turned one away. */
+static BfStatus
+take_layer(BfFilter *into, const BfLayer *layer, double limit)
+{
+	uint32_t last_alike = into->layer_count;
+
+	for (uint32_t i = 0; i < into->layer_count; i++)
+	{
+		if (!bf_same_shape(into->layers[i].shape, layer->shape))
+			continue;
+		if (memcmp(into->layers[i].data, layer->data, bf_shape_bytes(layer->shape)) == 0)
+			return BF_OK;
+		last_alike = i;
+	}
+	return bf_unite_layer(into, last_alike, layer, limit);
+}
+
+BfStatus
+bf_unite(BfFilter *into, BfFilter *from)
+{
+	if (into->layer_count == 0 && (from->layer_count > 0 || has_no_settings(&into->settings)))
+		return bf_filter_borrow(from, into->arena, into);
+	if (from->layer_count == 0)
+		return BF_OK;
+	BF_TRY(check_alike(&into->settings, &from->settings));
+	loosen_settings(&into->settings, &from->settings);
+
+	bool saturates = into->settings.on_full == BF_ON_FULL_SATURATE;
+	double limit = saturates ? INFINITY : bf_first_layer_budget(&into->settings);
+
+	for (uint32_t i = 0; i < from->layer_count; i++)
+		BF_TRY(take_layer(into, &from->layers[i], limit));
+	return BF_OK;
+}
+
+BfStatus
+bf_intersect_with(BfFilter *into, BfFilter *from)
+{
+	if (into->layer_count == 0)
+		return BF_OK;
+	if (from->layer_count == 0)
+	{
+		bf_filter_clear(into);
+		return BF_OK;
+	}
+	BF_TRY(check_alike(&into->settings, &from->settings));
+	if (into->layer_count > 1 || from->layer_count > 1 ||
+		!bf_same_shape(into->layers[0].shape, from->layers[0].shape))
+		return BF_UNLIKE_SHAPES;
+	BF_TRY(bf_own_layer(into, 0));
+	loosen_settings(&into->settings, &from->settings);
+	into->settings.kind->intersect(&into->layers[0], &from->layers[0]);
+	return BF_OK;
+}

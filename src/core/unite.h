@@ -1,0 +1,23 @@
+/* Union and intersection. */
+#ifndef BF_UNITE_H
+#define BF_UNITE_H
+
+#include "core/filter.h"
+
+/*
+ * Makes `into` hold the keys of `from` too, whatever rate results. It may then borrow the layers
+ * and settings of `from`. After a BF_UNLIKE status it is unchanged.
+ */
+extern BfStatus bf_unite(BfFilter *into, BfFilter *from);
+
+/* The rate that a union may reach unless the caller allows more. */
+extern double bf_default_max_fpr(const BfSettings *settings);
+
+/* ORs `layer` into layer `index` if that has its shape and stays within `limit`; else borrows it.
+ */
+extern BfStatus bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit);
+
+/* Leaves in `into` the bits that `from` has too. */
+extern BfStatus bf_intersect_with(BfFilter *into, BfFilter *from);
+
+#endif
