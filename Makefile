@@ -15,7 +15,9 @@ OBJS := $(patsubst %.c,%.o,$(call files,src/*.c src/*/*.c))
 DATA_built = sql/bloomfilter--1.0.sql
 EXTRA_CLEAN = $(OBJS:.o=.d) build
 
-# JIT bitcode is compiled with CPPFLAGS but not CFLAGS.
+# JIT cannot inline through the kernels' function pointers, so bitcode would only cost build time.
+override with_llvm = no
+
 PG_CPPFLAGS = $(BF_FLAGS)
 PG_CFLAGS = -Wno-declaration-after-statement -MMD -MP
 SHLIB_LINK = -lm
@@ -42,7 +44,6 @@ vpath %.c $(root)
 vpath %.control $(root)
 
 $(OBJS): $(root)Makefile $(root)scripts/flags.mk | $(addsuffix .,$(sort $(dir $(OBJS))))
-$(OBJS:.o=.bc): %.bc: %.o
 -include $(OBJS:.o=.d)
 
 $(addsuffix .,$(sort $(dir $(OBJS) $(DATA_built)))):

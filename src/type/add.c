@@ -1,0 +1,58 @@
+/* bf_add and bf_add_all. */
+#include "type/build.h"
+#include "type/key_array.h"
+
+static void
+start_from_argument(BfBuild *build, FunctionCallInfo fcinfo, BfSqlType type, Datum first_key)
+{
+	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
+
+	bf_build_start(build, &filter, 1);
+	bf_build_meet_first_key(build, type, first_key);
+}
+
+static Datum
+unchanged(FunctionCallInfo fcinfo)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return PG_GETARG_DATUM(0);
+}
+
+PG_FUNCTION_INFO_V1(bf_add);
+Datum
+bf_add(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+		return unchanged(fcinfo);
+
+	BfBuild build;
+
+	start_from_argument(&build, fcinfo, bf_argument_type(fcinfo, 1), PG_GETARG_DATUM(1));
+
+	uint64_t hash = bf_hash_key(&build.hasher, PG_GETARG_DATUM(1));
+
+	bf_build_add_hashes(&build, &hash, 1);
+	return bf_build_result(&build);
+}
+
+PG_FUNCTION_INFO_V1(bf_add_all);
+Datum
+bf_add_all(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+		return unchanged(fcinfo);
+
+	BfKeyArray keys = bf_key_array(PG_GETARG_ARRAYTYPE_P(1), PG_GET_COLLATION());
+	BfBuild build;
+
+	if (keys.left == 0)
+		return unchanged(fcinfo);
+	start_from_argument(&build, fcinfo, keys.element_type, bf_peek_key(&keys));
+	while (keys.left > 0)
+	{
+		uint64_t hashes[BF_BATCH];
+
+		bf_build_add_hashes(&build, hashes, bf_hash_next_keys(&keys, &build.hasher, hashes));
+	}
+	return bf_build_result(&build);
+}

@@ -1,0 +1,252 @@
+/* bf_agg. Its forms differ only in how the settings arrive. */
+#include "type/aggregate.h"
+
+#include "nodes/execnodes.h"
+#include "utils/builtins.h"
+
+#include "core/format.h"
+#include "type/settings.h"
+
+enum
+{
+	ARG_STATE,
+	ARG_KEY,
+	ARG_SETTINGS, /* the capacity, or an empty filter */
+	ARG_FPR,
+};
+
+/* No valid setting has these bits, which are a NaN's. */
+#define ABSENT PG_UINT64_MAX
+
+typedef struct AggregateState
+{
+	BfBuild build;
+
+	/* The settings as the first row gave them, to compare later rows with. */
+	uint64 given_capacity;
+	uint64 given_fpr;
+	struct varlena *given_value; /* an empty filter, or a capacity as text */
+} AggregateState;
+
+MemoryContext
+bf_aggregate_context(FunctionCallInfo fcinfo)
+{
+	MemoryContext context;
+
+	if (!AggCheckCallContext(fcinfo, &context))
+		elog(ERROR, "bloomfilter aggregate function called outside an aggregate");
+	return context;
+}
+
+void
+bf_refuse_varying_settings(const char *aggregate)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("settings of %s must not vary between rows", aggregate),
+			errhint("Give constants, or values that are the same for the whole group."));
+}
+
+static uint32
+count_parts(FunctionCallInfo fcinfo)
+{
+	if (!IsA(fcinfo->context, AggState))
+		return 1;
+
+	AggState *aggregate = (AggState *) fcinfo->context;
+
+	if (!DO_AGGSPLIT_SKIPFINAL(aggregate->aggsplit))
+		return 1;
+	return bf_max_parts((int) aggregate->ss.ps.state->es_range_table_size);
+}
+
+static AggregateState *
+new_state(FunctionCallInfo fcinfo, BfSettings settings)
+{
+	MemoryContext context = bf_aggregate_context(fcinfo);
+	AggregateState *state = MemoryContextAllocZero(context, sizeof(AggregateState));
+
+	if (settings.capacity > 0)
+		bf_first_shape(&settings);
+	bf_keep_settings(&settings, context);
+
+	BfFilter empty = bf_empty_filter(&settings, context);
+
+	bf_build_start(&state->build, &empty, count_parts(fcinfo));
+	return state;
+}
+
+static pg_noinline void
+prepare_for_key(BfBuild *build, FunctionCallInfo fcinfo)
+{
+	if (!bf_build_has_met_key(build))
+		bf_build_meet_first_key(build, bf_argument_type(fcinfo, ARG_KEY), PG_GETARG_DATUM(ARG_KEY));
+	bf_build_make_room(build);
+}
+
+static pg_attribute_always_inline Datum
+add_key(AggregateState *state, FunctionCallInfo fcinfo)
+{
+	BfBuild *build = &state->build;
+
+	if (!PG_ARGISNULL(ARG_KEY))
+	{
+		if (unlikely(build->staged_count == build->staged_room))
+			prepare_for_key(build, fcinfo);
+
+		uint64 staged = bf_stage_key(&build->hasher, PG_GETARG_DATUM(ARG_KEY));
+
+		build->staged[build->staged_count++] = staged;
+	}
+	PG_RETURN_POINTER(state);
+}
+
+static pg_attribute_always_inline uint64
+given_number(FunctionCallInfo fcinfo, int argument)
+{
+	if (argument >= PG_NARGS() || PG_ARGISNULL(argument))
+		return ABSENT;
+	return bf_double_bits(PG_GETARG_FLOAT8(argument));
+}
+
+static pg_noinline AggregateState *
+start_with_numbers(FunctionCallInfo fcinfo)
+{
+	AggregateState *state =
+		new_state(fcinfo, bf_settings_from_arguments(fcinfo, ARG_SETTINGS, "capacity"));
+
+	state->given_capacity = given_number(fcinfo, ARG_SETTINGS);
+	state->given_fpr = given_number(fcinfo, ARG_FPR);
+	return state;
+}
+
+/* bf_agg(key [, capacity [, fpr]]) */
+PG_FUNCTION_INFO_V1(bf_agg_step);
+Datum
+bf_agg_step(PG_FUNCTION_ARGS)
+{
+	AggregateState *state = (AggregateState *) PG_GETARG_POINTER(ARG_STATE);
+
+	if (unlikely(PG_ARGISNULL(ARG_STATE)))
+		state = start_with_numbers(fcinfo);
+	else if (unlikely(given_number(fcinfo, ARG_SETTINGS) != state->given_capacity ||
+					  given_number(fcinfo, ARG_FPR) != state->given_fpr))
+		bf_refuse_varying_settings("bf_agg");
+	return add_key(state, fcinfo);
+}
+
+static BfSettings
+settings_of_empty_filter(struct varlena *given)
+{
+	BfFilter filter = bf_filter_from_datum(PointerGetDatum(given));
+
+	if (filter.layer_count > 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the second argument of bf_agg must be an empty bloomfilter"),
+				errhint("Give bf_create(...). To add keys to a filter, use bf_add_all or ||."));
+	return filter.settings;
+}
+
+static BfSettings
+settings_of_text_capacity(struct varlena *given)
+{
+	BfSettings settings = bf_default_settings;
+	Datum capacity = DirectFunctionCall1(float8in, CStringGetDatum(text_to_cstring(given)));
+
+	settings.capacity = bf_capacity_argument("capacity", DatumGetFloat8(capacity));
+	return settings;
+}
+
+static pg_attribute_always_inline Datum
+step_with_value(FunctionCallInfo fcinfo, BfSettings (*read_settings)(struct varlena *))
+{
+	AggregateState *state = (AggregateState *) PG_GETARG_POINTER(ARG_STATE);
+	struct varlena *given = PG_ARGISNULL(ARG_SETTINGS) ? NULL : PG_GETARG_VARLENA_PP(ARG_SETTINGS);
+
+	if (unlikely(PG_ARGISNULL(ARG_STATE)))
+	{
+		state = new_state(fcinfo, given != NULL ? read_settings(given) : bf_default_settings);
+		if (given != NULL)
+			state->given_value =
+				memcpy(MemoryContextAlloc(bf_aggregate_context(fcinfo), VARSIZE_ANY(given)), given,
+					   VARSIZE_ANY(given));
+	}
+	else if (given == NULL || state->given_value == NULL
+				 ? given != state->given_value
+				 : !bf_same_bytes(bf_varlena_bytes(given), bf_varlena_bytes(state->given_value)))
+		bf_refuse_varying_settings("bf_agg");
+	return add_key(state, fcinfo);
+}
+
+/* bf_agg(key, bf_create(...)) */
+PG_FUNCTION_INFO_V1(bf_agg_step_with_filter);
+Datum
+bf_agg_step_with_filter(PG_FUNCTION_ARGS)
+{
+	return step_with_value(fcinfo, settings_of_empty_filter);
+}
+
+/* bf_agg(key, NULL) and bf_agg(key, $1), which would be ambiguous without a form for text. */
+PG_FUNCTION_INFO_V1(bf_agg_step_with_text);
+Datum
+bf_agg_step_with_text(PG_FUNCTION_ARGS)
+{
+	return step_with_value(fcinfo, settings_of_text_capacity);
+}
+
+PG_FUNCTION_INFO_V1(bf_agg_final);
+Datum
+bf_agg_final(PG_FUNCTION_ARGS)
+{
+	BfFilter empty = bf_empty_filter(&bf_default_settings, NULL);
+
+	if (PG_ARGISNULL(ARG_STATE))
+		return bf_filter_to_datum(&empty);
+	return bf_build_result(&((AggregateState *) PG_GETARG_POINTER(ARG_STATE))->build);
+}
+
+PG_FUNCTION_INFO_V1(bf_agg_serialize);
+Datum
+bf_agg_serialize(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_BYTEA_P(bf_build_serialize(&((AggregateState *) PG_GETARG_POINTER(0))->build));
+}
+
+/* The result is a BfPart, which only bf_agg_combine's second argument ever is. */
+PG_FUNCTION_INFO_V1(bf_agg_deserialize);
+Datum
+bf_agg_deserialize(PG_FUNCTION_ARGS)
+{
+	BfPart *part = palloc(sizeof(BfPart));
+
+	*part = bf_open_part(PG_GETARG_BYTEA_PP(0));
+	PG_RETURN_POINTER(part);
+}
+
+static bool
+have_same_arguments(const BfSettings *a, const BfSettings *b)
+{
+	return a->kind == b->kind && a->on_full == b->on_full && a->fpr == b->fpr &&
+		   a->capacity == b->capacity && bf_same_shape(a->shape, b->shape) &&
+		   bf_same_bytes(a->hash_key, b->hash_key);
+}
+
+PG_FUNCTION_INFO_V1(bf_agg_combine);
+Datum
+bf_agg_combine(PG_FUNCTION_ARGS)
+{
+	AggregateState *state = PG_ARGISNULL(0) ? NULL : (AggregateState *) PG_GETARG_POINTER(0);
+
+	if (!PG_ARGISNULL(1))
+	{
+		BfPart *part = (BfPart *) PG_GETARG_POINTER(1);
+
+		if (state == NULL)
+			state = new_state(fcinfo, part->filter.settings);
+		else if (!have_same_arguments(&state->build.builder.filter.settings,
+									  &part->filter.settings))
+			bf_refuse_varying_settings("bf_agg");
+		bf_build_merge(&state->build, part);
+	}
+	fcinfo->isnull = state == NULL;
+	PG_RETURN_POINTER(state);
+}

@@ -1,0 +1,78 @@
+/* From a SQL value to the hash that a given filter works on. */
+#ifndef BF_TYPE_HASHER_H
+#define BF_TYPE_HASHER_H
+
+#include "type/value.h"
+
+#include "utils/uuid.h"
+
+#include "core/hash.h"
+#include "type/key_types.h"
+
+/* Common keys are their own encoding, and take a route that needs no bf_encode_key. */
+typedef enum BfRoute
+{
+	BF_ROUTE_INT16,
+	BF_ROUTE_INT32,
+	BF_ROUTE_INT64,
+	BF_ROUTE_UUID,
+	BF_ROUTE_VARLENA,
+	BF_ROUTE_ENCODE,
+} BfRoute;
+
+typedef struct BfHasher
+{
+	const BfSettings *settings;
+	BfSqlType type;
+	BfRoute route;
+} BfHasher;
+
+/* `settings` must have a key type, and outlive the hasher. Fails if `type` cannot match it. */
+extern BfHasher bf_hasher(const BfSettings *settings, BfSqlType type);
+
+/* Does every value of `type` hash for this filter without an error? */
+extern bool bf_always_hashes(const BfSettings *settings, BfSqlType type);
+
+/* XXH64 or HMAC, as the filter's settings say. */
+extern uint64 bf_hash_encoded(const BfSettings *settings, BfBytes encoded);
+
+extern uint64 bf_encode_and_hash(const BfHasher *hasher, Datum key);
+
+/*
+ * A batch is hashed in two steps, so that integers can be hashed several at a time: stage each key,
+ * then hash the array of staged keys in place. Staging may allocate in the current memory context.
+ */
+static pg_attribute_always_inline uint64
+bf_stage_key(const BfHasher *hasher, Datum key)
+{
+	if (hasher->route == BF_ROUTE_INT64)
+		return DatumGetInt64(key);
+	if (hasher->route == BF_ROUTE_INT32)
+		return (int64) DatumGetInt32(key);
+	if (hasher->route == BF_ROUTE_INT16)
+		return (int64) DatumGetInt16(key);
+	return bf_encode_and_hash(hasher, key);
+}
+
+static inline bool
+bf_stages_integers(const BfHasher *hasher)
+{
+	return hasher->route <= BF_ROUTE_INT64;
+}
+
+static inline void
+bf_hash_staged(const BfHasher *hasher, uint64_t *staged, size_t count)
+{
+	if (bf_stages_integers(hasher))
+		bf_kernels->hash_int64((const int64_t *) staged, count, staged);
+}
+
+static pg_attribute_always_inline uint64
+bf_hash_key(const BfHasher *hasher, Datum key)
+{
+	uint64 staged = bf_stage_key(hasher, key);
+
+	return bf_stages_integers(hasher) ? bf_hash_int64((int64) staged) : staged;
+}
+
+#endif

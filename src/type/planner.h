@@ -1,0 +1,40 @@
+/* What the planner needs to know of probes. */
+#ifndef BF_TYPE_PLANNER_H
+#define BF_TYPE_PLANNER_H
+
+#include "type/compat.h"
+
+#include "fmgr.h"
+#include "nodes/pathnodes.h"
+
+/* The C functions by which calls are recognized. */
+extern PGDLLEXPORT Datum bf_contains(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum bf_contained_by(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum bf_probe_support(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum bf_agg_final(PG_FUNCTION_ARGS);
+
+/* A call of bf_contains, or of either operator. */
+typedef struct BfProbeCall
+{
+	Expr *filter;
+	Expr *key;
+	Oid collation;
+} BfProbeCall;
+
+/* Is the SQL function implemented by this C function? That holds in any schema, under any name. */
+extern bool bf_function_is(Oid function, PGFunction implementation);
+
+extern bool bf_match_probe_call(Node *node, BfProbeCall *call);
+
+/* Is this a call of bf_agg, in any form? */
+extern bool bf_is_build_aggregate(Node *node);
+
+/* The constant behind a filter expression, also one moved to an InitPlan; else NULL. */
+extern Const *bf_visible_filter(PlannerInfo *root, Expr *filter);
+
+/* The planner state of the InitPlan that sets this parameter; else NULL. */
+extern PlannerInfo *bf_init_plan_root(PlannerInfo *root, Expr *parameter);
+
+extern Selectivity bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid);
+
+#endif

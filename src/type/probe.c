@@ -1,0 +1,121 @@
+/* bf_contains, its operators and its batch form; and bf_shard, which tells where to probe. */
+#include "type/compat.h"
+
+#include "access/tupmacs.h"
+#include "catalog/pg_type.h"
+
+#include "type/filter_cache.h"
+#include "type/key_array.h"
+
+static pg_noinline BfFilterCache *
+start_cache(FunctionCallInfo fcinfo, int key_argument)
+{
+	fcinfo->flinfo->fn_extra =
+		bf_new_filter_cache(fcinfo->flinfo->fn_mcxt, bf_argument_type(fcinfo, key_argument));
+	return fcinfo->flinfo->fn_extra;
+}
+
+static pg_attribute_always_inline Datum
+probe_one(FunctionCallInfo fcinfo, int filter_argument, int key_argument)
+{
+	BfFilterCache *cache = fcinfo->flinfo->fn_extra;
+
+	if (unlikely(cache == NULL))
+		cache = start_cache(fcinfo, key_argument);
+
+	BfOpenFilter *open = bf_open_filter(cache, PG_GETARG_DATUM(filter_argument), 1);
+
+	PG_RETURN_BOOL(bf_open_filter_may_contain(open, PG_GETARG_DATUM(key_argument)));
+}
+
+PG_FUNCTION_INFO_V1(bf_contains);
+Datum
+bf_contains(PG_FUNCTION_ARGS)
+{
+	return probe_one(fcinfo, 0, 1);
+}
+
+PG_FUNCTION_INFO_V1(bf_contained_by);
+Datum
+bf_contained_by(PG_FUNCTION_ARGS)
+{
+	return probe_one(fcinfo, 1, 0);
+}
+
+/* An array of `count` false values, with the bounds and the NULLs of `model`. */
+static ArrayType *
+new_answers(ArrayType *model, int count)
+{
+	size_t header_size = ARR_DATA_OFFSET(model);
+	ArrayType *answers = palloc0(header_size + count);
+
+	memcpy(answers, model, header_size);
+	SET_VARSIZE(answers, header_size + count);
+	ARR_ELEMTYPE(answers) = BOOLOID;
+	return answers;
+}
+
+PG_FUNCTION_INFO_V1(bf_contains_each);
+Datum
+bf_contains_each(PG_FUNCTION_ARGS)
+{
+	ArrayType *array = PG_GETARG_ARRAYTYPE_P(1);
+	BfKeyArray keys = bf_key_array(array, PG_GET_COLLATION());
+
+	if (fcinfo->flinfo->fn_extra == NULL)
+		fcinfo->flinfo->fn_extra = bf_new_filter_cache(fcinfo->flinfo->fn_mcxt, keys.element_type);
+
+	BfOpenFilter *open = bf_open_filter(fcinfo->flinfo->fn_extra, PG_GETARG_DATUM(0), keys.left);
+	ArrayType *answers = new_answers(array, keys.left);
+	bool *next_answer = (bool *) ARR_DATA_PTR(answers);
+
+	while (open->filter.layer_count > 0 && keys.left > 0)
+	{
+		uint64_t hashes[BF_BATCH];
+		size_t count = bf_hash_next_keys(&keys, &open->hasher, hashes);
+
+		bf_open_filter_probe(open, hashes, count, next_answer);
+		next_answer += count;
+	}
+	PG_RETURN_ARRAYTYPE_P(answers);
+}
+
+/* Hashes keys as a filter without a hash key would, whose key type came from the first of them. */
+typedef struct ShardHasher
+{
+	BfSettings settings;
+	BfHasher hasher;
+} ShardHasher;
+
+PG_FUNCTION_INFO_V1(bf_shard);
+Datum
+bf_shard(PG_FUNCTION_ARGS)
+{
+	ShardHasher *state = fcinfo->flinfo->fn_extra;
+	ShardHasher for_this_key;
+	Datum key = PG_GETARG_DATUM(0);
+	int32 shards = PG_GETARG_INT32(1);
+
+	if (shards < 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("n must be at least 1, not %d", shards),
+				errhint("Give the number of shards."));
+	if (state == NULL)
+	{
+		BfSqlType type = bf_argument_type(fcinfo, 0);
+
+		/* Anonymous rows can differ in their fields from one call to the next. */
+		bool varies = type.oid == RECORDOID || type.oid == RECORDARRAYOID;
+
+		state = varies ? &for_this_key
+					   : MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(ShardHasher));
+		state->settings = (BfSettings){.key_type = bf_key_type_of(type, &key)};
+		state->hasher = bf_hasher(&state->settings, type);
+		if (!varies)
+		{
+			bf_keep_settings(&state->settings, fcinfo->flinfo->fn_mcxt);
+			fcinfo->flinfo->fn_extra = state;
+		}
+	}
+	PG_RETURN_INT32((int32) bf_shard_of(bf_hash_key(&state->hasher, key), shards));
+}

@@ -1,0 +1,155 @@
+/* Estimates the share of rows that pass a probe, from whatever the planner can see. */
+#include "type/planner.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "catalog/pg_statistic.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+#include "type/filter_cache.h"
+
+/* People filter when they expect to drop most rows. */
+#define UNSEEN_FILTER_SELECTIVITY 0.1
+
+/* The share of `distinct` values that pass, if they include all keys of the filter. */
+static double
+share_if_keys_occur(double keys, double fpr, double distinct)
+{
+	double present = Min(keys / Max(distinct, 1), 1);
+
+	return present + (1 - present) * fpr;
+}
+
+/* The distinct keys that (SELECT bf_agg(key) FROM ...) will meet; -1 for any other expression. */
+static double
+keys_in_subquery(PlannerInfo *root, Expr *filter)
+{
+	PlannerInfo *subquery = bf_init_plan_root(root, filter);
+
+	if (subquery == NULL)
+		return -1;
+
+	Node *result = (Node *) linitial_node(TargetEntry, subquery->parse->targetList)->expr;
+
+	if (!bf_is_build_aggregate(result) || subquery->parse->groupClause != NIL)
+		return -1;
+
+	int relid;
+	RelOptInfo *input = subquery->join_rel_list != NIL ? llast(subquery->join_rel_list)
+						: bms_get_singleton_member(subquery->all_baserels, &relid)
+							? find_base_rel(subquery, relid)
+							: NULL;
+	Expr *key = linitial_node(TargetEntry, ((Aggref *) result)->args)->expr;
+
+	return input != NULL ? estimate_num_groups(subquery, list_make1(key), input->rows, NULL, NULL)
+						 : -1;
+}
+
+/* Refines `guess` with the histogram's bounds, a small sample, where they speak against it. */
+static double
+share_of_histogram(VariableStatData *column, BfOpenFilter *open, double guess)
+{
+	AttStatsSlot bounds;
+	int passed = 0;
+
+	if (!get_attstatsslot(&bounds, column->statsTuple, STATISTIC_KIND_HISTOGRAM, InvalidOid,
+						  ATTSTATSSLOT_VALUES))
+		return guess;
+	for (int i = 0; i < bounds.nvalues; i++)
+		passed += bf_open_filter_may_contain(open, bounds.values[i]);
+
+	double expected = guess * bounds.nvalues;
+
+	if (fabs(passed - expected) > 2 * sqrt(expected * (1 - guess)) + 1)
+		guess = (passed + 0.5) / (bounds.nvalues + 1);
+	free_attstatsslot(&bounds);
+	return guess;
+}
+
+/* Common values are probed one by one. The others share what is left of the filter's keys. */
+static double
+share_of_statistics(VariableStatData *column, BfOpenFilter *open, double distinct, double not_null)
+{
+	double keys = bf_filter_cardinality(&open->filter);
+	double passing = 0;
+	AttStatsSlot common;
+
+	if (get_attstatsslot(&common, column->statsTuple, STATISTIC_KIND_MCV, InvalidOid,
+						 ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS))
+	{
+		for (int i = 0; i < common.nvalues; i++)
+		{
+			bool passes = bf_open_filter_may_contain(open, common.values[i]);
+
+			passing += passes ? common.numbers[i] : 0;
+			not_null -= common.numbers[i];
+			keys -= passes;
+		}
+		distinct -= common.nvalues;
+		free_attstatsslot(&common);
+	}
+
+	double guess = share_if_keys_occur(Max(keys, 0), bf_filter_rate(&open->filter), distinct);
+
+	return passing + Max(not_null, 0) * share_of_histogram(column, open, guess);
+}
+
+static double
+share_of_visible_filter(Datum datum, VariableStatData *column, BfSqlType type, double distinct,
+						double not_null)
+{
+	Datum whole = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
+	BfFilter filter = bf_filter_from_datum(whole);
+
+	/* Planning must raise no error about a value, and must not show one that the user may not read.
+	 */
+	if (HeapTupleIsValid(column->statsTuple) && column->acl_ok &&
+		bf_always_hashes(&filter.settings, type) && getBaseType(column->atttype) == type.oid)
+	{
+		BfFilterCache *cache = bf_new_filter_cache(CurrentMemoryContext, type);
+
+		return share_of_statistics(column, bf_open_filter(cache, whole, 1), distinct, not_null);
+	}
+	return not_null *
+		   share_if_keys_occur(bf_filter_cardinality(&filter), bf_filter_rate(&filter), distinct);
+}
+
+Selectivity
+bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid)
+{
+	VariableStatData column;
+	bool distinct_is_guess;
+
+	examine_variable(root, (Node *) call->key, var_relid, &column);
+
+	double distinct = get_variable_numdistinct(&column, &distinct_is_guess);
+	double not_null = HeapTupleIsValid(column.statsTuple)
+						  ? 1 - ((Form_pg_statistic) GETSTRUCT(column.statsTuple))->stanullfrac
+						  : 1;
+	Selectivity share = not_null * UNSEEN_FILTER_SELECTIVITY;
+	Const *filter = bf_visible_filter(root, call->filter);
+
+	if (filter != NULL && filter->constisnull)
+		share = 0;
+	else if (distinct_is_guess)
+		;
+	else if (filter != NULL)
+		share = share_of_visible_filter(
+			filter->constvalue, &column,
+			bf_try_sql_type(exprType((Node *) call->key), call->collation), distinct, not_null);
+	else
+	{
+		double keys = keys_in_subquery(root, call->filter);
+
+		if (keys >= 0)
+			share = not_null * share_if_keys_occur(keys, BF_DEFAULT_FPR, distinct);
+	}
+	ReleaseVariableStats(column);
+	CLAMP_PROBABILITY(share);
+	return share;
+}

@@ -1,0 +1,31 @@
+/* Checks the settings that users give. Each error names the argument and its value. */
+#ifndef BF_TYPE_SETTINGS_H
+#define BF_TYPE_SETTINGS_H
+
+#include "type/compat.h"
+
+#include "fmgr.h"
+
+#include "core/filter.h"
+
+/* `range` completes "<name> must be". */
+extern void bf_require(bool holds, const char *name, double value, const char *range,
+					   const char *hint);
+
+/* A count of keys, rounded up. */
+extern uint64 bf_capacity_argument(const char *name, double capacity);
+extern double bf_fpr_argument(double fpr);
+
+/*
+ * Default settings, changed by the arguments capacity, fpr, kind and on_full, from position `first`
+ * on, as far as the call has them and they are not NULL.
+ */
+extern BfSettings bf_settings_from_arguments(FunctionCallInfo fcinfo, int first,
+											 const char *capacity_name);
+
+/* Fails if a filter with these settings would be too large for its first key. */
+extern BfShape bf_first_shape(const BfSettings *settings);
+
+extern const char *bf_on_full_name(BfOnFull on_full);
+
+#endif

@@ -1,0 +1,63 @@
+#include "type/value.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+
+#include "core/format.h"
+#include "core/memory.h"
+#include "type/errors.h"
+
+BfFilter
+bf_filter_from_datum(Datum datum)
+{
+	BfBytes value = bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(datum));
+	BfFilter filter;
+	BfStatus status = bf_read(value, CurrentMemoryContext, &filter);
+
+	if (status != BF_OK)
+		bf_report_invalid(status, value, ERRCODE_DATA_CORRUPTED, NULL);
+	return filter;
+}
+
+struct varlena *
+bf_new_varlena(size_t size)
+{
+	struct varlena *value = palloc(VARHDRSZ + size);
+
+	bf_prefer_huge_pages(value, size);
+	SET_VARSIZE(value, VARHDRSZ + size);
+	return value;
+}
+
+Datum
+bf_filter_to_datum(const BfFilter *filter)
+{
+	struct varlena *value = bf_new_varlena(bf_written_size(filter));
+
+	bf_write(filter, (uint8 *) VARDATA(value));
+	return PointerGetDatum(value);
+}
+
+static void
+keep_bytes(BfBytes *bytes, MemoryContext context)
+{
+	if (bytes->size > 0)
+		bytes->data = memcpy(MemoryContextAlloc(context, bytes->size), bytes->data, bytes->size);
+}
+
+void
+bf_keep_settings(BfSettings *settings, MemoryContext context)
+{
+	keep_bytes(&settings->key_type, context);
+	keep_bytes(&settings->hash_key, context);
+}
+
+Datum
+bf_result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
+{
+	TupleDesc columns;
+
+	if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls));
+}
