@@ -21,8 +21,8 @@ mapfile -t python_files < <({ find_files -name '*.py' && find_scripts python; } 
 # Puts ruff and mypy on PATH.
 install_python_tools() {
 	source "$root/scripts/lib/conda.sh"
-	conda_install "$cache/python-tools" ruff=0.16 mypy=2
+	conda_install "$cache/python-linters" ruff=0.16 mypy=2 psycopg
 	exec 8<&-
-	PATH=$cache/python-tools/bin:$PATH
+	PATH=$cache/python-linters/bin:$PATH
 	export RUFF_CACHE_DIR=$root/build/ruff MYPY_CACHE_DIR=$root/build/mypy
 }

@@ -1,0 +1,6 @@
+MODULES = server_bloom
+PG_CFLAGS = -Wno-declaration-after-statement
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+include $(shell $(PG_CONFIG) --pgxs)
