@@ -13,8 +13,7 @@ template <typename T> struct HugePageAllocator : std::allocator<T>
 		using other = HugePageAllocator<U>;
 	};
 
-	T *
-	allocate(size_t count)
+	T *allocate(size_t count)
 	{
 		T *start = std::allocator<T>::allocate(count);
 

@@ -13,6 +13,9 @@
 /* Small filters are built and probed again and again, until this many keys have been timed. */
 #define MIN_TIMED_KEYS 5000000
 
+/* Answers are collected this many at a time, and counted eight at a time. */
+#define ANSWERS 8192
+
 /* libbloom takes minutes for more. */
 #define MAX_LIBBLOOM_KEYS 10000000
 
@@ -63,14 +66,10 @@ core_build(const int64_t *keys, size_t count, size_t bits)
 	BfBuilder *builder = bf_host_alloc(NULL, sizeof(BfBuilder));
 
 	bf_builder_start(builder, &empty, 1);
-	for (size_t start = 0; start < count; start += BF_BATCH)
-	{
-		uint64_t hashes[BF_BATCH];
-		size_t batch = BF_MIN(count - start, BF_BATCH);
 
-		bf_kernels->hash_int64(keys + start, batch, hashes);
-		require(bf_builder_add(builder, hashes, batch) == BF_OK, "build");
-	}
+	/* The other libraries allocate at once too. A builder would wait, in case the keys are few. */
+	require(bf_open_sized_layer(&builder->filter, 1) == BF_OK, "allocate");
+	require(bf_builder_add_int64(builder, keys, count) == BF_OK, "build");
 	return builder;
 }
 
@@ -79,15 +78,13 @@ core_probe(void *builder, const int64_t *keys, size_t count)
 {
 	size_t passed = 0;
 
-	for (size_t start = 0; start < count; start += BF_BATCH)
+	for (size_t start = 0; start < count; start += ANSWERS)
 	{
-		uint64_t hashes[BF_BATCH];
-		bool passes[BF_BATCH] = {0};
-		size_t batch = BF_MIN(count - start, BF_BATCH);
+		static bool passes[ANSWERS];
+		size_t batch = BF_MIN(count - start, ANSWERS);
 
-		bf_kernels->hash_int64(keys + start, batch, hashes);
-		bf_filter_probe(&((BfBuilder *) builder)->filter, hashes, batch, passes);
-		for (size_t i = 0; i < sizeof(passes); i += 8)
+		bf_filter_probe_int64(&((BfBuilder *) builder)->filter, keys + start, batch, passes);
+		for (size_t i = 0; i < batch; i += 8)
 			passed += (bf_load64(passes + i) * UINT64_C(0x0101010101010101)) >> 56;
 	}
 	return passed;
@@ -169,7 +166,8 @@ main(int argc, char **argv)
 {
 	require(argc == 3, "read the arguments KEYS and ROUNDS");
 
-	const Contender *contenders[] = {&core, &boost_blocked, &boost_blocked_in_huge_pages, &libbloom};
+	const Contender *contenders[] = {&core, &boost_blocked, &boost_blocked_in_huge_pages,
+									 &libbloom};
 	size_t count = strtoul(argv[1], NULL, 10);
 	int64_t *members = bf_host_alloc(NULL, 2 * count * sizeof(int64_t));
 	int64_t *probes = members + count;
@@ -177,7 +175,7 @@ main(int argc, char **argv)
 	BfShape shape;
 
 	bf_choose_kernels();
-	require(count > 0 && bf_plan_first_layer(&settings, &shape) == BF_OK, "size the filter");
+	require(count % 8 == 0 && bf_plan_first_layer(&settings, &shape) == BF_OK, "size the filter");
 	for (size_t i = 0; i < count; i++)
 	{
 		members[i] = (int64_t) bf_remix(i, 1);

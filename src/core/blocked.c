@@ -214,6 +214,24 @@ insert(BfLayer *layer, const uint64_t *hashes, size_t count)
 	}
 }
 
+static bool
+probe_int64(const BfLayer *layer, const int64_t *keys, size_t count, bool *maybe_present)
+{
+	if (round_count(layer) > 1 || bf_kernels->probe_int64 == NULL)
+		return false;
+	bf_kernels->probe_int64(layer->data, block_count(layer), keys, count, maybe_present);
+	return true;
+}
+
+static bool
+insert_int64(BfLayer *layer, const int64_t *keys, size_t count)
+{
+	if (round_count(layer) > 1 || bf_kernels->insert_int64 == NULL)
+		return false;
+	bf_kernels->insert_int64(layer->data, block_count(layer), keys, count);
+	return true;
+}
+
 static BfLoad
 load_of_union(const uint8_t *a, const uint8_t *b, size_t blocks)
 {
@@ -321,6 +339,8 @@ const BfKind bf_blocked_kind = {
 	.may_contain = may_contain,
 	.probe = probe,
 	.insert = insert,
+	.probe_int64 = probe_int64,
+	.insert_int64 = insert_int64,
 	.measure = measure,
 	.rate = rate,
 	.cardinality = cardinality,

@@ -114,6 +114,31 @@ bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count)
 }
 
 BfStatus
+bf_builder_add_int64(BfBuilder *builder, const int64_t *keys, size_t count)
+{
+	const BfKind *kind = builder->filter.settings.kind;
+	BfLayer *layer = builder->filter.layers;
+
+	if (builder->filter.layer_count == 1 && layer->allocation != NULL &&
+		layer->sure_room >= count && kind->insert_int64 != NULL &&
+		kind->insert_int64(layer, keys, count))
+	{
+		layer->sure_room -= count;
+		layer->measured = false;
+		return BF_OK;
+	}
+	for (size_t start = 0; start < count; start += BF_BATCH)
+	{
+		size_t batch = BF_MIN(count - start, BF_BATCH);
+		uint64_t hashes[BF_BATCH];
+
+		bf_kernels->hash_int64(keys + start, batch, hashes);
+		BF_TRY(bf_builder_add(builder, hashes, batch));
+	}
+	return BF_OK;
+}
+
+BfStatus
 bf_builder_merge_layers(BfBuilder *builder, BfFilter *part)
 {
 	BfFilter *filter = &builder->filter;

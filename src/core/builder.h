@@ -26,6 +26,9 @@ extern void bf_builder_start(BfBuilder *builder, const BfFilter *filter, uint32_
 /* Adds up to BF_BATCH hashes, and may overwrite them. */
 extern BfStatus bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count);
 
+/* Adds any number of integer keys. The filter must have no hash key. */
+extern BfStatus bf_builder_add_int64(BfBuilder *builder, const int64_t *keys, size_t count);
+
 /* These two take in a copy of another part: first its filter, then its waiting hashes in batches.
  */
 extern BfStatus bf_builder_merge_layers(BfBuilder *builder, BfFilter *part);

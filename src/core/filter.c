@@ -35,6 +35,25 @@ bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count, bo
 	}
 }
 
+void
+bf_filter_probe_int64(const BfFilter *filter, const int64_t *keys, size_t count,
+					  bool *maybe_present)
+{
+	const BfKind *kind = filter->settings.kind;
+
+	if (filter->layer_count == 1 && kind->probe_int64 != NULL &&
+		kind->probe_int64(filter->layers, keys, count, maybe_present))
+		return;
+	for (size_t start = 0; start < count; start += BF_BATCH)
+	{
+		size_t batch = BF_MIN(count - start, BF_BATCH);
+		uint64_t hashes[BF_BATCH];
+
+		bf_kernels->hash_int64(keys + start, batch, hashes);
+		bf_filter_probe(filter, hashes, batch, maybe_present + start);
+	}
+}
+
 BfLayer *
 bf_measured_layer(BfFilter *filter, uint32_t index)
 {

@@ -76,6 +76,10 @@ bf_filter_may_contain(const BfFilter *filter, uint64_t hash, BfSource *source)
 extern void bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count,
 							bool *maybe_present);
 
+/* The same for integer keys that are not hashed yet. The filter must have no hash key. */
+extern void bf_filter_probe_int64(const BfFilter *filter, const int64_t *keys, size_t count,
+								  bool *maybe_present);
+
 /* These measure layers when first asked, and remember it. */
 extern BfLayer *bf_measured_layer(BfFilter *filter, uint32_t index);
 extern double bf_layer_rate(BfFilter *filter, uint32_t index);

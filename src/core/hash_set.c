@@ -11,8 +11,9 @@
 
 #define MAX_FLAT ((size_t) 1 << 17)
 #define BUCKETS 512
-#define CHUNK_HASHES 503 /* 63 cache lines a chunk, so that buckets fall in different cache sets \
-						  */
+#define CHUNK_HASHES \
+	503 /* 63 cache lines a chunk, so that buckets fall in different cache sets \
+		 */
 #define MIN_SLAB ((size_t) 4 << 20)
 #define MAX_SLAB ((size_t) 32 << 20)
 #define MIN_TIDY_INTERVAL ((size_t) 1 << 19)

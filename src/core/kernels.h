@@ -11,6 +11,9 @@
 
 #include "core/bytes.h"
 
+/* The most hashes that a kind's batch functions get in one call. */
+#define BF_BATCH 512
+
 #define BF_BLOCK_WORDS 8
 #define BF_BLOCK_BYTES 32
 #define BF_BLOCK_BITS 256
@@ -37,6 +40,12 @@ typedef struct BfKernels
 	void (*insert)(uint8_t *blocks, uint32_t block_count, const uint64_t *hashes, size_t count);
 	void (*probe)(const uint8_t *blocks, uint32_t block_count, const uint64_t *hashes, size_t count,
 				  bool *maybe_present);
+
+	/* Optional: hashes integer keys and inserts or probes them, faster than in turn. */
+	void (*insert_int64)(uint8_t *blocks, uint32_t block_count, const int64_t *keys, size_t count);
+	void (*probe_int64)(const uint8_t *blocks, uint32_t block_count, const int64_t *keys,
+						size_t count, bool *maybe_present);
+
 	bool (*block_may_contain)(const uint8_t *block, uint64_t hash);
 
 	/* Adds the load of `a | b` to `load`. The two may be the same. */

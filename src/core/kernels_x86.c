@@ -72,43 +72,179 @@ measure(const uint8_t *a, const uint8_t *b, size_t block_count, BfLoad *load)
 
 #include "core/kernel_loops.h"
 
+/*
+ * XXH64 of 8 bytes for many keys at once, which the library does not offer. Its steps depend on
+ * each other, so four registers of four keys go through them side by side.
+ */
 typedef uint64_t Lanes __attribute__((vector_size(32)));
+typedef Lanes (*Multiply)(Lanes lanes, uint64_t factor);
 
-#define LANES (sizeof(Lanes) / sizeof(uint64_t))
+#define LANES 4
+#define REGISTERS 4
+#define GROUP ((size_t) LANES * REGISTERS)
+#define STEPS 6
 #define ROTATE_LEFT(lanes, by) (((lanes) << (by)) | ((lanes) >> (64 - (by))))
+#define INLINE KERNEL static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 8")
 
-/* XXH64 of 8 bytes, four keys at a time, which the library does not offer. */
-KERNEL static inline __attribute__((always_inline)) void
-hash_in_lanes(const int64_t *keys, size_t count, uint64_t *hashes)
+/* AVX2 multiplies only 32-bit halves. */
+INLINE Lanes
+multiply_by_halves(Lanes lanes, uint64_t factor)
+{
+	__m256i low = _mm256_mul_epu32((__m256i) lanes, _mm256_set1_epi64x((int64_t) factor));
+	__m256i cross =
+		_mm256_mullo_epi32((__m256i) lanes, _mm256_set1_epi64x((int64_t) ROTATE_LEFT(factor, 32)));
+
+	cross = _mm256_add_epi32(cross, _mm256_slli_epi64(cross, 32));
+	return (Lanes) _mm256_add_epi32(low, _mm256_blend_epi32(cross, _mm256_setzero_si256(), 0x55));
+}
+
+INLINE Lanes
+multiply_whole(Lanes lanes, uint64_t factor)
+{
+	return lanes * factor;
+}
+
+INLINE Lanes
+hash_step(Lanes hash, size_t step, Multiply multiply)
+{
+	switch (step)
+	{
+		case 0:
+			return multiply(hash, XXH_PRIME64_2);
+		case 1:
+			return multiply(ROTATE_LEFT(hash, 31), XXH_PRIME64_1) ^ (XXH_PRIME64_5 + 8);
+		case 2:
+			return multiply(ROTATE_LEFT(hash, 27), XXH_PRIME64_1) + XXH_PRIME64_4;
+		case 3:
+			return multiply(hash ^ (hash >> 33), XXH_PRIME64_2);
+		case 4:
+			return multiply(hash ^ (hash >> 29), XXH_PRIME64_3);
+		default:
+			return hash ^ (hash >> 32);
+	}
+}
+
+INLINE void
+hash_in_lanes(const int64_t *keys, size_t count, uint64_t *hashes, Multiply multiply)
 {
 	size_t i = 0;
 
-	for (; i + LANES <= count; i += LANES)
+	for (; i + GROUP <= count; i += GROUP)
 	{
-		Lanes hash;
+		Lanes group[REGISTERS];
 
-		memcpy(&hash, keys + i, sizeof(hash));
-		hash *= XXH_PRIME64_2;
-		hash = (ROTATE_LEFT(hash, 31) * XXH_PRIME64_1) ^ (XXH_PRIME64_5 + 8);
-		hash = ROTATE_LEFT(hash, 27) * XXH_PRIME64_1 + XXH_PRIME64_4;
-		hash = (hash ^ (hash >> 33)) * XXH_PRIME64_2;
-		hash = (hash ^ (hash >> 29)) * XXH_PRIME64_3;
-		hash ^= hash >> 32;
-		memcpy(hashes + i, &hash, sizeof(hash));
+		UNROLLED
+		for (size_t r = 0; r < REGISTERS; r++)
+			group[r] = (Lanes) load_block(keys + i + LANES * r);
+		UNROLLED
+		for (size_t step = 0; step < STEPS; step++)
+		{
+			UNROLLED
+			for (size_t r = 0; r < REGISTERS; r++)
+				group[r] = hash_step(group[r], step, multiply);
+		}
+		UNROLLED
+		for (size_t r = 0; r < REGISTERS; r++)
+			memcpy(hashes + i + LANES * r, &group[r], sizeof(Lanes));
 	}
 	hash_one_by_one(keys + i, count - i, hashes + i);
 }
 
-KERNEL static void
-hash_avx2(const int64_t *keys, size_t count, uint64_t *hashes)
+/*
+ * Integer keys go through a pipeline: while one group is hashed, an earlier one's blocks are
+ * prefetched and a still earlier one's are used. Woven together step by step, the hashing hides in
+ * the wait for memory; as separate passes they take a third longer.
+ */
+#define PREFETCH_LAG (2 * GROUP)
+#define USE_LAG (4 * GROUP)
+#define RING (8 * GROUP)
+#define KEYS_AHEAD 2048 /* bytes */
+
+typedef struct Place
 {
-	hash_in_lanes(keys, count, hashes);
+	uint32_t hash; /* the low half */
+	uint32_t offset; /* of the block */
+} Place;
+
+typedef struct Pipeline
+{
+	uint8_t *blocks;
+	uint32_t block_count;
+	const int64_t *keys;
+	bool inserts;
+	bool *maybe_present;
+	Multiply multiply;
+} Pipeline;
+
+INLINE void
+advance(Pipeline pipe, Place *ring, size_t at, bool hashing, bool prefetching, bool using)
+{
+	const Place *to_prefetch = ring + (at - PREFETCH_LAG) % RING;
+	const Place *to_use = ring + (at - USE_LAG) % RING;
+	Lanes group[REGISTERS] = {0};
+
+	/* The CPU's own prefetching falls behind among so many misses. */
+	for (size_t i = 0; i < GROUP && hashing; i += GROUP / 2)
+		__builtin_prefetch((const void *) ((uintptr_t) (pipe.keys + at + i) + KEYS_AHEAD), 0, 0);
+	UNROLLED
+	for (size_t r = 0; r < REGISTERS && hashing; r++)
+		group[r] = (Lanes) load_block(pipe.keys + at + LANES * r);
+	UNROLLED
+	for (size_t step = 0; step < STEPS; step++)
+	{
+		UNROLLED
+		for (size_t r = 0; r < REGISTERS && hashing; r++)
+			group[r] = hash_step(group[r], step, pipe.multiply);
+		UNROLLED
+		for (size_t i = GROUP * step / STEPS; i < GROUP * (step + 1) / STEPS; i++)
+		{
+			if (prefetching)
+				__builtin_prefetch(pipe.blocks + to_prefetch[i].offset);
+			if (using && pipe.inserts)
+				block_insert(pipe.blocks + to_use[i].offset, to_use[i].hash);
+			else if (using)
+				pipe.maybe_present[at - USE_LAG + i] =
+					block_may_contain(pipe.blocks + to_use[i].offset, to_use[i].hash);
+		}
+		__asm__ volatile("" ::: "memory"); /* keeps the compiler from unweaving it */
+	}
+	UNROLLED
+	for (size_t r = 0; r < REGISTERS && hashing; r++)
+	{
+		__m256i block =
+			_mm256_mul_epu32((__m256i) (group[r] >> 32), _mm256_set1_epi64x(pipe.block_count));
+
+		_mm256_storeu_si256(
+			(void *) (ring + at % RING + LANES * r),
+			_mm256_blend_epi32((__m256i) group[r], _mm256_slli_epi32(block, 5), 0xaa));
+	}
 }
 
-__attribute__((target("avx2,bmi2,avx512f,avx512dq,avx512vl"))) static void
-hash_avx512(const int64_t *keys, size_t count, uint64_t *hashes)
+INLINE void
+run_pipeline(Pipeline pipe, size_t count)
 {
-	hash_in_lanes(keys, count, hashes);
+	Place ring[RING];
+	size_t grouped = count - count % GROUP;
+	uint64_t rest[GROUP];
+
+	hash_one_by_one(pipe.keys + grouped, count - grouped, rest);
+	prime(pipe.blocks, pipe.block_count, rest, count - grouped);
+	for (size_t at = 0; grouped > 0 && at < grouped + USE_LAG; at += GROUP)
+	{
+		for (; at >= USE_LAG && at < grouped; at += GROUP)
+			advance(pipe, ring, at, true, true, true);
+		if (at < grouped)
+			advance(pipe, ring, at, true, at >= PREFETCH_LAG, false);
+		else
+			advance(pipe, ring, at, false, at >= PREFETCH_LAG && at < grouped + PREFETCH_LAG,
+					at >= USE_LAG);
+	}
+	if (pipe.inserts)
+		insert_batch(pipe.blocks, pipe.block_count, rest, count - grouped);
+	else
+		probe_batch(pipe.blocks, pipe.block_count, rest, count - grouped,
+					pipe.maybe_present + grouped);
 }
 
 static bool
@@ -123,14 +259,36 @@ has_avx512(void)
 	return has_avx2() && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
-#define BLOCK_KERNELS \
-	.insert = insert_batch, .probe = probe_batch, .block_may_contain = block_may_contain, \
-	.measure = measure
+#define DEFINE_KERNELS(set, attributes, multiply) \
+	attributes static void hash_##set(const int64_t *keys, size_t count, uint64_t *hashes) \
+	{ \
+		hash_in_lanes(keys, count, hashes, multiply); \
+	} \
+	attributes static void insert_##set(uint8_t *blocks, uint32_t block_count, \
+										const int64_t *keys, size_t count) \
+	{ \
+		run_pipeline((Pipeline){blocks, block_count, keys, true, NULL, multiply}, count); \
+	} \
+	attributes static void probe_##set(const uint8_t *blocks, uint32_t block_count, \
+									   const int64_t *keys, size_t count, bool *passes) \
+	{ \
+		run_pipeline((Pipeline){(uint8_t *) blocks, block_count, keys, false, passes, multiply}, \
+					 count); \
+	} \
+	const BfKernels bf_##set##_kernels = { \
+		.name = #set, \
+		.runs_here = has_##set, \
+		.hash_int64 = hash_##set, \
+		.insert = insert_batch, \
+		.probe = probe_batch, \
+		.insert_int64 = insert_##set, \
+		.probe_int64 = probe_##set, \
+		.block_may_contain = block_may_contain, \
+		.measure = measure, \
+	}
 
-const BfKernels bf_avx2_kernels = {
-	.name = "avx2", .runs_here = has_avx2, .hash_int64 = hash_avx2, BLOCK_KERNELS};
-
-const BfKernels bf_avx512_kernels = {
-	.name = "avx512", .runs_here = has_avx512, .hash_int64 = hash_avx512, BLOCK_KERNELS};
+DEFINE_KERNELS(avx2, KERNEL, multiply_by_halves);
+DEFINE_KERNELS(avx512, __attribute__((target("avx2,bmi2,avx512f,avx512dq,avx512vl"))),
+			   multiply_whole);
 
 #endif

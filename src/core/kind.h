@@ -7,9 +7,6 @@
 /* Hex output, and so pg_dump, fails near 512 MiB. */
 #define BF_MAX_BYTES ((size_t) 480 << 20)
 
-/* The most hashes that a kind's batch functions get in one call. */
-#define BF_BATCH 512
-
 typedef struct BfShape
 {
 	uint32_t bits;
@@ -55,6 +52,11 @@ typedef struct BfKind
 	bool (*may_contain)(const BfLayer *layer, uint64_t hash, BfSource *source);
 	void (*probe)(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present);
 	void (*insert)(BfLayer *layer, const uint64_t *hashes, size_t count);
+
+	/* Optional shortcuts for any number of unhashed integer keys. They return false to decline. */
+	bool (*probe_int64)(const BfLayer *layer, const int64_t *keys, size_t count,
+						bool *maybe_present);
+	bool (*insert_int64)(BfLayer *layer, const int64_t *keys, size_t count);
 
 	BfLoad (*measure)(const BfLayer *layer);
 

@@ -29,9 +29,9 @@ bf_add(PG_FUNCTION_ARGS)
 
 	start_from_argument(&build, fcinfo, bf_argument_type(fcinfo, 1), PG_GETARG_DATUM(1));
 
-	uint64_t hash = bf_hash_key(&build.hasher, PG_GETARG_DATUM(1));
+	uint64_t staged = bf_stage_key(&build.hasher, PG_GETARG_DATUM(1));
 
-	bf_build_add_hashes(&build, &hash, 1);
+	bf_build_add_batch(&build, &staged, 1);
 	return bf_build_result(&build);
 }
 
@@ -50,9 +50,9 @@ bf_add_all(PG_FUNCTION_ARGS)
 	start_from_argument(&build, fcinfo, keys.element_type, bf_peek_key(&keys));
 	while (keys.left > 0)
 	{
-		uint64_t hashes[BF_BATCH];
+		uint64_t staged[BF_BATCH];
 
-		bf_build_add_hashes(&build, hashes, bf_hash_next_keys(&keys, &build.hasher, hashes));
+		bf_build_add_batch(&build, staged, bf_stage_next_keys(&keys, &build.hasher, staged));
 	}
 	return bf_build_result(&build);
 }

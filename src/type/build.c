@@ -37,9 +37,11 @@ bf_build_meet_first_key(BfBuild *build, BfSqlType type, Datum key)
 }
 
 void
-bf_build_add_hashes(BfBuild *build, uint64_t *hashes, size_t count)
+bf_build_add_batch(BfBuild *build, uint64_t *staged, size_t count)
 {
-	check(build, bf_builder_add(&build->builder, hashes, count));
+	check(build, bf_stages_integers(&build->hasher)
+					 ? bf_builder_add_int64(&build->builder, (const int64_t *) staged, count)
+					 : bf_builder_add(&build->builder, staged, count));
 }
 
 static void
@@ -50,8 +52,7 @@ flush(BfBuild *build)
 	if (count == 0)
 		return;
 	build->staged_count = 0;
-	bf_hash_staged(&build->hasher, build->staged, count);
-	bf_build_add_hashes(build, build->staged, count);
+	bf_build_add_batch(build, build->staged, count);
 }
 
 /* The buffer starts small, since most groups of a grouped aggregate are. */

@@ -31,8 +31,8 @@ bf_build_has_met_key(const BfBuild *build)
 /* Called when `staged_count` has reached `staged_room`. */
 extern void bf_build_make_room(BfBuild *build);
 
-/* Adds up to BF_BATCH hashes, and may overwrite them. */
-extern void bf_build_add_hashes(BfBuild *build, uint64_t *hashes, size_t count);
+/* Adds up to BF_BATCH staged keys, and may overwrite them. */
+extern void bf_build_add_batch(BfBuild *build, uint64_t *staged, size_t count);
 
 /* The filter so far, in the current memory context. The build can go on. */
 extern Datum bf_build_result(BfBuild *build);

@@ -257,16 +257,19 @@ bf_open_other_filter(BfFilterCache *cache, Datum datum, size_t probes)
 }
 
 void
-bf_open_filter_probe(BfOpenFilter *open, const uint64_t *hashes, size_t count, bool *maybe_present)
+bf_open_filter_probe(BfOpenFilter *open, const uint64_t *staged, size_t count, bool *maybe_present)
 {
-	if (bf_is_loaded(open))
+	if (!bf_is_loaded(open))
 	{
-		bf_filter_probe(&open->filter, hashes, count, maybe_present);
-		return;
+		for (size_t i = 0; i < count; i++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			maybe_present[i] = bf_filter_may_contain(
+				&open->filter, bf_hash_staged(&open->hasher, staged[i]), &open->source);
+		}
 	}
-	for (size_t i = 0; i < count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		maybe_present[i] = bf_filter_may_contain(&open->filter, hashes[i], &open->source);
-	}
+	else if (bf_stages_integers(&open->hasher))
+		bf_filter_probe_int64(&open->filter, (const int64_t *) staged, count, maybe_present);
+	else
+		bf_filter_probe(&open->filter, staged, count, maybe_present);
 }

@@ -79,8 +79,8 @@ bf_is_loaded(const BfOpenFilter *open)
 	return open->filter.layer_count == 0 || open->filter.layers[0].data != NULL;
 }
 
-/* Probes a batch of hashes, whether the filter is loaded or not. */
-extern void bf_open_filter_probe(BfOpenFilter *open, const uint64_t *hashes, size_t count,
+/* Probes a batch of staged keys, whether the filter is loaded or not. */
+extern void bf_open_filter_probe(BfOpenFilter *open, const uint64_t *staged, size_t count,
 								 bool *maybe_present);
 
 #endif

@@ -39,8 +39,8 @@ extern uint64 bf_hash_encoded(const BfSettings *settings, BfBytes encoded);
 extern uint64 bf_encode_and_hash(const BfHasher *hasher, Datum key);
 
 /*
- * A batch is hashed in two steps, so that integers can be hashed several at a time: stage each key,
- * then hash the array of staged keys in place. Staging may allocate in the current memory context.
+ * A key as it goes into a batch: an integer stays as it is, since the core hashes those several at
+ * a time, and any other becomes its hash. This may allocate in the current memory context.
  */
 static pg_attribute_always_inline uint64
 bf_stage_key(const BfHasher *hasher, Datum key)
@@ -60,19 +60,16 @@ bf_stages_integers(const BfHasher *hasher)
 	return hasher->route <= BF_ROUTE_INT64;
 }
 
-static inline void
-bf_hash_staged(const BfHasher *hasher, uint64_t *staged, size_t count)
+static pg_attribute_always_inline uint64
+bf_hash_staged(const BfHasher *hasher, uint64 staged)
 {
-	if (bf_stages_integers(hasher))
-		bf_kernels->hash_int64((const int64_t *) staged, count, staged);
+	return bf_stages_integers(hasher) ? bf_hash_int64((int64) staged) : staged;
 }
 
 static pg_attribute_always_inline uint64
 bf_hash_key(const BfHasher *hasher, Datum key)
 {
-	uint64 staged = bf_stage_key(hasher, key);
-
-	return bf_stages_integers(hasher) ? bf_hash_int64((int64) staged) : staged;
+	return bf_hash_staged(hasher, bf_stage_key(hasher, key));
 }
 
 #endif

@@ -39,7 +39,7 @@ bf_peek_key(const BfKeyArray *keys)
 }
 
 size_t
-bf_hash_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *hashes)
+bf_stage_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *staged)
 {
 	int count = Min(keys->left, BF_BATCH);
 	MemoryContext scratch =
@@ -50,7 +50,7 @@ bf_hash_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *hashes)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		hashes[i] = bf_stage_key(hasher, bf_peek_key(&walk));
+		staged[i] = bf_stage_key(hasher, bf_peek_key(&walk));
 		walk.next = att_addlength_pointer(walk.next, walk.length, walk.next);
 		walk.next = (char *) att_align_nominal(walk.next, walk.alignment);
 	}
@@ -58,6 +58,5 @@ bf_hash_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *hashes)
 	MemoryContextDelete(scratch);
 	keys->next = walk.next;
 	keys->left -= count;
-	bf_hash_staged(hasher, hashes, count);
 	return count;
 }

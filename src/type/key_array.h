@@ -1,4 +1,4 @@
-/* Hashes the elements of an array of keys, a batch at a time. */
+/* Stages the elements of an array of keys, a batch at a time. */
 #ifndef BF_TYPE_KEY_ARRAY_H
 #define BF_TYPE_KEY_ARRAY_H
 
@@ -9,7 +9,7 @@
 typedef struct BfKeyArray
 {
 	BfSqlType element_type;
-	int left; /* keys not yet hashed; NULLs are no keys */
+	int left; /* keys not yet staged; NULLs are no keys */
 	char *next;
 	int16 length;
 	bool by_value;
@@ -21,7 +21,7 @@ extern BfKeyArray bf_key_array(ArrayType *array, Oid collation);
 /* The next key, of which there must be one. */
 extern Datum bf_peek_key(const BfKeyArray *keys);
 
-/* Hashes up to BF_BATCH more keys, and returns how many. */
-extern size_t bf_hash_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *hashes);
+/* Stages up to BF_BATCH more keys, and returns how many. */
+extern size_t bf_stage_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *staged);
 
 #endif

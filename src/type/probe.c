@@ -71,10 +71,10 @@ bf_contains_each(PG_FUNCTION_ARGS)
 
 	while (open->filter.layer_count > 0 && keys.left > 0)
 	{
-		uint64_t hashes[BF_BATCH];
-		size_t count = bf_hash_next_keys(&keys, &open->hasher, hashes);
+		uint64_t staged[BF_BATCH];
+		size_t count = bf_stage_next_keys(&keys, &open->hasher, staged);
 
-		bf_open_filter_probe(open, hashes, count, next_answer);
+		bf_open_filter_probe(open, staged, count, next_answer);
 		next_answer += count;
 	}
 	PG_RETURN_ARRAYTYPE_P(answers);
