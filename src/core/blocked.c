@@ -82,6 +82,12 @@ static double
 tail_pass_rate(double insertions, double blocks)
 {
 	const double deviations = 5; /* 4.75 are one in a million; the rest covers the approximation */
+
+	/*
+	 * The expansion says 4, but stops at the third moment. By exact calculation that leaves seven
+	 * layers in a million over budget where the tail is longest: near 32 blocks at a rate of 0.001.
+	 */
+	const double skew_weight = 7;
 	double mean_load = insertions / blocks;
 
 	if (mean_load > 600)
@@ -114,7 +120,7 @@ tail_pass_rate(double insertions, double blocks)
 	if (variance < 1e-12 * mean * mean)
 		return mean;
 	return mean + deviations * sqrt(variance / blocks) +
-		   (deviations * deviations - 1) / 6 * BF_MAX(skew, 0) / variance / blocks;
+		   skew_weight * BF_MAX(skew, 0) / variance / blocks;
 }
 
 static bool
