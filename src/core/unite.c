@@ -49,15 +49,47 @@ bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limi
 	{
 		BF_TRY(bf_own_layer(into, index));
 		if (into->settings.kind->unite_within(&into->layers[index], layer, limit))
+		{
+			into->layers[index].sure_room = 0;
 			return BF_OK;
+		}
 	}
-	return bf_append_borrowed_layer(into, layer);
+	BF_TRY(bf_append_borrowed_layer(into, layer));
+
+	/* Its room was reckoned against a budget that it now shares. */
+	into->layers[into->layer_count - 1].sure_room = 0;
+	return BF_OK;
+}
+
+/*
+ * The rate that ORing layer `next` of `from` into layer `index` may reach. Two layers can pass far
+ * more keys ORed than side by side, and that must not be what lifts a union past its maximum.
+ */
+static double
+or_limit(BfFilter *into, uint32_t index, BfFilter *from, uint32_t next)
+{
+	if (into->settings.on_full == BF_ON_FULL_SATURATE)
+		return INFINITY;
+
+	double budget = bf_first_layer_budget(&into->settings);
+	double spare = bf_default_max_fpr(&into->settings);
+
+	for (uint32_t i = 0; i < into->layer_count; i++)
+		spare -= i == index ? 0 : bf_layer_rate(into, i);
+	for (uint32_t i = next + 1; i < from->layer_count; i++)
+		spare -= bf_layer_rate(from, i);
+
+	/* A union that passes its maximum either way might as well be small. */
+	if (spare >= budget || bf_layer_rate(into, index) + bf_layer_rate(from, next) > spare)
+		return budget;
+	return spare;
 }
 
 /* Only the last layer of a shape is tried: those before it have already turned one away. */
 static BfStatus
-take_layer(BfFilter *into, const BfLayer *layer, double limit)
+take_layer(BfFilter *into, BfFilter *from, uint32_t next)
 {
+	const BfLayer *layer = &from->layers[next];
 	uint32_t last_alike = into->layer_count;
 
 	for (uint32_t i = 0; i < into->layer_count; i++)
@@ -68,6 +100,9 @@ take_layer(BfFilter *into, const BfLayer *layer, double limit)
 			return BF_OK;
 		last_alike = i;
 	}
+
+	double limit = last_alike < into->layer_count ? or_limit(into, last_alike, from, next) : 0;
+
 	return bf_unite_layer(into, last_alike, layer, limit);
 }
 
@@ -80,13 +115,24 @@ bf_unite(BfFilter *into, BfFilter *from)
 		return BF_OK;
 	BF_TRY(check_alike(&into->settings, &from->settings));
 	loosen_settings(&into->settings, &from->settings);
-
-	bool saturates = into->settings.on_full == BF_ON_FULL_SATURATE;
-	double limit = saturates ? INFINITY : bf_first_layer_budget(&into->settings);
-
 	for (uint32_t i = 0; i < from->layer_count; i++)
-		BF_TRY(take_layer(into, &from->layers[i], limit));
+		BF_TRY(take_layer(into, from, i));
 	return BF_OK;
+}
+
+/* An empty filter must be able to open its first layer, which settings from a union may not allow.
+ */
+static void
+make_empty(BfFilter *filter)
+{
+	BfShape shape;
+
+	bf_filter_clear(filter);
+	if (bf_plan_first_layer(&filter->settings, &shape) != BF_OK)
+	{
+		filter->settings.capacity = 0;
+		filter->settings.shape = (BfShape){0};
+	}
 }
 
 BfStatus
@@ -96,7 +142,7 @@ bf_intersect_with(BfFilter *into, BfFilter *from)
 		return BF_OK;
 	if (from->layer_count == 0)
 	{
-		bf_filter_clear(into);
+		make_empty(into);
 		return BF_OK;
 	}
 	BF_TRY(check_alike(&into->settings, &from->settings));
