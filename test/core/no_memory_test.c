@@ -1,0 +1,109 @@
+/* Each allocation of each operation fails in turn. The failure is reported, and nothing leaks. */
+#include "check.h"
+#include "host.h"
+#include "values.h"
+
+typedef BfStatus (*Operation)(BfBytes *value);
+
+static Keys keys;
+static BfBytes other;
+
+static void
+fail_each_allocation(Operation operation, BfSettings settings, Keys held)
+{
+	BfBytes expected = value_of(settings, held);
+	BfBytes value = value_of(settings, held);
+
+	CHECK_OK(operation(&expected));
+	for (size_t failing = 1;; failing++)
+	{
+		describe_case("allocation %zu", failing);
+		host.fail_in = failing;
+
+		BfStatus status = operation(&value);
+
+		CHECK(host.live_allocations == 0);
+		if (host.fail_in > 0)
+		{
+			CHECK(status == BF_OK && failing > 1);
+			break;
+		}
+		CHECK_STATUS(status, BF_NO_MEMORY);
+	}
+	host.fail_in = 0;
+	CHECK(bf_same_bytes(value, expected));
+	free_value(expected);
+	free_value(value);
+}
+
+static BfStatus
+add(BfBytes *value)
+{
+	return add_keys(value, keys);
+}
+
+static BfStatus
+add_in_parts(BfBytes *value)
+{
+	Keys runs[] = {slice(keys, 0, 10), keys, keys_after(keys, keys.count)};
+
+	return build_in_parts(value, &(Parts){.keys = runs, .count = LENGTH(runs), .declared = 3});
+}
+
+static BfStatus
+unite(BfBytes *value)
+{
+	return unite_values(value, other);
+}
+
+static BfStatus
+intersect(BfBytes *value)
+{
+	return intersect_values(value, other);
+}
+
+static void
+while_building(void)
+{
+	static const uint64_t capacities[] = {0, 100, 3000, 100000};
+
+	keys = fresh_keys(3000);
+	for (size_t c = 0; c < LENGTH(capacities); c++)
+	{
+		BfSettings settings = settings_for(capacities[c], 0.01, BF_ON_FULL_GROW);
+
+		fail_each_allocation(add, settings, fresh_keys(0));
+		fail_each_allocation(add, settings, fresh_keys(50));
+		fail_each_allocation(add_in_parts, settings, fresh_keys(0));
+	}
+}
+
+static void
+while_collecting_many_hashes(void)
+{
+	keys = fresh_keys(800000);
+	fail_each_allocation(add, settings_for(0, 0.01, BF_ON_FULL_GROW), fresh_keys(0));
+}
+
+static void
+while_combining(void)
+{
+	BfSettings settings = settings_for(100, 0.01, BF_ON_FULL_GROW);
+
+	other = value_of(settings, fresh_keys(40));
+	fail_each_allocation(unite, settings, fresh_keys(40));
+	fail_each_allocation(intersect, settings, fresh_keys(40));
+	CHECK_OK(add_keys(&other, fresh_keys(1000)));
+	fail_each_allocation(unite, settings, fresh_keys(0));
+	fail_each_allocation(unite, settings, fresh_keys(1000));
+	free_value(other);
+}
+
+int
+main(void)
+{
+	RUN(while_building);
+	RUN(while_collecting_many_hashes);
+	RUN(while_combining);
+	return 0;
+}

@@ -1,0 +1,212 @@
+/* Union and intersection. */
+#include "core/unite.h"
+
+#include "check.h"
+#include "core/key_type.h"
+#include "values.h"
+
+static void
+parts_of_one_capacity_unite_to_the_bytes_of_one_build(void)
+{
+	for (BfOnFull on_full = BF_ON_FULL_ERROR; on_full <= BF_ON_FULL_SATURATE; on_full++)
+	{
+		Keys keys = fresh_keys(3000);
+		BfSettings settings = settings_for(keys.count, 1e-4, on_full);
+		BfBytes whole = value_of(settings, keys);
+		BfBytes united = empty_value(bf_default_settings);
+
+		for (uint64_t done = 0; done < keys.count; done += 100)
+		{
+			BfBytes part = value_of(settings, slice(keys, done, 100));
+
+			CHECK_OK(unite_values(&united, part));
+			free_value(part);
+		}
+		CHECK(bf_same_bytes(united, whole));
+		free_value(whole);
+		free_value(united);
+	}
+}
+
+/* The later layers of filters that grew alike often have one shape, but not the first's budget. */
+static void
+two_filters_within_fpr_unite_within_twice_that(void)
+{
+	for (int trial = 0; trial < 1500; trial++)
+	{
+		BfSettings settings =
+			settings_for(1 + random_below(30), trial % 2 ? 0.1 : 0.01, BF_ON_FULL_GROW);
+		BfBytes a = value_of(settings, fresh_keys(50 + random_below(300)));
+		BfBytes b = value_of(settings, fresh_keys(50 + random_below(300)));
+
+		describe_case("trial %d", trial);
+		CHECK_OK(unite_values(&a, b));
+		CHECK(rate_of(a) <= 2 * settings.fpr);
+		free_value(a);
+		free_value(b);
+	}
+}
+
+static void
+a_union_with_itself_or_with_nothing_changes_nothing(void)
+{
+	Keys keys = fresh_keys(2000);
+	BfBytes original = value_of(settings_for(100, 0.01, BF_ON_FULL_GROW), keys);
+	BfBytes empty = empty_value(settings_for(5, 0.5, BF_ON_FULL_SATURATE));
+	BfBytes value = empty_value(settings_for(7, 0.2, BF_ON_FULL_ERROR));
+
+	CHECK_OK(unite_values(&value, original));
+	CHECK_OK(unite_values(&value, original));
+	CHECK_OK(unite_values(&value, empty));
+	CHECK(bf_same_bytes(value, original));
+
+	/* Of two empty filters, the one with settings wins. */
+	free_value(value);
+	value = empty_value(bf_default_settings);
+	CHECK_OK(unite_values(&value, empty));
+	CHECK(bf_same_bytes(value, empty));
+	free_value(original);
+	free_value(empty);
+	free_value(value);
+}
+
+static void
+a_union_takes_the_weaker_settings(void)
+{
+	BfBytes value = value_of(settings_for(500, 0.001, BF_ON_FULL_GROW), fresh_keys(10));
+	BfBytes other = value_of(settings_for(100, 0.05, BF_ON_FULL_ERROR), fresh_keys(10));
+
+	CHECK_OK(unite_values(&value, other));
+
+	BfFilter filter = open_value(value);
+
+	CHECK(filter.layer_count == 2 && filter.settings.capacity == 500);
+	CHECK(filter.settings.fpr == 0.05 && filter.settings.on_full == BF_ON_FULL_GROW);
+	bf_filter_clear(&filter);
+	free_value(value);
+	free_value(other);
+}
+
+static void
+check_refused(BfSettings unlike, BfStatus by_union, BfStatus by_intersection)
+{
+	BfBytes value = value_of(settings_for(100, 0.01, BF_ON_FULL_GROW), fresh_keys(10));
+	BfBytes other = value_of(unlike, fresh_keys(10));
+
+	CHECK_STATUS(intersect_values(&value, other), by_intersection);
+	CHECK_STATUS(unite_values(&value, other), by_union);
+	free_value(value);
+	free_value(other);
+}
+
+static void
+unlike_filters_are_refused(void)
+{
+	static const uint8_t text = BF_KEY_TEXT;
+	BfSettings other_type = settings_for(100, 0.01, BF_ON_FULL_GROW);
+	BfSettings keyed = other_type;
+
+	other_type.key_type = keyed.hash_key = (BfBytes){&text, 1};
+	check_refused(other_type, BF_UNLIKE_KEY_TYPES, BF_UNLIKE_KEY_TYPES);
+	check_refused(keyed, BF_UNLIKE_HASH_KEYS, BF_UNLIKE_HASH_KEYS);
+	check_refused(settings_for(1000, 0.01, BF_ON_FULL_GROW), BF_OK, BF_UNLIKE_SHAPES);
+}
+
+static void
+an_intersection_keeps_the_common_keys(void)
+{
+	Keys keys = fresh_keys(3000);
+	BfSettings settings = settings_for(2000, 0.01, BF_ON_FULL_GROW);
+	BfBytes value = value_of(settings, slice(keys, 0, 2000));
+	BfBytes other = value_of(settings, slice(keys, 1000, 2000));
+	BfBytes empty = empty_value(settings);
+
+	CHECK_OK(intersect_values(&value, other));
+	CHECK(holds_all(value, slice(keys, 1000, 1000)));
+	CHECK(count_passing(value, keys) < 1050);
+	CHECK_OK(intersect_values(&value, empty));
+	CHECK(bf_same_bytes(value, empty));
+	free_value(value);
+	free_value(other);
+	free_value(empty);
+}
+
+/* A union can pair one input's capacity with settings of the other under which it does not fit. */
+static void
+an_emptied_filter_is_still_a_valid_value(void)
+{
+	BfBytes small = value_of(settings_for(10, 0.01, BF_ON_FULL_GROW), fresh_keys(10));
+	BfBytes empty = empty_value(bf_default_settings);
+	BfFilter filter = open_value(small);
+
+	filter.settings.capacity = 380000000;
+
+	BfBytes value = write_value(&filter);
+
+	CHECK_OK(intersect_values(&value, empty));
+	CHECK(layers_of(value) == 0);
+	bf_filter_clear(&filter);
+	free_value(small);
+	free_value(empty);
+	free_value(value);
+}
+
+/* A filter that never became bytes remembers how much room it had. A union uses that room up. */
+static void
+adds_after_a_union_in_memory_hold_the_rate(void)
+{
+	BfSettings settings = settings_for(1000, 0.01, BF_ON_FULL_GROW);
+	BfFilter empty = bf_empty_filter(&settings, NULL);
+	BfBytes value = value_of(settings, fresh_keys(900));
+	BfFilter other = open_value(value);
+	BfFilter filter;
+	BfBuilder builder;
+
+	bf_builder_start(&builder, &empty, 1);
+	CHECK_OK(feed(&builder, fresh_keys(10)));
+	CHECK_OK(bf_builder_finish(&builder, NULL, &filter));
+	bf_builder_clear(&builder);
+	CHECK_OK(bf_unite(&filter, &other));
+	bf_filter_clear(&other);
+
+	bf_builder_start(&builder, &filter, 1);
+	CHECK_OK(feed(&builder, fresh_keys(900)));
+	CHECK_OK(finish(&builder, &value));
+	CHECK(rate_of(value) <= settings.fpr);
+	bf_builder_clear(&builder);
+	free_value(value);
+}
+
+static void
+layers_past_the_limit_are_refused(void)
+{
+	BfSettings settings = settings_for(1, 0.01, BF_ON_FULL_GROW);
+	BfFilter filter = bf_empty_filter(&settings, NULL);
+	BfBytes other = value_of(settings_for(1000, 0.01, BF_ON_FULL_GROW), fresh_keys(1));
+
+	for (int i = 0; i < BF_MAX_LAYERS; i++)
+		CHECK_OK(bf_append_new_layer(&filter, (BfShape){BF_BLOCK_BITS, BF_BLOCK_WORDS}));
+
+	BfBytes value = write_value(&filter);
+
+	CHECK(layers_of(value) == BF_MAX_LAYERS);
+	CHECK_STATUS(unite_values(&value, other), BF_TOO_MANY_LAYERS);
+	bf_filter_clear(&filter);
+	free_value(value);
+	free_value(other);
+}
+
+int
+main(void)
+{
+	RUN(parts_of_one_capacity_unite_to_the_bytes_of_one_build);
+	RUN(a_union_with_itself_or_with_nothing_changes_nothing);
+	RUN(a_union_takes_the_weaker_settings);
+	RUN(unlike_filters_are_refused);
+	RUN(an_intersection_keeps_the_common_keys);
+	RUN(layers_past_the_limit_are_refused);
+	RUN(two_filters_within_fpr_unite_within_twice_that);
+	RUN(an_emptied_filter_is_still_a_valid_value);
+	RUN(adds_after_a_union_in_memory_hold_the_rate);
+	return 0;
+}

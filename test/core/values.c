@@ -1,0 +1,231 @@
+#include "values.h"
+
+#include <stdlib.h>
+
+#include "check.h"
+#include "core/format.h"
+#include "core/key_type.h"
+#include "core/unite.h"
+#include "host.h"
+
+BfSettings
+settings_for(uint64_t capacity, double fpr, BfOnFull on_full)
+{
+	static const uint8_t number = BF_KEY_NUMBER;
+
+	return (BfSettings){.kind = &bf_blocked_kind,
+						.on_full = on_full,
+						.fpr = fpr,
+						.capacity = capacity,
+						.key_type = {&number, 1}};
+}
+
+BfBytes
+write_value(const BfFilter *filter)
+{
+	size_t size = bf_written_size(filter);
+	uint8_t *bytes = allocate(size);
+
+	bf_write(filter, bytes);
+	return (BfBytes){bytes, size};
+}
+
+BfBytes
+empty_value(BfSettings settings)
+{
+	BfFilter filter = bf_empty_filter(&settings, NULL);
+
+	return write_value(&filter);
+}
+
+BfBytes
+value_of(BfSettings settings, Keys keys)
+{
+	BfBytes value = empty_value(settings);
+
+	CHECK_OK(add_keys(&value, keys));
+	return value;
+}
+
+void
+free_value(BfBytes value)
+{
+	free((void *) value.data);
+}
+
+/* The filter may borrow from the value that it replaces. */
+static void
+replace_value(BfBytes *value, const BfFilter *filter)
+{
+	BfBytes written = write_value(filter);
+
+	free_value(*value);
+	*value = written;
+}
+
+BfStatus
+feed(BfBuilder *builder, Keys keys)
+{
+	uint64_t hashes[BF_BATCH];
+
+	while (keys.count > 0)
+		BF_TRY(bf_builder_add(builder, hashes, take_hashes(&keys, hashes)));
+	return BF_OK;
+}
+
+BfStatus
+finish(BfBuilder *builder, BfBytes *value)
+{
+	BfFilter result;
+	BfStatus status = bf_builder_finish(builder, NULL, &result);
+
+	if (status == BF_OK)
+		replace_value(value, &result);
+	bf_filter_clear(&result);
+	return status;
+}
+
+BfStatus
+add_keys(BfBytes *value, Keys keys)
+{
+	BfFilter filter;
+	BfBuilder builder;
+
+	BF_TRY(bf_validate(*value, NULL, &filter));
+	bf_builder_start(&builder, &filter, 1);
+
+	BfStatus status = feed(&builder, keys);
+
+	if (status == BF_OK)
+		status = finish(&builder, value);
+	bf_builder_clear(&builder);
+	return status;
+}
+
+static BfStatus
+combine(BfStatus (*operation)(BfFilter *, BfFilter *), BfBytes *value, BfBytes other)
+{
+	BfFilter into;
+	BfFilter from = {0};
+	BfStatus status = bf_validate(*value, NULL, &into);
+
+	if (status == BF_OK)
+		status = bf_validate(other, NULL, &from);
+	if (status == BF_OK)
+		status = operation(&into, &from);
+	if (status == BF_OK)
+		replace_value(value, &into);
+	bf_filter_clear(&into);
+	bf_filter_clear(&from);
+	return status;
+}
+
+BfStatus
+unite_values(BfBytes *value, BfBytes other)
+{
+	return combine(bf_unite, value, other);
+}
+
+BfStatus
+intersect_values(BfBytes *value, BfBytes other)
+{
+	return combine(bf_intersect_with, value, other);
+}
+
+static BfStatus
+merge_hashes(void *leader, const uint64_t *hashes, size_t count)
+{
+	uint64_t batch[BF_BATCH];
+
+	return bf_builder_merge_hashes(leader, memcpy(batch, hashes, count * sizeof(uint64_t)), count);
+}
+
+/* The layers travel as bytes, which are gone before the next part comes. */
+static BfStatus
+hand_over(BfBuilder *leader, const BfBuilder *part)
+{
+	BfBytes sent = write_value(&part->filter);
+	BfFilter received;
+	BfStatus status = bf_read(sent, NULL, &received);
+
+	if (status == BF_OK)
+		status = bf_builder_merge_layers(leader, &received);
+	bf_filter_clear(&received);
+	free_value(sent);
+	return status == BF_OK ? bf_hash_set_visit(&part->waiting, merge_hashes, leader) : status;
+}
+
+BfStatus
+build_in_parts(BfBytes *value, Parts *parts)
+{
+	BfFilter empty = open_value(*value);
+	BfBuilder leader;
+	BfStatus status = BF_OK;
+
+	CHECK(empty.layer_count == 0);
+	bf_builder_start(&leader, &empty, 1);
+	for (size_t i = 0; i < parts->count && status == BF_OK; i++)
+	{
+		BfBuilder part;
+
+		bf_builder_start(&part, &empty, parts->declared);
+		status = feed(&part, parts->keys[i]);
+		if (status == BF_OK)
+			status = hand_over(&leader, &part);
+		parts->most_layers = BF_MAX(parts->most_layers, part.filter.layer_count);
+		bf_builder_clear(&part);
+	}
+	if (status == BF_OK)
+		status = finish(&leader, value);
+	bf_builder_clear(&leader);
+	return status;
+}
+
+BfFilter
+open_value(BfBytes value)
+{
+	BfFilter filter;
+
+	CHECK_OK(bf_validate(value, NULL, &filter));
+	return filter;
+}
+
+double
+rate_of(BfBytes value)
+{
+	BfFilter filter = open_value(value);
+	double rate = bf_filter_rate(&filter);
+
+	bf_filter_clear(&filter);
+	return rate;
+}
+
+uint32_t
+layers_of(BfBytes value)
+{
+	BfFilter filter = open_value(value);
+	uint32_t layers = filter.layer_count;
+
+	bf_filter_clear(&filter);
+	return layers;
+}
+
+uint64_t
+count_passing(BfBytes value, Keys keys)
+{
+	BfFilter filter = open_value(value);
+	uint64_t passing = 0;
+
+	while (keys.count > 0)
+	{
+		uint64_t hashes[BF_BATCH];
+		bool passes[BF_BATCH];
+		size_t count = take_hashes(&keys, hashes);
+
+		bf_filter_probe(&filter, hashes, count, passes);
+		for (size_t i = 0; i < count; i++)
+			passing += passes[i];
+	}
+	bf_filter_clear(&filter);
+	return passing;
+}
