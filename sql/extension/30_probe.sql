@@ -46,7 +46,7 @@ CREATE OPERATOR <@ (
 COMMENT ON OPERATOR <@ (anycompatible, bloomfilter) IS 'the key may be present in the filter';
 
 CREATE FUNCTION bf_contains_each(filter bloomfilter, keys anycompatiblearray) RETURNS boolean[]
-	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20 SUPPORT bf_probe_support;
 COMMENT ON FUNCTION bf_contains_each IS 'bf_contains for each key of an array';
 
 CREATE FUNCTION bf_shard(key anycompatible, n integer) RETURNS integer

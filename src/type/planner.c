@@ -210,25 +210,57 @@ hoist(PlannerInfo *root, Expr *filter)
 	return parameter;
 }
 
-/* Under a generic plan even a cast of $1 runs for each row, and that one validates the filter. */
+/* Of this query or an outer one. */
+static bool
+mentions_column(Node *node, void *context)
+{
+	return node != NULL &&
+		   (IsA(node, Var) || expression_tree_walker(node, mentions_column, context));
+}
+
+/*
+ * Functions in FROM are simplified early, perhaps for a subquery that is then merged into its
+ * parent without its InitPlans. They are simplified again later, once hasLateralRTEs is set.
+ */
+static bool
+may_lose_init_plans(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	if (root->hasLateralRTEs)
+		return false;
+	foreach(cell, root->parse->rtable)
+	{
+		RangeTblEntry *entry = lfirst(cell);
+
+		if (entry->rtekind == RTE_FUNCTION && mentions_column((Node *) entry->functions, NULL))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Under a generic plan even a cast of $1 runs for each row, and that one validates the filter.
+ * The key must mention a column: PL/pgSQL evaluates other expressions without their InitPlans.
+ */
 static Node *
 simplify(PlannerInfo *root, FuncExpr *function)
 {
-	BfProbeCall call;
+	int position = bf_function_is(function->funcid, bf_contained_by) ? 1 : 0;
+	Expr *filter = list_nth(function->args, position);
 
-	if (root == NULL || root->parse == NULL || !bf_match_probe_call((Node *) function, &call) ||
-		!contain_var_clause((Node *) call.key) || !is_worth_hoisting(root, call.filter))
+	if (root == NULL || root->parse == NULL ||
+		!mentions_column(list_nth(function->args, 1 - position), NULL) ||
+		!is_worth_hoisting(root, filter) || may_lose_init_plans(root))
 		return NULL;
 
-	Expr *parameter = find_hoisted(root, call.filter);
+	Expr *parameter = find_hoisted(root, filter);
+	List *arguments = list_copy(function->args);
 
-	if (parameter == NULL)
-		parameter = hoist(root, call.filter);
-	return (Node *) makeFuncExpr(function->funcid, BOOLOID,
-								 linitial(function->args) == call.filter
-									 ? list_make2(parameter, call.key)
-									 : list_make2(call.key, parameter),
-								 InvalidOid, call.collation, COERCE_EXPLICIT_CALL);
+	lfirst(list_nth_cell(arguments, position)) =
+		parameter != NULL ? parameter : hoist(root, filter);
+	return (Node *) makeFuncExpr(function->funcid, function->funcresulttype, arguments, InvalidOid,
+								 function->inputcollid, COERCE_EXPLICIT_CALL);
 }
 
 /* In units of one comparison, as measured. */
@@ -271,6 +303,9 @@ bf_probe_support(PG_FUNCTION_ARGS)
 	{
 		SupportRequestCost *asked = (SupportRequestCost *) request;
 
+		/* A batch has its declared cost. */
+		if (bf_function_is(asked->funcid, bf_contains_each))
+			PG_RETURN_POINTER(NULL);
 		asked->startup = 0;
 		asked->per_tuple = probe_cost(asked->node) * cpu_operator_cost;
 		PG_RETURN_POINTER(asked);

@@ -10,6 +10,7 @@
 /* The C functions by which calls are recognized. */
 extern PGDLLEXPORT Datum bf_contains(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_contained_by(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum bf_contains_each(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_probe_support(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_agg_final(PG_FUNCTION_ARGS);
 

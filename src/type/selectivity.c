@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "core/growth.h"
 #include "type/filter_cache.h"
 
 /* People filter when they expect to drop most rows. */
@@ -25,9 +26,32 @@ share_if_keys_occur(double keys, double fpr, double distinct)
 	return present + (1 - present) * fpr;
 }
 
-/* The distinct keys that (SELECT bf_agg(key) FROM ...) will meet; -1 for any other expression. */
+/* The settings of a call of bf_agg, as far as constants give them and they bear on its rate. */
+static BfSettings
+visible_settings(const Aggref *build)
+{
+	BfSettings settings = bf_default_settings;
+	int count = list_length(build->aggargtypes);
+	Expr *last = list_nth_node(TargetEntry, build->args, count - 1)->expr;
+
+	if (count == 1 || !IsA(last, Const) || ((Const *) last)->constisnull)
+		return settings;
+
+	Datum value = ((Const *) last)->constvalue;
+
+	if (((Const *) last)->consttype == build->aggtype)
+		return bf_filter_from_datum(value).settings;
+	if (count == 3 && DatumGetFloat8(value) > 0 && DatumGetFloat8(value) < 1)
+		settings.fpr = DatumGetFloat8(value);
+	return settings;
+}
+
+/*
+ * The distinct keys that (SELECT bf_agg(key) FROM ...) will meet, and its rate; -1 for any other
+ * expression.
+ */
 static double
-keys_in_subquery(PlannerInfo *root, Expr *filter)
+keys_in_subquery(PlannerInfo *root, Expr *filter, double *fpr)
 {
 	PlannerInfo *subquery = bf_init_plan_root(root, filter);
 
@@ -45,7 +69,9 @@ keys_in_subquery(PlannerInfo *root, Expr *filter)
 							? find_base_rel(subquery, relid)
 							: NULL;
 	Expr *key = linitial_node(TargetEntry, ((Aggref *) result)->args)->expr;
+	BfSettings settings = visible_settings((Aggref *) result);
 
+	*fpr = bf_first_layer_budget(&settings);
 	return input != NULL ? estimate_num_groups(subquery, list_make1(key), input->rows, NULL, NULL)
 						 : -1;
 }
@@ -144,10 +170,11 @@ bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid)
 			bf_try_sql_type(exprType((Node *) call->key), call->collation), distinct, not_null);
 	else
 	{
-		double keys = keys_in_subquery(root, call->filter);
+		double fpr;
+		double keys = keys_in_subquery(root, call->filter, &fpr);
 
 		if (keys >= 0)
-			share = not_null * share_if_keys_occur(keys, BF_DEFAULT_FPR, distinct);
+			share = not_null * share_if_keys_occur(keys, fpr, distinct);
 	}
 	ReleaseVariableStats(column);
 	CLAMP_PROBABILITY(share);

@@ -1,0 +1,121 @@
+-- A filter expression that is the same for every row is computed once, in an InitPlan.
+\i test/setup.sql
+
+SET max_parallel_workers_per_gather = 0;
+CREATE TABLE t AS SELECT generate_series(1, 1000) AS k;
+CREATE TABLE parted (k integer) PARTITION BY RANGE (k);
+CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (1) TO (6);
+CREATE TABLE parted_rest PARTITION OF parted DEFAULT;
+INSERT INTO parted TABLE t;
+CREATE INDEX ON t (k);
+ANALYZE t, parted;
+
+-- Both hold the keys 1 to n, and count their calls.
+CREATE SEQUENCE calls;
+CREATE FUNCTION volatile_filter(n integer) RETURNS bloomfilter LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM nextval('calls');
+	RETURN filter_of(1, n, bf_create(fpr => 1e-9));
+END $$;
+CREATE FUNCTION first(n integer) RETURNS bloomfilter STABLE LANGUAGE plpgsql AS $$
+BEGIN
+	RETURN volatile_filter(n);
+END $$;
+CREATE FUNCTION run(query text, OUT result text, OUT calls bigint) LANGUAGE plpgsql AS $$
+BEGIN
+	calls := nextval('calls');
+	EXECUTE query INTO result;
+	calls := nextval('calls') - calls - 1;
+END $$;
+CREATE FUNCTION init_plans(query text) RETURNS bigint LANGUAGE sql AS $$
+	SELECT nodes(query, '@."Parent Relationship" == "InitPlan"')
+$$;
+CREATE FUNCTION inlined(key integer) RETURNS boolean STABLE LANGUAGE sql AS 'SELECT first(10) @> key';
+CREATE FUNCTION inlined_rows() RETURNS SETOF integer STABLE LANGUAGE sql AS 'SELECT k FROM t WHERE first(10) @> k';
+CREATE VIEW in_from AS SELECT passes FROM t, bf_contains(first(10), k) AS passes;
+
+-- Every query counts ten rows.
+SELECT name, result, calls <= 3 AS few_calls FROM (VALUES
+	('function', 'SELECT count(*) FROM t WHERE bf_contains(first(10), k)'),
+	('operator', 'SELECT count(*) FROM t WHERE k <@ first(10)'),
+	('two filters', 'SELECT count(*) FROM t WHERE first(30) @> k AND NOT first(20) @> k'),
+	('nested calls', 'SELECT count(*) FROM t WHERE coalesce(first(4) || first(10), NULL) @> k'),
+	('aggregate filter', 'SELECT count(*) FILTER (WHERE first(10) @> k) FROM t'),
+	('GROUP BY', 'SELECT count(*), first(10) @> k FROM t GROUP BY first(10) @> k ORDER BY first(10) @> k DESC'),
+	('grouping sets', 'SELECT count(*) FROM t GROUP BY ROLLUP (first(10) @> k) HAVING first(10) @> k'),
+	('HAVING', 'SELECT count(*) FROM (SELECT FROM t GROUP BY k HAVING first(10) @> k) AS s'),
+	('window', 'SELECT count(*) OVER (PARTITION BY first(10) @> k) FROM t ORDER BY k'),
+	('max', 'SELECT max(k) FROM t WHERE first(10) @> k'),
+	('merged subquery', 'SELECT count(*) FROM (SELECT first(10) @> k AS p FROM t) AS s WHERE p'),
+	('fenced subquery', 'SELECT count(*) FROM (SELECT k FROM t WHERE first(20) @> k OFFSET 0) AS s WHERE first(10) @> k'),
+	('pushed down', 'SELECT count(*) FROM (SELECT DISTINCT k FROM t) AS s WHERE first(10) @> k'),
+	('UNION ALL', 'SELECT count(*) FROM (SELECT first(4), k FROM t UNION ALL SELECT first(6), k FROM t) AS s (f, k) WHERE f @> k'),
+	('CTE', 'WITH c AS MATERIALIZED (SELECT FROM t WHERE first(10) @> k) SELECT count(*) FROM c'),
+	('recursion', 'WITH RECURSIVE r (k) AS (SELECT 1 UNION SELECT k + 1 FROM r WHERE first(9) @> k) SELECT count(*) FROM r'),
+	('EXISTS', 'SELECT count(*) FROM t WHERE EXISTS (SELECT FROM t AS u WHERE u.k = t.k AND first(10) @> u.k)'),
+	('EXISTS under OR', 'SELECT count(*) FROM t WHERE k < 0 OR EXISTS (SELECT FROM t AS u WHERE u.k = t.k AND first(10) @> u.k)'),
+	('correlated', 'SELECT sum((SELECT count(*) FROM t AS u WHERE u.k = t.k AND first(10) @> u.k)) FROM t'),
+	('outer key', 'SELECT count(*) FROM t WHERE (SELECT first(10) @> t.k)'),
+	('outer join', 'SELECT count(u.k) FROM t LEFT JOIN t AS u ON u.k = t.k AND first(10) @> t.k'),
+	('partitions', 'SELECT count(*) FROM parted WHERE first(10) @> k'),
+	('batch', 'SELECT count(*) FROM t WHERE true = ANY (bf_contains_each(first(10), ARRAY[k]))'),
+	('inlined function', 'SELECT count(*) FROM t WHERE inlined(k)'),
+	('inlined rows', 'SELECT count(*) FROM inlined_rows()'),
+	('in FROM', 'SELECT count(*) FROM t, bf_contains(first(10), k) AS p WHERE p'),
+	('in FROM of a view', 'SELECT count(*) FROM in_from WHERE passes'),
+	('in FROM under UNION', 'SELECT count(*) / 2 FROM (TABLE in_from UNION ALL TABLE in_from) AS s WHERE passes'),
+	('in FROM, lateral', 'SELECT count(*) FROM t, LATERAL (SELECT * FROM bf_contains(first(10), k) AS p) AS s WHERE p'),
+	('UPDATE', 'WITH u AS (UPDATE t SET k = k WHERE first(20) @> k RETURNING first(10) @> k AS p) SELECT count(*) FROM u WHERE p')
+) AS v (name, query), run(query);
+
+-- What can differ between rows is left alone, and what is never reached is never computed.
+SELECT * FROM run('SELECT count(*) FROM t WHERE volatile_filter(10) @> k');
+SELECT * FROM run('SELECT count(*) FROM t WHERE first(k % 2 * 10) @> k');
+SELECT result FROM run('SELECT sum((SELECT count(*) FROM t WHERE first(n) @> k)) FROM generate_series(1, 4) AS n');
+SELECT * FROM run('SELECT count(*) FROM t WHERE CASE WHEN k < 0 THEN first(10) @> k END');
+
+-- A function in FROM whose key is an outer query's, and an expression that PL/pgSQL evaluates itself.
+SELECT count(*) FROM t WHERE (SELECT p FROM (SELECT * FROM bf_contains(first(10), t.k) AS p) AS s);
+DO $$
+BEGIN
+	FOR k IN 10..11 LOOP
+		RAISE NOTICE '%', first(10) @> CASE WHEN k > 0 THEN k END;
+	END LOOP;
+END $$;
+
+-- Outside a query there is nowhere to hoist to.
+CREATE TABLE checked (k integer CHECK (first(10) @> k));
+INSERT INTO checked VALUES (10);
+CALL fails('INSERT INTO checked VALUES (11)');
+SET constraint_exclusion = on;
+SELECT k FROM checked WHERE k > 0;
+RESET constraint_exclusion;
+
+-- A generic plan casts its parameter once, and anew for each execution.
+SET plan_cache_mode = force_generic_plan;
+PREPARE from_bytes (bytea) AS SELECT count(*) FROM t WHERE bf_contains($1, k);
+SELECT init_plans('EXECUTE from_bytes(NULL)');
+EXECUTE from_bytes(first(10)::bytea);
+EXECUTE from_bytes(first(20)::bytea);
+EXECUTE from_bytes(NULL);
+
+-- Workers get the value from the leader. So does a large constant, in place of being printed.
+CALL prefer_workers(2);
+SET enable_indexscan = off;
+SET enable_bitmapscan = off;
+PREPARE in_parallel (bytea) AS SELECT count(*) FROM t WHERE bf_contains($1, k);
+\set large 'filter_of(1, 10, bf_create(1e5))'
+SELECT name, init_plans(query), nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel,
+	(run(query)).result
+FROM (VALUES
+	('parameter', 'EXECUTE in_parallel(filter_of(1, 10, bf_create(1e5))::bytea)'),
+	('small constant', 'SELECT count(*) FROM t WHERE filter_of(1, 10, bf_create(1000)) @> k'),
+	('large constant', format('SELECT count(*) FROM t WHERE %s @> k', :'large')),
+	('grouped', format('SELECT count(*) FROM t GROUP BY %s @> k ORDER BY 1', :'large')),
+	('partitions', format('SELECT count(*) FROM parted WHERE %s @> k', :'large')),
+	('subquery', format('SELECT count(*) FROM (SELECT k FROM t WHERE %s @> k OFFSET 0) AS s', :'large'))
+) AS v (name, query);
+SELECT count(*) FROM t JOIN (SELECT k FROM t WHERE :large @> k GROUP BY k) AS s USING (k);
+SELECT count(*) FROM (SELECT k FROM t WHERE :large @> k UNION ALL SELECT k FROM parted WHERE :large @> k) AS s;
+SELECT count(*) FROM t WHERE k IN (SELECT k FROM parted WHERE :large @> k) OR k < 0;
+SELECT count(*) FROM t, bf_contains(:large, k) AS p WHERE p;
