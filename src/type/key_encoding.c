@@ -306,14 +306,15 @@ bf_require_key_type(const uint8 *key_type, BfSqlType type)
 		return;
 
 	const char *name = bf_key_type_name(key_type);
+	const char *given = format_type_be(type.oid == UNKNOWNOID ? TEXTOID : type.oid);
 
 	ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-			errmsg("a key of type %s does not match the bloomfilter key type %s",
-				   format_type_be(type.oid), name),
-			key_type[0] == BF_KEY_ROW
-				? errhint("Give the key as a row, with the fields that the filter was built from.")
+			errmsg("a key of type %s does not match the bloomfilter key type %s", given, name),
+			bf_key_type_has_rows(key_type)
+				? errhint("Give the key as %s, with the fields that the filter was built from.",
+						  key_type[0] == BF_KEY_ROW ? "a row" : "an array of rows")
 				: errhint("Cast the key, as in key::%s, or build the filter from keys of type %s.",
-						  name, format_type_be(type.oid)));
+						  name, given));
 }
 
 BfBytes

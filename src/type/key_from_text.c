@@ -90,11 +90,19 @@ moment_depends_on_session(const char *text, BfKeyCode code)
 {
 	Fields fields;
 	int says = 0;
+	int numbers = 0;
 
 	if (!split_fields(text, &fields))
 		return true;
 	for (int i = 0; i < fields.count; i++)
-		says |= classify_field(&fields, i);
+	{
+		int field_says = classify_field(&fields, i);
+
+		/* After two numbers, a long one is a time without colons, as in "Jan 02 03 1010". */
+		if ((fields.type[i] == DTK_NUMBER || fields.type[i] == DTK_DATE) && ++numbers > 2)
+			field_says &= ~(SAYS_DATE | SAYS_YEAR);
+		says |= field_says;
+	}
 
 	bool has_date = (says & SAYS_DATE) || ((says & SAYS_YEAR) && (says & SAYS_MONTH_NAME));
 	bool needs_date = code != BF_KEY_TIME && code != BF_KEY_TIMETZ;
@@ -130,7 +138,9 @@ refuse(const uint8 *key_type, const char *text, const char *cause)
 	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 			errmsg("text key \"%s\" has no fixed meaning as %s", text, type),
 			errdetail("Its reading could depend on %s.", cause),
-			errhint("Cast it, as in %s::%s.", quote_literal_cstr(text), type));
+			bf_key_type_has_rows(key_type)
+				? errhint("Give the key as an array of rows.")
+				: errhint("Cast it, as in %s::%s.", quote_literal_cstr(text), type));
 }
 
 static Datum

@@ -236,3 +236,11 @@ bf_key_type_name(const uint8 *key_type)
 		appendStringInfo(&name, "%s%s", i > 0 ? ", " : "", bf_key_type_name(field));
 	return psprintf("(%s)", name.data);
 }
+
+bool
+bf_key_type_has_rows(const uint8 *key_type)
+{
+	while (*key_type == BF_KEY_ARRAY)
+		key_type++;
+	return *key_type == BF_KEY_ROW;
+}

@@ -38,6 +38,9 @@ extern BfBytes bf_key_type_of(BfSqlType type, const Datum *value);
 
 extern const char *bf_key_type_name(const uint8 *key_type);
 
+/* Is it a row or an array of rows? The name of such a key type is not one that SQL can cast to. */
+extern bool bf_key_type_has_rows(const uint8 *key_type);
+
 /* The SQL type that stands for a scalar key type, and its input function. */
 extern Oid bf_key_code_type(BfKeyCode code);
 extern PGFunction bf_key_code_input(BfKeyCode code);
