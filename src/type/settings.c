@@ -5,6 +5,7 @@
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
+#include "utils/syscache.h"
 
 #include "core/growth.h"
 #include "type/errors.h"
@@ -40,8 +41,8 @@ bf_capacity_argument(const char *name, double capacity)
 	bf_require(capacity >= 1, name, capacity, "at least 1",
 			   capacity > 0
 				   ? SWAPPED_HINT
-				   : "Give the number of distinct keys that you expect. NULL sizes a filter "
-					 "from its data.");
+				   : "Give the number of distinct keys that you expect. To size a filter from its "
+					 "data, give bf_agg or bf_create a NULL capacity.");
 	if (capacity > (double) BF_MAX_CAPACITY)
 		ereport(
 			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
@@ -53,9 +54,12 @@ bf_capacity_argument(const char *name, double capacity)
 double
 bf_fpr_argument(double fpr)
 {
-	bf_require(fpr >= BF_MIN_FPR && fpr<1, "fpr", fpr, "at least 1e-10 and below 1", fpr> 100
-				   ? SWAPPED_HINT
-				   : "Give the share of absent keys that may pass: 0.01 is 1%.");
+	bool in_range = fpr >= BF_MIN_FPR && fpr < 1;
+	bool is_a_count = fpr > 100 && isfinite(fpr);
+
+	bf_require(in_range, "fpr", fpr, "at least 1e-10 and below 1",
+			   is_a_count ? SWAPPED_HINT
+						  : "Give the share of absent keys that may pass: 0.01 is 1%.");
 	return fpr;
 }
 
@@ -144,6 +148,17 @@ enum
 };
 
 static BfBytes
+key_type_argument(Oid type)
+{
+	/* A regtype can hold any number. */
+	if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(type)))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("key_type with OID %u does not exist", type),
+				errhint("Give the name of a type, as in key_type => 'bigint'."));
+	return bf_key_type_of(bf_sql_type(type, InvalidOid), NULL);
+}
+
+static BfBytes
 hash_key_argument(bytea *hash_key)
 {
 	BfBytes bytes = bf_varlena_bytes(hash_key);
@@ -191,8 +206,7 @@ bf_create(PG_FUNCTION_ARGS)
 	BfSettings settings = bf_settings_from_arguments(fcinfo, CREATE_CAPACITY, "capacity");
 
 	if (HAS_ARGUMENT(CREATE_KEY_TYPE))
-		settings.key_type =
-			bf_key_type_of(bf_sql_type(PG_GETARG_OID(CREATE_KEY_TYPE), InvalidOid), NULL);
+		settings.key_type = key_type_argument(PG_GETARG_OID(CREATE_KEY_TYPE));
 	if (HAS_ARGUMENT(CREATE_HASH_KEY))
 		settings.hash_key = hash_key_argument(PG_GETARG_BYTEA_PP(CREATE_HASH_KEY));
 	if (HAS_ARGUMENT(CREATE_BITS) || HAS_ARGUMENT(CREATE_HASHES))

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "utils/builtins.h"
+#include "utils/float.h"
 
 #include "core/format.h"
 #include "type/settings.h"
@@ -33,10 +33,15 @@ textbook_bits_a_key(FunctionCallInfo fcinfo, int argument)
 	return -log(bf_fpr_argument(PG_GETARG_FLOAT8(argument))) / (M_LN2 * M_LN2);
 }
 
-static Datum
-to_bigint(double value)
+/* `result` is whole and not negative, and grows with the first argument, called `name`. */
+static int64
+result_below(FunctionCallInfo fcinfo, const char *name, double result, double limit)
 {
-	return DirectFunctionCall1(dtoi8, Float8GetDatum(value));
+	if (result >= limit)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("%s %s is too large", name, float8out_internal(PG_GETARG_FLOAT8(0))),
+				errdetail("The result, %g, is out of range for its type.", result));
+	return (int64) result;
 }
 
 PG_FUNCTION_INFO_V1(bf_optimal_bits);
@@ -45,7 +50,7 @@ bf_optimal_bits(PG_FUNCTION_ARGS)
 {
 	double keys = at_least(fcinfo, 0, "n", 1);
 
-	return to_bigint(ceil(keys * textbook_bits_a_key(fcinfo, 1)));
+	PG_RETURN_INT64(result_below(fcinfo, "n", ceil(keys * textbook_bits_a_key(fcinfo, 1)), 0x1p63));
 }
 
 PG_FUNCTION_INFO_V1(bf_capacity);
@@ -54,7 +59,8 @@ bf_capacity(PG_FUNCTION_ARGS)
 {
 	double bits = at_least(fcinfo, 0, "bits", 1);
 
-	return to_bigint(floor(bits / textbook_bits_a_key(fcinfo, 1)));
+	PG_RETURN_INT64(
+		result_below(fcinfo, "bits", floor(bits / textbook_bits_a_key(fcinfo, 1)), 0x1p63));
 }
 
 PG_FUNCTION_INFO_V1(bf_optimal_hashes);
@@ -63,8 +69,9 @@ bf_optimal_hashes(PG_FUNCTION_ARGS)
 {
 	double bits = at_least(fcinfo, 0, "bits", 1);
 	double keys = at_least(fcinfo, 1, "n", 1);
+	double hashes = fmax(round(bits / keys * M_LN2), 1);
 
-	return DirectFunctionCall1(dtoi4, Float8GetDatum(fmax(round(bits / keys * M_LN2), 1)));
+	PG_RETURN_INT32((int32) result_below(fcinfo, "bits", hashes, 0x1p31));
 }
 
 PG_FUNCTION_INFO_V1(bf_expected_fpr);
@@ -76,7 +83,7 @@ bf_expected_fpr(PG_FUNCTION_ARGS)
 	int32 hashes = PG_GETARG_INT32(2);
 
 	bf_require(hashes >= 1, "hashes", hashes, "at least 1", NULL);
-	PG_RETURN_FLOAT8(pow(-expm1(-hashes * keys / bits), hashes));
+	PG_RETURN_FLOAT8(pow(-expm1(-keys * hashes / bits), hashes));
 }
 
 /* For a key type that is no array or row, and no hash key. */
