@@ -26,6 +26,7 @@ CREATE TYPE bloomfilter (
 );
 COMMENT ON TYPE bloomfilter IS
 	'compact set of keys that answers "certainly absent" or "may be present"';
+COMMENT ON TYPE bloomfilter[] IS 'array of filters';
 
 CREATE FUNCTION bf_from_bytea(bytea) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;

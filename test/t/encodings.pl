@@ -1,0 +1,52 @@
+# Strings hash as UTF-8, so a filter means the same in databases of different encodings.
+use strict;
+use warnings;
+
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = PostgreSQL::Test::Cluster->new('main');
+$node->init(extra => [ '--encoding=UTF8', '--locale=C' ]);
+$node->start;
+$node->safe_psql('postgres', q{CREATE DATABASE latin1 ENCODING 'LATIN1' TEMPLATE template0});
+$node->safe_psql($_, 'CREATE EXTENSION bloomfilter') for qw(postgres latin1);
+
+my $word = q{U&'caf\00E9'};
+
+is($node->safe_psql('latin1', "SELECT octet_length($word)"), 4, 'the databases store unlike bytes');
+
+# The two encodings put the keys of this object, which are sorted by length, in opposite orders.
+my $object = q{jsonb_build_object(U&'\00E9\00E9', 1, 'abc', U&'\00FC')};
+
+for my $key (
+	"'plain'::text", "${word}::text", "${word}::varchar", "${word}::name",
+	"${word}::char(9)", "ARRAY[$word]", "(1, $word)", $object)
+{
+	my $filter = $node->safe_psql('postgres', "SELECT bf_agg($key, NULL, 1e-9)");
+	my $shard = $node->safe_psql('postgres', "SELECT bf_shard($key, 1000000)");
+
+	is( $node->safe_psql(
+			'latin1', qq{
+			SELECT bf_agg($key, NULL, 1e-9), bf_contains('$filter', $key), bf_shard($key, 1000000)}),
+		"$filter|t|$shard",
+		$key);
+}
+
+my $filter = $node->safe_psql('postgres', "SELECT bf_agg($word, NULL, 1e-9)");
+
+is($node->safe_psql('latin1', "SELECT bf_contains_each('$filter', ARRAY[$word, 'cafe'])"),
+	'{t,f}', 'a batch');
+
+# citext's equality depends on the database's locale.
+SKIP:
+{
+	skip 'citext is not installed', 1
+	  if $node->psql('postgres', 'CREATE EXTENSION citext') != 0;
+
+	my (undef, undef, $error) = $node->psql('postgres', q{SELECT bf_agg('A'::citext)});
+
+	like($error, qr/type citext cannot be a bloomfilter key/, 'citext is refused');
+}
+
+done_testing();
