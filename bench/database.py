@@ -36,8 +36,8 @@ class Session:
         row = cursor.fetchone() if cursor.description else None
         return row[0] if row else None
 
-    def job(self, sql: str, *parameters: object, repeat: int = 1) -> Job:
-        return lambda: [self.run(sql, *parameters) for _ in range(repeat)]
+    def job(self, sql: str, *parameters: object) -> Job:
+        return lambda: self.run(sql, *parameters)
 
     def create(self, table: str, query: str) -> str:
         """Makes a frozen, analyzed table unless it exists, and returns its name."""

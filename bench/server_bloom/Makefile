@@ -3,4 +3,5 @@ PG_CFLAGS = -Wno-declaration-after-statement
 override with_llvm = no
 
 PG_CONFIG ?= pg_config
-include $(shell $(PG_CONFIG) --pgxs)
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)

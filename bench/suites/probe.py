@@ -35,16 +35,12 @@ def time_rows(report: Report) -> None:
 def time_one_probe(report: Report) -> None:
     session = Session()
     stored = store_filter(session, "bigint", ROWS)
-    report.compare(
-        "One probe of a stored 13 MB filter",
-        session.job(f"SELECT f @> 42 FROM {stored}", repeat=50),
-        {
-            "reading it whole": (
-                session.job(f"SELECT get_byte(f::bytea, 0) FROM {stored}", repeat=50),
-                faster(50),
-            )
-        },
+    probe, read = (
+        session.job(f"DO $$ BEGIN FOR i IN 1..100 LOOP PERFORM {use} FROM {stored}; END LOOP; END $$")
+        for use in ("f @> i", "get_byte(f::bytea, i)")
     )
+    work = "One probe of a stored 13 MB filter, in each of 100 queries"
+    report.compare(work, probe, {"reading it whole": (read, faster(50))})
 
 
 def spellings(session: Session, table: str, stored: str) -> dict[str, Job]:
@@ -68,8 +64,8 @@ def spellings(session: Session, table: str, stored: str) -> dict[str, Job]:
         "a bind parameter": session.job(f"{count} WHERE %b @> key", value),
         "a bind parameter, generic plan": generic_plan,
         "a PL/pgSQL variable": session.job(
-            f"DO $$ DECLARE v bloomfilter := (SELECT f FROM {stored}); n bigint := 0; "
-            f"BEGIN n := ({count} WHERE v @> key); END $$"
+            f"DO $$ DECLARE v bloomfilter := (SELECT f FROM {stored}); "
+            f"BEGIN PERFORM count(*) FROM {table} WHERE v @> key; END $$"
         ),
     }
 
