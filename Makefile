@@ -38,6 +38,11 @@ all install installcheck uninstall clean:
 	$(error $(PG_CONFIG) names no PostgreSQL with server headers. Install them, or set PG_CONFIG)
 endif
 
+# Calls within the library are direct. From 16 on, PGXS sees to that itself.
+ifeq ($(PORTNAME),linux)
+SHLIB_LINK += -Wl,-Bsymbolic-functions
+endif
+
 # Search the checkout for sources only: objects left there may be for another PostgreSQL.
 VPATH =
 vpath %.c $(root)

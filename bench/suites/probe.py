@@ -36,7 +36,9 @@ def time_one_probe(report: Report) -> None:
     session = Session()
     stored = store_filter(session, "bigint", ROWS)
     probe, read = (
-        session.job(f"DO $$ BEGIN FOR i IN 1..100 LOOP PERFORM {use} FROM {stored}; END LOOP; END $$")
+        session.job(
+            f"DO $$ BEGIN FOR i IN 1..100 LOOP PERFORM {use} FROM {stored}; END LOOP; END $$"
+        )
         for use in ("f @> i", "get_byte(f::bytea, i)")
     )
     work = "One probe of a stored 13 MB filter, in each of 100 queries"

@@ -163,8 +163,8 @@ plan(uint64_t keys, double fpr, double budget, BfShape *shape)
 	return true;
 }
 
-static bool
-may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
+static __attribute__((noinline)) bool
+all_rounds_pass(const BfLayer *layer, uint64_t hash, BfSource *source)
 {
 	for (uint32_t round = 0; round < round_count(layer); round++)
 	{
@@ -176,6 +176,16 @@ may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
 			return false;
 	}
 	return true;
+}
+
+/* The usual case runs once a row, so it is kept free of a loop and its stack frame. */
+static bool
+may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
+{
+	if (layer->data == NULL || round_count(layer) > 1)
+		return all_rounds_pass(layer, hash, source);
+	return bf_kernels->block_may_contain(layer->data + bf_block_offset(hash, block_count(layer)),
+										 hash);
 }
 
 static void

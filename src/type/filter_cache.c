@@ -5,7 +5,6 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "miscadmin.h"
-#include "storage/proc.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
@@ -19,15 +18,9 @@
 #define MAX_LOADED_BYTES ((size_t) 256 << 20)
 #define MAX_STORED_FILTERS 16384
 
-typedef struct ToastId
-{
-	Oid relation;
-	Oid value;
-} ToastId;
-
 typedef struct StoredFilter
 {
-	ToastId id; /* the hash table's key */
+	uint64 id; /* the hash table's key */
 	BfOpenFilter open;
 	char pointer[TOAST_POINTER_SIZE];
 	size_t slices_read;
@@ -37,9 +30,7 @@ typedef struct StoredFilter
 typedef struct BfStoredFilters
 {
 	MemoryContext context;
-	LocalTransactionId transaction; /* a TOAST id may mean another value in a later one */
 	HTAB *by_id;
-	StoredFilter *last_used;
 	size_t loaded_bytes;
 } BfStoredFilters;
 
@@ -137,10 +128,14 @@ load(BfStoredFilters *all, StoredFilter *stored)
 	size_t lead = (PG_CACHE_LINE_SIZE - (VARHDRSZ + open->header.size) % PG_CACHE_LINE_SIZE);
 	void *allocation;
 	char *start = bf_alloc_table(all->context, lead + VARHDRSZ + open->size, &allocation);
-	Relation toast = table_open(stored->id.relation, AccessShareLock);
+	struct varatt_external external;
+
+	VARATT_EXTERNAL_GET_POINTER(external, stored->pointer);
+
+	Relation toast = table_open(external.va_toastrelid, AccessShareLock);
 
 	/* The fetch only copies to VARDATA of its target, so that need not be aligned. */
-	table_relation_fetch_toast_slice(toast, stored->id.value, (int32) open->size, 0,
+	table_relation_fetch_toast_slice(toast, external.va_valueid, (int32) open->size, 0,
 									 (int32) open->size, (struct varlena *) (start + lead));
 	table_close(toast, AccessShareLock);
 	bf_attach(&open->filter, (const uint8 *) start + lead + VARHDRSZ);
@@ -151,13 +146,12 @@ static void
 forget_all(BfStoredFilters *all)
 {
 	HASHCTL control = {
-		.keysize = sizeof(ToastId), .entrysize = sizeof(StoredFilter), .hcxt = all->context};
+		.keysize = sizeof(uint64), .entrysize = sizeof(StoredFilter), .hcxt = all->context};
 
 	*all = (BfStoredFilters){.context = all->context};
 	MemoryContextReset(all->context);
 	all->by_id =
 		hash_create("bloomfilter cache", 8, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-	all->transaction = MY_LOCAL_TRANSACTION_ID;
 }
 
 static void
@@ -193,7 +187,7 @@ open_stored_header(BfFilterCache *cache, StoredFilter *stored, struct varlena *p
 }
 
 static StoredFilter *
-find_stored(BfFilterCache *cache, ToastId id, struct varlena *pointer)
+find_stored(BfFilterCache *cache, struct varlena *pointer)
 {
 	if (cache->stored == NULL)
 	{
@@ -205,12 +199,14 @@ find_stored(BfFilterCache *cache, ToastId id, struct varlena *pointer)
 	}
 
 	BfStoredFilters *all = cache->stored;
+	uint64 id = bf_toast_id(pointer);
 	bool found;
 
-	if (all->by_id == NULL || all->transaction != MY_LOCAL_TRANSACTION_ID ||
+	if (all->by_id == NULL || cache->transaction != MY_LOCAL_TRANSACTION_ID ||
 		all->loaded_bytes > Max(MAX_LOADED_BYTES, get_hash_memory_limit()) ||
 		hash_get_num_entries(all->by_id) > MAX_STORED_FILTERS)
 		forget_all(all);
+	cache->transaction = MY_LOCAL_TRANSACTION_ID;
 
 	StoredFilter *stored = hash_search(all->by_id, &id, HASH_ENTER, &found);
 
@@ -219,26 +215,24 @@ find_stored(BfFilterCache *cache, ToastId id, struct varlena *pointer)
 		stored->ready = false;
 		open_stored_header(cache, stored, pointer);
 	}
-	all->last_used = stored;
 	return stored;
 }
 
 static BfOpenFilter *
 open_stored(BfFilterCache *cache, struct varlena *pointer, size_t probes)
 {
-	BfStoredFilters *all = cache->stored;
-	StoredFilter *stored = all != NULL ? all->last_used : NULL;
-	struct varatt_external external;
+	cache->loaded = NULL;
 
-	VARATT_EXTERNAL_GET_POINTER(external, pointer);
-	if (stored == NULL || stored->id.value != external.va_valueid ||
-		stored->id.relation != external.va_toastrelid ||
-		all->transaction != MY_LOCAL_TRANSACTION_ID)
-		stored =
-			find_stored(cache, (ToastId){external.va_toastrelid, external.va_valueid}, pointer);
+	StoredFilter *stored = find_stored(cache, pointer);
+
 	if (!bf_is_loaded(&stored->open) &&
 		probes + stored->slices_read >= stored->open.size / SLICE_COST)
 		load(cache->stored, stored);
+	if (bf_is_loaded(&stored->open))
+	{
+		cache->loaded = &stored->open;
+		cache->loaded_id = stored->id;
+	}
 	return &stored->open;
 }
 

@@ -11,6 +11,8 @@
 
 #include "type/hasher.h"
 
+#include "storage/proc.h"
+
 #include "core/format.h"
 
 typedef struct BfOpenFilter
@@ -24,6 +26,11 @@ typedef struct BfOpenFilter
 
 typedef struct BfFilterCache
 {
+	/* The stored filter that was used last, if it is loaded. */
+	BfOpenFilter *loaded;
+	uint64 loaded_id;
+	LocalTransactionId transaction; /* a TOAST id may mean another value in a later one */
+
 	BfOpenFilter in_memory;
 	BfSqlType key_type;
 	MemoryContext parent;
@@ -36,6 +43,13 @@ typedef struct BfFilterCache
 extern BfFilterCache *bf_new_filter_cache(MemoryContext context, BfSqlType key_type);
 
 extern BfOpenFilter *bf_open_other_filter(BfFilterCache *cache, Datum datum, size_t probes);
+
+/* The value's id and its TOAST relation's, which lie side by side in the pointer. */
+static pg_attribute_always_inline uint64
+bf_toast_id(struct varlena *pointer)
+{
+	return bf_load64(VARDATA_EXTERNAL(pointer) + offsetof(struct varatt_external, va_valueid));
+}
 
 static pg_attribute_always_inline bool
 bf_is_same_layout(const BfOpenFilter *open, BfBytes value)
@@ -58,6 +72,9 @@ bf_open_filter(BfFilterCache *cache, Datum datum, size_t probes)
 {
 	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
 
+	if (VARATT_IS_EXTERNAL_ONDISK(value) && cache->loaded != NULL &&
+		bf_toast_id(value) == cache->loaded_id && cache->transaction == MY_LOCAL_TRANSACTION_ID)
+		return cache->loaded;
 	if (!VARATT_IS_4B_U(value) ||
 		!bf_is_same_layout(&cache->in_memory,
 						   (BfBytes){(const uint8 *) VARDATA(value), VARSIZE(value) - VARHDRSZ}))
