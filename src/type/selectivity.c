@@ -170,7 +170,7 @@ bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid)
 			bf_try_sql_type(exprType((Node *) call->key), call->collation), distinct, not_null);
 	else
 	{
-		double fpr;
+		double fpr = BF_DEFAULT_FPR;
 		double keys = keys_in_subquery(root, call->filter, &fpr);
 
 		if (keys >= 0)
