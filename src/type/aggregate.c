@@ -1,6 +1,7 @@
 /* bf_agg. Its forms differ only in how the settings arrive. */
 #include "type/aggregate.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/execnodes.h"
 #include "utils/builtins.h"
 
@@ -59,14 +60,49 @@ count_parts(FunctionCallInfo fcinfo)
 	return bf_max_parts((int) aggregate->ss.ps.state->es_range_table_size);
 }
 
+static BfSettings
+settings_of_empty_filter(struct varlena *given)
+{
+	BfFilter filter = bf_filter_from_datum(PointerGetDatum(given));
+
+	if (filter.layer_count > 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the second argument of bf_agg must be an empty bloomfilter"),
+				errhint("Give bf_create(...). To add keys to a filter, use bf_add_all or ||."));
+	return filter.settings;
+}
+
+static BfSettings
+settings_of_text_capacity(struct varlena *given)
+{
+	BfSettings settings = bf_default_settings;
+	Datum capacity = DirectFunctionCall1(float8in, CStringGetDatum(text_to_cstring(given)));
+
+	settings.capacity = bf_capacity_argument("capacity", DatumGetFloat8(capacity));
+	return settings;
+}
+
+BfSettings
+bf_agg_settings(FunctionCallInfo fcinfo, Oid type)
+{
+	BfSettings settings = bf_default_settings;
+
+	if (PG_NARGS() <= ARG_SETTINGS || type == FLOAT8OID)
+		settings = bf_settings_from_arguments(fcinfo, ARG_SETTINGS, "capacity");
+	else if (!PG_ARGISNULL(ARG_SETTINGS))
+		settings = type == TEXTOID ? settings_of_text_capacity(PG_GETARG_VARLENA_PP(ARG_SETTINGS))
+								   : settings_of_empty_filter(PG_GETARG_VARLENA_PP(ARG_SETTINGS));
+	if (settings.capacity > 0)
+		bf_first_shape(&settings);
+	return settings;
+}
+
 static AggregateState *
 new_state(FunctionCallInfo fcinfo, BfSettings settings)
 {
 	MemoryContext context = bf_aggregate_context(fcinfo);
 	AggregateState *state = MemoryContextAllocZero(context, sizeof(AggregateState));
 
-	if (settings.capacity > 0)
-		bf_first_shape(&settings);
 	bf_keep_settings(&settings, context);
 
 	BfFilter empty = bf_empty_filter(&settings, context);
@@ -111,8 +147,7 @@ given_number(FunctionCallInfo fcinfo, int argument)
 static pg_noinline AggregateState *
 start_with_numbers(FunctionCallInfo fcinfo)
 {
-	AggregateState *state =
-		new_state(fcinfo, bf_settings_from_arguments(fcinfo, ARG_SETTINGS, "capacity"));
+	AggregateState *state = new_state(fcinfo, bf_agg_settings(fcinfo, FLOAT8OID));
 
 	state->given_capacity = given_number(fcinfo, ARG_SETTINGS);
 	state->given_fpr = given_number(fcinfo, ARG_FPR);
@@ -134,37 +169,15 @@ bf_agg_step(PG_FUNCTION_ARGS)
 	return add_key(state, fcinfo);
 }
 
-static BfSettings
-settings_of_empty_filter(struct varlena *given)
-{
-	BfFilter filter = bf_filter_from_datum(PointerGetDatum(given));
-
-	if (filter.layer_count > 0)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the second argument of bf_agg must be an empty bloomfilter"),
-				errhint("Give bf_create(...). To add keys to a filter, use bf_add_all or ||."));
-	return filter.settings;
-}
-
-static BfSettings
-settings_of_text_capacity(struct varlena *given)
-{
-	BfSettings settings = bf_default_settings;
-	Datum capacity = DirectFunctionCall1(float8in, CStringGetDatum(text_to_cstring(given)));
-
-	settings.capacity = bf_capacity_argument("capacity", DatumGetFloat8(capacity));
-	return settings;
-}
-
 static pg_attribute_always_inline Datum
-step_with_value(FunctionCallInfo fcinfo, BfSettings (*read_settings)(struct varlena *))
+step_with_value(FunctionCallInfo fcinfo, Oid type)
 {
 	AggregateState *state = (AggregateState *) PG_GETARG_POINTER(ARG_STATE);
 	struct varlena *given = PG_ARGISNULL(ARG_SETTINGS) ? NULL : PG_GETARG_VARLENA_PP(ARG_SETTINGS);
 
 	if (unlikely(PG_ARGISNULL(ARG_STATE)))
 	{
-		state = new_state(fcinfo, given != NULL ? read_settings(given) : bf_default_settings);
+		state = new_state(fcinfo, bf_agg_settings(fcinfo, type));
 		if (given != NULL)
 			state->given_value =
 				memcpy(MemoryContextAlloc(bf_aggregate_context(fcinfo), VARSIZE_ANY(given)), given,
@@ -182,7 +195,7 @@ PG_FUNCTION_INFO_V1(bf_agg_step_with_filter);
 Datum
 bf_agg_step_with_filter(PG_FUNCTION_ARGS)
 {
-	return step_with_value(fcinfo, settings_of_empty_filter);
+	return step_with_value(fcinfo, InvalidOid);
 }
 
 /* bf_agg(key, NULL) and bf_agg(key, $1), which would be ambiguous without a form for text. */
@@ -190,7 +203,7 @@ PG_FUNCTION_INFO_V1(bf_agg_step_with_text);
 Datum
 bf_agg_step_with_text(PG_FUNCTION_ARGS)
 {
-	return step_with_value(fcinfo, settings_of_text_capacity);
+	return step_with_value(fcinfo, TEXTOID);
 }
 
 PG_FUNCTION_INFO_V1(bf_agg_final);

@@ -7,6 +7,12 @@
 /* The memory context of the calling aggregate's state. */
 extern MemoryContext bf_aggregate_context(FunctionCallInfo fcinfo);
 
+/*
+ * The settings in a call of bf_agg's transition function. Its third argument is a capacity if
+ * `type` is double precision or text, and otherwise an empty filter.
+ */
+extern BfSettings bf_agg_settings(FunctionCallInfo fcinfo, Oid type);
+
 extern void bf_refuse_varying_settings(const char *aggregate);
 
 #endif

@@ -39,9 +39,13 @@ bf_build_meet_first_key(BfBuild *build, BfSqlType type, Datum key)
 void
 bf_build_add_batch(BfBuild *build, uint64_t *staged, size_t count)
 {
-	check(build, bf_stages_integers(&build->hasher)
-					 ? bf_builder_add_int64(&build->builder, (const int64_t *) staged, count)
-					 : bf_builder_add(&build->builder, staged, count));
+	if (bf_stages_integers(&build->hasher))
+	{
+		check(build, bf_builder_add_int64(&build->builder, (const int64_t *) staged, count));
+		return;
+	}
+	for (size_t start = 0; start < count; start += BF_BATCH)
+		check(build, bf_builder_add(&build->builder, staged + start, Min(count - start, BF_BATCH)));
 }
 
 static void

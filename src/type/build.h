@@ -31,7 +31,7 @@ bf_build_has_met_key(const BfBuild *build)
 /* Called when `staged_count` has reached `staged_room`. */
 extern void bf_build_make_room(BfBuild *build);
 
-/* Adds up to BF_BATCH staged keys, and may overwrite them. */
+/* Adds staged keys, and may overwrite them. */
 extern void bf_build_add_batch(BfBuild *build, uint64_t *staged, size_t count);
 
 /* The filter so far, in the current memory context. The build can go on. */

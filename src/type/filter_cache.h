@@ -86,7 +86,7 @@ bf_open_filter(BfFilterCache *cache, Datum datum, size_t probes)
 static pg_attribute_always_inline bool
 bf_open_filter_may_contain(BfOpenFilter *open, Datum key)
 {
-	return open->filter.layer_count > 0 &&
+	return open->filter.settings.key_type.size > 0 &&
 		   bf_filter_may_contain(&open->filter, bf_hash_key(&open->hasher, key), &open->source);
 }
 

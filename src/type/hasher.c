@@ -3,6 +3,9 @@
 #include "catalog/pg_type.h"
 #include "common/hmac.h"
 #include "common/sha2.h"
+#include "mb/pg_wchar.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "type/key_encoding.h"
 
@@ -38,17 +41,68 @@ choose_route(const BfSettings *settings, BfSqlType type)
 BfHasher
 bf_hasher(const BfSettings *settings, BfSqlType type)
 {
-	bf_require_key_type(settings->key_type.data, type);
 	return (BfHasher){.settings = settings, .type = type, .route = choose_route(settings, type)};
+}
+
+static bool always_encodes(const uint8 *key_type, BfSqlType type);
+
+static bool
+fields_always_encode(const uint8 *key_type, TupleDesc columns)
+{
+	const uint8 *field_type = key_type + 2;
+	int fields = 0;
+
+	for (int i = 0; i < columns->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(columns, i);
+
+		if (column->attisdropped)
+			continue;
+		if (++fields > key_type[1] ||
+			!always_encodes(field_type, bf_try_sql_type(column->atttypid, column->attcollation)))
+			return false;
+		field_type += bf_key_type_size(field_type, BF_MAX_KEY_TYPE_SIZE);
+	}
+	return fields == key_type[1];
+}
+
+static bool
+always_encodes(const uint8 *key_type, BfSqlType type)
+{
+	if (type.code != key_type[0] && !(type.code == BF_KEY_TEXT && key_type[0] == BF_KEY_CHAR))
+		return false;
+	if (type.code == BF_KEY_ARRAY)
+		return always_encodes(key_type + 1,
+							  bf_try_sql_type(get_element_type(type.oid), type.collation));
+	if (type.code == BF_KEY_ROW)
+	{
+		if (type.oid == RECORDOID)
+			return false;
+
+		TupleDesc columns = lookup_rowtype_tupdesc(type.oid, -1);
+		bool always = fields_always_encode(key_type, columns);
+
+		ReleaseTupleDesc(columns);
+		return always;
+	}
+
+	/* Most other encodings have codes that UTF-8 lacks. */
+	if (type.code == BF_KEY_TEXT || type.code == BF_KEY_CHAR || type.code == BF_KEY_JSONB)
+		return bf_text_needs_no_conversion() || GetDatabaseEncoding() == PG_LATIN1;
+	return true;
 }
 
 bool
 bf_always_hashes(const BfSettings *settings, BfSqlType type)
 {
-	bool has_strings = type.code == BF_KEY_TEXT || type.code == BF_KEY_CHAR;
+	return settings->key_type.size > 0 && always_encodes(settings->key_type.data, type);
+}
 
-	return settings->key_type.size == 1 && settings->key_type.data[0] == type.code &&
-		   type.code != BF_KEY_JSONB && (!has_strings || bf_text_needs_no_conversion());
+bool
+bf_always_hashes_row(const BfSettings *settings, TupleDesc columns)
+{
+	return settings->key_type.size > 0 && settings->key_type.data[0] == BF_KEY_ROW &&
+		   fields_always_encode(settings->key_type.data, columns);
 }
 
 static uint64
@@ -94,4 +148,26 @@ bf_encode_and_hash(const BfHasher *hasher, Datum key)
 		!VARATT_IS_COMPRESSED(value))
 		return bf_hash_bytes(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 	return hash_any_key(hasher, key);
+}
+
+/* A loop for each route, in which the route is a constant. */
+#define STAGE_ALL(known_route) \
+	case known_route: \
+		for (int i = 0; i < count; i++) \
+			staged[i] = bf_stage_key(&(BfHasher){.route = known_route}, keys[i]); \
+		return
+
+__attribute__((flatten)) void
+bf_stage_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged)
+{
+	switch (hasher->route)
+	{
+		STAGE_ALL(BF_ROUTE_INT16);
+		STAGE_ALL(BF_ROUTE_INT32);
+		STAGE_ALL(BF_ROUTE_INT64);
+		STAGE_ALL(BF_ROUTE_UUID);
+		default:
+			for (int i = 0; i < count; i++)
+				staged[i] = bf_encode_and_hash(hasher, keys[i]);
+	}
 }

@@ -27,11 +27,12 @@ typedef struct BfHasher
 	BfRoute route;
 } BfHasher;
 
-/* `settings` must have a key type, and outlive the hasher. Fails if `type` cannot match it. */
+/* `settings` must have a key type, and outlive the hasher. A mismatch fails at the first key. */
 extern BfHasher bf_hasher(const BfSettings *settings, BfSqlType type);
 
 /* Does every value of `type` hash for this filter without an error? */
 extern bool bf_always_hashes(const BfSettings *settings, BfSqlType type);
+extern bool bf_always_hashes_row(const BfSettings *settings, TupleDesc columns);
 
 /* XXH64 or HMAC, as the filter's settings say. */
 extern uint64 bf_hash_encoded(const BfSettings *settings, BfBytes encoded);
@@ -53,6 +54,8 @@ bf_stage_key(const BfHasher *hasher, Datum key)
 		return (int64) DatumGetInt16(key);
 	return bf_encode_and_hash(hasher, key);
 }
+
+extern void bf_stage_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged);
 
 static inline bool
 bf_stages_integers(const BfHasher *hasher)

@@ -69,7 +69,7 @@ bf_contains_each(PG_FUNCTION_ARGS)
 	ArrayType *answers = new_answers(array, keys.left);
 	bool *next_answer = (bool *) ARR_DATA_PTR(answers);
 
-	while (open->filter.layer_count > 0 && keys.left > 0)
+	while (open->filter.settings.key_type.size > 0 && keys.left > 0)
 	{
 		uint64_t staged[BF_BATCH];
 		size_t count = bf_stage_next_keys(&keys, &open->hasher, staged);
