@@ -30,3 +30,7 @@ CALL fails($$SELECT bf_intersect(plain, keyed) FROM t$$);
 SELECT bf_union_agg(filter_of(i * 500 + 1, i * 500 + 500, bf_create(2000, hash_key => 'first secret')))
 	= (SELECT keyed FROM t) AS unites
 FROM generate_series(0, 1) AS i;
+
+-- A driver that sends every parameter as text can give the empty filter that way.
+SELECT bf_agg(1, bf_create(hash_key => 'secret')::text) = bf_add(bf_create(hash_key => 'secret'), 1) AS as_text;
+CALL fails($$SELECT bf_agg(1, left(bf_create(hash_key => 'secret')::text, -2))$$);

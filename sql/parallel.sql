@@ -80,3 +80,13 @@ TABLE partitionwise;
 SELECT in_parts(query), outcome(query)
 FROM (VALUES ('SELECT bf_agg(k, 1e5 + part) FROM parted'),
 	('SELECT bf_agg(k, bf_create(hash_key => int4send(part))) FROM parted WHERE k < 1000')) AS v (query);
+
+-- A cached plan with more workers than the setting allows by now.
+RESET enable_partitionwise_aggregate;
+ALTER TABLE t SET (parallel_workers = 7);
+SET max_parallel_workers_per_gather = 7;
+PREPARE outgrown AS SELECT holds(f, 1, 200000), bf_fpr(f) <= 0.01 AS rate_holds
+FROM (SELECT bf_agg(k, 40000) AS f FROM t) AS built;
+EXECUTE outgrown;
+SET max_parallel_workers_per_gather = 0;
+EXECUTE outgrown;

@@ -94,9 +94,9 @@ CREATE FUNCTION bf_agg_step(internal, anycompatible, text) RETURNS internal
 	AS 'MODULE_PATHNAME', 'bf_agg_step_with_text' LANGUAGE C IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION bf_agg_step(internal, anycompatible, text) IS 'transition function of bf_agg';
 
-CREATE AGGREGATE bf_agg(key anycompatible, capacity text) (
+CREATE AGGREGATE bf_agg(key anycompatible, settings text) (
 	SFUNC = bf_agg_step, STYPE = internal, SSPACE = 1024, FINALFUNC = bf_agg_final, PARALLEL = SAFE,
 	COMBINEFUNC = bf_agg_combine, SERIALFUNC = bf_agg_serialize, DESERIALFUNC = bf_agg_deserialize
 );
 COMMENT ON AGGREGATE bf_agg(anycompatible, text) IS
-	'a filter of the keys, for a capacity given as an untyped parameter or NULL';
+	'a filter of the keys, for a capacity or an empty filter given as an untyped parameter';

@@ -6,6 +6,7 @@
 #include "utils/builtins.h"
 
 #include "core/format.h"
+#include "type/io.h"
 #include "type/settings.h"
 
 enum
@@ -26,7 +27,7 @@ typedef struct AggregateState
 	/* The settings as the first row gave them, to compare later rows with. */
 	uint64 given_capacity;
 	uint64 given_fpr;
-	struct varlena *given_value; /* an empty filter, or a capacity as text */
+	struct varlena *given_value; /* an empty filter, or text */
 } AggregateState;
 
 MemoryContext
@@ -72,11 +73,18 @@ settings_of_empty_filter(struct varlena *given)
 	return filter.settings;
 }
 
+/* An untyped parameter may be a capacity, or an empty filter, whose hash key no error may show. */
 static BfSettings
-settings_of_text_capacity(struct varlena *given)
+settings_of_text(struct varlena *given)
 {
+	char *chars = text_to_cstring(given);
+
+	if (bf_looks_like_filter(chars))
+		return settings_of_empty_filter(
+			(struct varlena *) DatumGetPointer(DirectFunctionCall1(bf_in, CStringGetDatum(chars))));
+
 	BfSettings settings = bf_default_settings;
-	Datum capacity = DirectFunctionCall1(float8in, CStringGetDatum(text_to_cstring(given)));
+	Datum capacity = DirectFunctionCall1(float8in, CStringGetDatum(chars));
 
 	settings.capacity = bf_capacity_argument("capacity", DatumGetFloat8(capacity));
 	return settings;
@@ -90,7 +98,7 @@ bf_agg_settings(FunctionCallInfo fcinfo, Oid type)
 	if (PG_NARGS() <= ARG_SETTINGS || type == FLOAT8OID)
 		settings = bf_settings_from_arguments(fcinfo, ARG_SETTINGS, "capacity");
 	else if (!PG_ARGISNULL(ARG_SETTINGS))
-		settings = type == TEXTOID ? settings_of_text_capacity(PG_GETARG_VARLENA_PP(ARG_SETTINGS))
+		settings = type == TEXTOID ? settings_of_text(PG_GETARG_VARLENA_PP(ARG_SETTINGS))
 								   : settings_of_empty_filter(PG_GETARG_VARLENA_PP(ARG_SETTINGS));
 	if (settings.capacity > 0)
 		bf_first_shape(&settings);

@@ -8,8 +8,8 @@
 extern MemoryContext bf_aggregate_context(FunctionCallInfo fcinfo);
 
 /*
- * The settings in a call of bf_agg's transition function. Its third argument is a capacity if
- * `type` is double precision or text, and otherwise an empty filter.
+ * The settings in a call of bf_agg's transition function. `type` is that of its third argument, and
+ * any but double precision and text stands for bloomfilter.
  */
 extern BfSettings bf_agg_settings(FunctionCallInfo fcinfo, Oid type);
 

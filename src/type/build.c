@@ -1,5 +1,6 @@
 #include "type/build.h"
 
+#include "access/parallel.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "utils/memutils.h"
@@ -164,7 +165,10 @@ bf_build_merge(BfBuild *build, BfPart *part)
 uint32
 bf_max_parts(int relations)
 {
-	uint32 processes = Max(max_parallel_workers_per_gather + 1, 2);
+	uint32 processes = Max(max_parallel_workers_per_gather + 1, 3);
 
+	/* A cached plan can have more workers than the setting now allows. They take ever less. */
+	if (ParallelWorkerNumber + 1 >= (int) processes)
+		processes = 2 * (ParallelWorkerNumber + 1) * (ParallelWorkerNumber + 1);
 	return enable_partitionwise_aggregate ? processes * Max(relations, 1) : processes;
 }

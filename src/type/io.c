@@ -1,8 +1,7 @@
 /* The three ways in, which share one validator, and the text way out. */
-#include "type/compat.h"
+#include "type/io.h"
 
 #include "access/detoast.h"
-#include "fmgr.h"
 #include "libpq/pqformat.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -11,6 +10,7 @@
 #include "type/errors.h"
 #include "type/value.h"
 
+#define MAGIC_IN_HEX "424c4d46"
 #define BLANKS " \t\r\n"
 
 /* Bytes to convert to or from hex between checks for interrupts. */
@@ -37,6 +37,13 @@ refuse_if_too_large(size_t size, Node *context)
 	if (size > BF_MAX_BYTES)
 		bf_report_invalid(BF_TOO_LARGE, (BfBytes){0}, ERRCODE_PROGRAM_LIMIT_EXCEEDED, context);
 	return size > BF_MAX_BYTES;
+}
+
+bool
+bf_looks_like_filter(const char *text)
+{
+	text += strspn(text, BLANKS);
+	return text[0] == '\\' || pg_strncasecmp(text, MAGIC_IN_HEX, strlen(MAGIC_IN_HEX)) == 0;
 }
 
 /* Hex digits, with or without bytea's \x. White space may stand between bytes. */
