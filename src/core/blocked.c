@@ -28,12 +28,6 @@ round_count(const BfLayer *layer)
 	return layer->shape.hashes / BF_BLOCK_WORDS;
 }
 
-static uint64_t
-round_hash(uint64_t hash, uint32_t round)
-{
-	return round == 0 ? hash : bf_remix(hash, round);
-}
-
 static double
 power(double base, uint32_t exponent)
 {
@@ -168,7 +162,7 @@ all_rounds_pass(const BfLayer *layer, uint64_t hash, BfSource *source)
 {
 	for (uint32_t round = 0; round < round_count(layer); round++)
 	{
-		uint64_t mixed = round_hash(hash, round);
+		uint64_t mixed = bf_round_hash(hash, round);
 		size_t offset = bf_block_offset(mixed, block_count(layer));
 
 		if (!bf_kernels->block_may_contain(bf_layer_read(layer, source, offset, BF_BLOCK_BYTES),
@@ -295,7 +289,7 @@ insert_within(BfLayer *layer, const uint64_t *hashes, size_t count, double limit
 
 		for (round = 0; round < round_count(layer); round++)
 		{
-			uint64_t mixed = round_hash(hashes[i], round);
+			uint64_t mixed = bf_round_hash(hashes[i], round);
 			uint8_t *block = layer->data + bf_block_offset(mixed, block_count(layer));
 			BfLoad old = load_of_union(block, block, 1);
 

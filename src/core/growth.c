@@ -24,6 +24,18 @@ bf_first_layer_budget(const BfSettings *settings)
 	return settings->on_full == BF_ON_FULL_GROW ? FIRST_LAYER_SHARE * settings->fpr : settings->fpr;
 }
 
+double
+bf_later_layer_budget(double fpr, double unspent)
+{
+	return LATER_LAYER_SHARE * BF_MIN(unspent, (1 - FIRST_LAYER_SHARE) * fpr);
+}
+
+uint64_t
+bf_later_layer_room(double held)
+{
+	return BF_MAX((uint64_t) (held < DOUBLING_KEYS ? 3 * held : held), MIN_GROWTH_KEYS);
+}
+
 /* A plan takes microseconds, and a grouped aggregate asks for the same few again and again. */
 static bool
 plan_from_capacity(const BfSettings *settings, BfShape *shape)
@@ -97,8 +109,7 @@ layer_limit(BfFilter *filter, uint32_t index, uint32_t parts)
 		return bf_first_layer_budget(&filter->settings);
 	for (uint32_t i = 0; i < index; i++)
 		spent += bf_layer_rate(filter, i);
-	return LATER_LAYER_SHARE *
-		   BF_MIN(ceiling_above(spent, fpr) - spent, (1 - FIRST_LAYER_SHARE) * fpr);
+	return bf_later_layer_budget(fpr, ceiling_above(spent, fpr) - spent);
 }
 
 /* How many keys a layer shaped for the filter's capacity is sure to hold within `limit`. */
@@ -172,10 +183,10 @@ bf_open_next_layer(BfFilter *filter, uint32_t parts, uint64_t keys)
 		return bf_open_sized_layer(filter, parts);
 
 	double limit = layer_limit(filter, filter->layer_count, parts);
-	uint64_t room = (uint64_t) (held < DOUBLING_KEYS ? 3 * held : held);
+	uint64_t room = bf_later_layer_room(held);
 	BfShape shape;
 
-	room = BF_MAX(BF_MAX(room, keys), MIN_GROWTH_KEYS);
+	room = BF_MAX(room, keys);
 	while (!settings->kind->plan(room, limit, limit, &shape) || !bf_has_room_for(filter, shape))
 	{
 		if (room == keys)

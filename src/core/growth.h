@@ -7,6 +7,12 @@
 /* The rate that a filter's first layer may reach. */
 extern double bf_first_layer_budget(const BfSettings *settings);
 
+/* The rate that a later layer may reach, when those before it have left `unspent`. */
+extern double bf_later_layer_budget(double fpr, double unspent);
+
+/* The keys to size a later layer for, when those before it hold `held`. */
+extern uint64_t bf_later_layer_room(double held);
+
 /* The shape of the first layer; for one key if the settings give no size. */
 extern BfStatus bf_plan_first_layer(const BfSettings *settings, BfShape *shape);
 

@@ -33,6 +33,13 @@ bf_remix(uint64_t hash, uint32_t round)
 	return hash ^ (hash >> 31);
 }
 
+/* The hash for each of the blocks that a key takes in a blocked layer. */
+static inline uint64_t
+bf_round_hash(uint64_t hash, uint32_t round)
+{
+	return round == 0 ? hash : bf_remix(hash, round);
+}
+
 /* Hashed once more, so that the keys of one shard still spread over all of its filter. */
 static inline uint32_t
 bf_shard_of(uint64_t hash, uint32_t shards)
