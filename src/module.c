@@ -7,6 +7,7 @@
 
 #include "core/kernels.h"
 #include "core/memory.h"
+#include "scan/scan.h"
 
 PG_MODULE_MAGIC;
 
@@ -16,6 +17,7 @@ void
 _PG_init(void)
 {
 	bf_choose_kernels();
+	bf_scan_init();
 }
 
 /* An arena is a memory context. */

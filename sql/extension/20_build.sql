@@ -22,8 +22,12 @@ CREATE FUNCTION bf_add_all(filter bloomfilter, keys anycompatiblearray) RETURNS 
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
 COMMENT ON FUNCTION bf_add_all IS 'the filter with all keys of an array';
 
+CREATE FUNCTION bf_agg_support(internal) RETURNS internal
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_agg_support IS 'planner support for bf_agg';
+
 CREATE FUNCTION bf_agg_final(internal) RETURNS bloomfilter
-	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE SUPPORT bf_agg_support;
 COMMENT ON FUNCTION bf_agg_final IS 'final function of bf_agg';
 
 CREATE FUNCTION bf_agg_combine(internal, internal) RETURNS internal

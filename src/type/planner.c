@@ -15,7 +15,6 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "core/key_type.h"
 #include "type/key_types.h"
 
 /* A parallel plan is printed for its workers, with constants in decimal, at 8 MB a second. */
@@ -263,27 +262,22 @@ simplify(PlannerInfo *root, FuncExpr *function)
 								 function->inputcollid, COERCE_EXPLICIT_CALL);
 }
 
-/* In units of one comparison, as measured. */
+double
+bf_key_cost(BfKeyCode code)
+{
+	if (code == BF_KEY_JSONB || code == BF_KEY_ARRAY || code == BF_KEY_ROW)
+		return 10;
+	return code == BF_KEY_TEXT || code == BF_KEY_CHAR || code == BF_KEY_BYTEA ? 3 : 2;
+}
+
 static double
 probe_cost(Node *node)
 {
 	BfProbeCall call;
 
 	if (node == NULL || !bf_match_probe_call(node, &call))
-		return 2;
-	switch (bf_try_sql_type(exprType((Node *) call.key), call.collation).code)
-	{
-		case BF_KEY_JSONB:
-		case BF_KEY_ARRAY:
-		case BF_KEY_ROW:
-			return 10;
-		case BF_KEY_TEXT:
-		case BF_KEY_CHAR:
-		case BF_KEY_BYTEA:
-			return 3;
-		default:
-			return 2;
-	}
+		return bf_key_cost(BF_KEY_NONE);
+	return bf_key_cost(bf_try_sql_type(exprType((Node *) call.key), call.collation).code);
 }
 
 PG_FUNCTION_INFO_V1(bf_probe_support);
@@ -346,4 +340,12 @@ Datum
 bf_probe_selectivity_in_join(PG_FUNCTION_ARGS)
 {
 	return operator_selectivity(fcinfo, 0);
+}
+
+/* It has no advice. By asking, the planner loads this library in time to consider Bloom Build. */
+PG_FUNCTION_INFO_V1(bf_agg_support);
+Datum
+bf_agg_support(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_POINTER(NULL);
 }

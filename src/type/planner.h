@@ -7,6 +7,8 @@
 #include "fmgr.h"
 #include "nodes/pathnodes.h"
 
+#include "core/key_type.h"
+
 /* The C functions by which calls are recognized. */
 extern PGDLLEXPORT Datum bf_contains(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_contained_by(PG_FUNCTION_ARGS);
@@ -35,6 +37,9 @@ extern Const *bf_visible_filter(PlannerInfo *root, Expr *filter);
 
 /* The planner state of the InitPlan that sets this parameter; else NULL. */
 extern PlannerInfo *bf_init_plan_root(PlannerInfo *root, Expr *parameter);
+
+/* Of one probe, in units of a comparison. */
+extern double bf_key_cost(BfKeyCode code);
 
 extern Selectivity bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid);
 

@@ -1,0 +1,90 @@
+"""Bloom Scan and Bloom Build, over tables in shared buffers."""
+
+from database import KEYS, ROWS, Session, install_hll, install_server_bloom
+from harness import Report, faster, within
+
+from suites.build import HLL_HASH, per_row
+from suites.probe import MEMBERS, store_filter
+
+MODES = {"serial": 0, "parallel": 2}
+
+
+def time_selective_scans(report: Report, key_type: str, mode: str) -> None:
+    on, off = Session(MODES[mode]), per_row(MODES[mode])
+    table = on.keys_table(key_type)
+    members = on.keys_table(key_type, MEMBERS)
+    scan = f"SELECT sum(amount) FROM {table} WHERE"
+
+    # The filter is built within the query, as the semi-join's hash table is.
+    probe = f"{scan} key <@ (SELECT bf_agg(key) FROM {members})"
+    semi_join = Session(MODES[mode], work_mem="64MB", enable_mergejoin="off")
+    report.compare(
+        f"Bloom Scan, {key_type}, {mode}",
+        on.job(probe),
+        {
+            "`IN (subquery)`": (
+                semi_join.job(f"{scan} key IN (SELECT key FROM {members})"),
+                faster(4),
+            ),
+            "the scan off": (off.job(probe), faster(2.5)),
+        },
+    )
+
+
+def time_builds(report: Report, key_type: str, mode: str) -> None:
+    session = Session(MODES[mode])
+    install_hll(session)
+    install_server_bloom(session)
+    table = session.keys_table(key_type)
+    sized, unsized, count, hll, server = (
+        session.job(f"SELECT {aggregate} IS NULL FROM {table}")
+        for aggregate in (
+            f"bf_agg(key, {ROWS})",
+            "bf_agg(key)",
+            "count(key)",
+            f"hll_add_agg({HLL_HASH[key_type]}(key))",
+            f"server_bloom_agg(key, {ROWS})",
+        )
+    )
+    is_bigint = key_type == "bigint"
+    rivals = {
+        "`hll_add_agg`": (hll, faster(2)),
+        "`count(key)`": (count, within(1.25 if is_bigint else None)),
+    }
+    if mode == "serial":
+        rivals["`lib/bloomfilter.h`"] = (server, faster(4))
+    report.compare(f"`bf_agg(key, capacity)`, {key_type}, {mode}", sized, rivals)
+    rivals = {"`count(key)`": (count, within(1.6 if is_bigint else None))}
+    report.compare(f"`bf_agg(key)`, {key_type}, {mode}", unsized, rivals)
+
+
+def time_worst_cases(report: Report) -> None:
+    on, off = Session(), per_row()
+    table = on.keys_table("bigint")
+    everything = store_filter(on, "bigint", ROWS)
+    query = f"SELECT sum(amount) FROM {table} WHERE key <@ (SELECT f FROM {everything})"
+    report.compare(
+        "Bloom Scan, every row passing",
+        on.job(query),
+        {"the scan off": (off.job(query), within(1.05))},
+    )
+
+    table = on.keys_table("bigint", 100)
+    query = (
+        f"DO $$ DECLARE f bloomfilter := (SELECT bf_agg(key) FROM {table}); BEGIN "
+        f"FOR i IN 1..5000 LOOP EXECUTE 'SELECT sum(amount) FROM {table} WHERE key <@ $1' USING f; "
+        "END LOOP; END $$"
+    )
+    report.compare(
+        "A table of 100 rows, planned and scanned 5,000 times",
+        on.job(query),
+        {"the scan off": (off.job(query), within(1.05))},
+    )
+
+
+def run(report: Report) -> None:
+    for time in (time_selective_scans, time_builds):
+        for key_type in KEYS:
+            for mode in MODES:
+                time(report, key_type, mode)
+    time_worst_cases(report)

@@ -1,0 +1,235 @@
+#include "scan/build_node.h"
+
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "scan/page_keys.h"
+#include "scan/probe_clause.h"
+#include "scan/scan_node.h"
+#include "type/aggregate.h"
+
+/* Of the transition function: its state, the key, and up to two settings. */
+#define FIRST_SETTING 2
+#define MAX_ARGUMENTS 4
+
+typedef struct Call
+{
+	const Aggref *aggregate;
+	BfPageKeys keys;
+	List *settings; /* of ExprState */
+	BfBuild *build; /* NULL until the first row */
+} Call;
+
+typedef struct BuildState
+{
+	CustomScanState custom;
+	BfScanState *scan;
+	Call *calls;
+	int call_count;
+	MemoryContext memory; /* of the builds and their results */
+	bool done;
+} BuildState;
+
+static void
+begin(CustomScanState *node, EState *estate, int flags)
+{
+	BuildState *state = (BuildState *) node;
+	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
+	Scan *child = linitial(plan->custom_plans);
+
+	state->scan = (BfScanState *) ExecInitNode(&child->plan, estate, flags);
+	node->custom_ps = list_make1(state->scan);
+	state->memory =
+		AllocSetContextCreate(CurrentMemoryContext, "Bloom Build", ALLOCSET_DEFAULT_SIZES);
+	state->call_count = list_length(plan->custom_scan_tlist);
+	state->calls = palloc0(state->call_count * sizeof(Call));
+	for (int i = 0; i < state->call_count; i++)
+	{
+		Call *call = &state->calls[i];
+
+		call->aggregate =
+			castNode(Aggref, list_nth_node(TargetEntry, plan->custom_scan_tlist, i)->expr);
+		bf_require_execute(call->aggregate->aggfnoid, OBJECT_AGGREGATE);
+		bf_page_keys_init(&call->keys, linitial_node(TargetEntry, call->aggregate->args)->expr,
+						  call->aggregate->inputcollid, child->scanrelid,
+						  RelationGetDescr(state->scan->reader.relation));
+		call->settings = ExecInitExprList(list_nth(plan->custom_exprs, i), &node->ss.ps);
+	}
+}
+
+static bool
+is_partial(const Call *call)
+{
+	return DO_AGGSPLIT_SKIPFINAL(call->aggregate->aggsplit);
+}
+
+static void
+start_build(BuildState *state, Call *call)
+{
+	LOCAL_FCINFO(arguments, MAX_ARGUMENTS);
+	ListCell *cell;
+
+	InitFunctionCallInfoData(*arguments, NULL, FIRST_SETTING, InvalidOid, NULL, NULL);
+	foreach(cell, call->settings)
+	{
+		NullableDatum *argument = &arguments->args[arguments->nargs++];
+
+		argument->value =
+			ExecEvalExpr(lfirst(cell), state->custom.ss.ps.ps_ExprContext, &argument->isnull);
+	}
+
+	Oid type = call->settings != NIL ? lsecond_oid(call->aggregate->aggargtypes) : InvalidOid;
+	BfSettings settings = bf_agg_settings(arguments, type);
+
+	bf_keep_settings(&settings, state->memory);
+
+	BfFilter empty = bf_empty_filter(&settings, state->memory);
+
+	call->build = palloc(sizeof(BfBuild));
+	bf_build_start(call->build, &empty, is_partial(call) ? bf_max_parts(1) : 1);
+}
+
+static void
+add_page(BuildState *state, Call *call, const BfPage *page)
+{
+	const bool *nulls = bf_read_keys(&call->keys, page);
+	uint64_t staged[BF_PAGE_ROWS];
+	int first = 0;
+
+	if (call->build == NULL)
+		start_build(state, call);
+	while (nulls != NULL && first < page->count && nulls[first])
+		first++;
+	if (first == page->count)
+		return;
+	if (!bf_build_has_met_key(call->build))
+		bf_build_meet_first_key(call->build,
+								bf_sql_type(call->keys.type.oid, call->keys.type.collation),
+								bf_key_datum(&call->keys, first));
+	bf_stage_page(&call->keys, &call->build->hasher, page->count, staged);
+
+	int count = nulls != NULL ? 0 : page->count;
+
+	for (int i = first; nulls != NULL && i < page->count; i++)
+	{
+		staged[count] = staged[i];
+		count += !nulls[i];
+	}
+	bf_build_add_batch(call->build, staged, count);
+}
+
+/* The child is not run by ExecProcNode, so its timing and its row count are kept here. */
+static const BfPage *
+next_page(BfScanState *scan)
+{
+	Instrumentation *instrument = scan->custom.ss.ps.instrument;
+
+	if (instrument != NULL)
+		InstrStartNode(instrument);
+
+	const BfPage *page = bf_scan_next_page(scan);
+
+	if (instrument != NULL)
+		InstrStopNode(instrument, page != NULL ? page->count : 0);
+	return page;
+}
+
+static Datum
+take_result(Call *call, bool *isnull)
+{
+	BfFilter empty = bf_empty_filter(&bf_default_settings, NULL);
+	BfBuild *build = call->build;
+
+	*isnull = build == NULL && is_partial(call);
+	if (build == NULL)
+		return *isnull ? (Datum) 0 : bf_filter_to_datum(&empty);
+
+	Datum result =
+		is_partial(call) ? PointerGetDatum(bf_build_serialize(build)) : bf_build_result(build);
+
+	bf_builder_clear(&build->builder);
+	call->build = NULL;
+	return result;
+}
+
+static TupleTableSlot *
+build_all(ScanState *node)
+{
+	BuildState *state = (BuildState *) node;
+	TupleTableSlot *slot = ExecClearTuple(node->ss_ScanTupleSlot);
+
+	if (state->done)
+		return slot;
+	for (const BfPage *page; (page = next_page(state->scan)) != NULL;)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(state->memory);
+
+		for (int i = 0; i < state->call_count && page->count > 0; i++)
+			add_page(state, &state->calls[i], page);
+		MemoryContextSwitchTo(caller);
+	}
+
+	MemoryContext caller = MemoryContextSwitchTo(state->memory);
+
+	for (int i = 0; i < state->call_count; i++)
+		slot->tts_values[i] = take_result(&state->calls[i], &slot->tts_isnull[i]);
+	MemoryContextSwitchTo(caller);
+	state->done = true;
+	return ExecStoreVirtualTuple(slot);
+}
+
+static TupleTableSlot *
+next_row(CustomScanState *node)
+{
+	/* As ExecScan does, but this node has no table whose changed row a recheck could stand in for.
+	 */
+	ExprContext *context = node->ss.ps.ps_ExprContext;
+
+	context->ecxt_scantuple = build_all(&node->ss);
+	if (TupIsNull(context->ecxt_scantuple) || !ExecQual(node->ss.ps.qual, context))
+		return NULL;
+	return node->ss.ps.ps_ProjInfo != NULL ? ExecProject(node->ss.ps.ps_ProjInfo)
+										   : context->ecxt_scantuple;
+}
+
+static void
+restart(CustomScanState *node)
+{
+	BuildState *state = (BuildState *) node;
+	PlanState *scan = &state->scan->custom.ss.ps;
+
+	if (node->ss.ps.chgParam != NULL)
+		UpdateChangedParamSet(scan, node->ss.ps.chgParam);
+	ExecReScan(scan);
+	ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	MemoryContextReset(state->memory);
+	state->done = false;
+}
+
+static void
+end(CustomScanState *node)
+{
+	ExecEndNode(linitial(node->custom_ps));
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "Bloom Build",
+	.BeginCustomScan = begin,
+	.ExecCustomScan = next_row,
+	.EndCustomScan = end,
+	.ReScanCustomScan = restart,
+};
+
+static Node *
+create_state(CustomScan *plan)
+{
+	CustomScanState *state = (CustomScanState *) newNode(sizeof(BuildState), T_CustomScanState);
+
+	state->methods = &exec_methods;
+	return (Node *) state;
+}
+
+const CustomScanMethods bf_build_methods = {.CustomName = "Bloom Build",
+											.CreateCustomScanState = create_state};

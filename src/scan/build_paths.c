@@ -1,0 +1,163 @@
+/* Offers Bloom Build to the planner, for SELECT bf_agg(column), ... FROM table [WHERE ...]. */
+#include "scan/build_node.h"
+
+#include "nodes/makefuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/planner.h"
+#include "optimizer/tlist.h"
+
+#include "scan/page_keys.h"
+#include "scan/scan.h"
+#include "scan/scan_paths.h"
+#include "type/planner.h"
+
+/* The share of cpu_tuple_cost that a row is spared when it goes into a filter without being formed.
+ */
+#define SPARED_ROW_SHARE 0.75
+
+static create_upper_paths_hook_type next_upper_hook;
+
+static List *
+settings_of(Aggref *call)
+{
+	return list_copy_tail(get_tlist_exprs(call->args, false), 1);
+}
+
+static bool
+is_page_build(Node *node, Index relid)
+{
+	if (!bf_is_build_aggregate(node))
+		return false;
+
+	Aggref *call = (Aggref *) node;
+	Node *settings = (Node *) settings_of(call);
+
+	return call->aggfilter == NULL && call->aggorder == NIL && call->aggdistinct == NIL &&
+		   bf_is_page_key(linitial_node(TargetEntry, call->args)->expr, relid) &&
+		   !contain_var_clause(settings) && !contain_volatile_functions(settings) &&
+		   !contain_subplans(settings);
+}
+
+/* The distinct aggregates in a target and a HAVING clause, if Bloom Build can do all; else NIL. */
+static List *
+page_builds(PathTarget *target, List *having, Index relid)
+{
+	List *found = pull_var_clause((Node *) list_concat_copy(target->exprs, having),
+								  PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS |
+									  PVC_INCLUDE_PLACEHOLDERS);
+	ListCell *cell;
+
+	foreach(cell, found)
+	{
+		if (!is_page_build(lfirst(cell), relid))
+			return NIL;
+	}
+	return list_concat_unique(NIL, found);
+}
+
+static Plan *
+plan_build(PlannerInfo *root, RelOptInfo *result, CustomPath *path, List *targets, List *clauses,
+		   List *children)
+{
+	CustomScan *plan = makeNode(CustomScan);
+	List *calls = linitial(path->custom_private);
+	ListCell *cell;
+
+	plan->scan.plan.targetlist = targets;
+	plan->scan.plan.qual = lsecond(path->custom_private);
+	plan->flags = path->flags;
+	plan->custom_plans = children;
+	plan->custom_scan_tlist = add_to_flat_tlist(NIL, calls);
+	foreach(cell, calls)
+		plan->custom_exprs = lappend(plan->custom_exprs, settings_of(lfirst(cell)));
+	plan->methods = &bf_build_methods;
+	return &plan->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {.CustomName = "Bloom Build",
+											   .PlanCustomPath = plan_build};
+
+static Path *
+build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *having, int workers)
+{
+	List *calls = page_builds(result->reltarget, having, table->relid);
+
+	if (calls == NIL)
+		return NULL;
+
+	CustomPath *custom = makeNode(CustomPath);
+	Path *scan = bf_scan_path(root, table, NULL, workers);
+	Cost spared = table->baserestrictinfo == NIL ? SPARED_ROW_SHARE * cpu_tuple_cost : 0;
+	Cost adding = list_length(calls) * cpu_operator_cost / 2;
+
+	custom->path = *scan;
+	custom->path.parent = result;
+	custom->path.pathtarget = result->reltarget;
+	custom->path.parallel_aware = false;
+	custom->path.parallel_safe &= result->consider_parallel;
+	custom->path.rows = 1;
+	custom->path.total_cost += (adding - spared) * scan->rows;
+	custom->path.startup_cost = custom->path.total_cost;
+	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+	custom->custom_paths = list_make1(scan);
+	custom->custom_private = list_make2(calls, having);
+	custom->methods = &path_methods;
+	return &custom->path;
+}
+
+static void
+add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table,
+						GroupPathExtraData *extra)
+{
+	int workers = bf_scan_workers(table);
+
+	/* The planner has then made the relation of partial results, with its target. */
+	if (workers == 0 || !extra->partial_costs_set || !result->consider_parallel)
+		return;
+
+	RelOptInfo *parts = fetch_upper_rel(root, UPPERREL_PARTIAL_GROUP_AGG, result->relids);
+	Path *part = build_path(root, parts, table, NIL, workers);
+	double rows = workers;
+
+	if (part == NULL || !part->parallel_safe)
+		return;
+
+	Path *gather = (Path *) create_gather_path(root, parts, part, parts->reltarget, NULL, &rows);
+
+	add_path(result,
+			 (Path *) create_agg_path(root, result, gather, result->reltarget, AGG_PLAIN,
+									  AGGSPLIT_FINAL_DESERIAL, NIL, (List *) extra->havingQual,
+									  &extra->agg_final_costs, 1));
+}
+
+static void
+add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table, RelOptInfo *result,
+				void *extra)
+{
+	if (next_upper_hook != NULL)
+		next_upper_hook(root, stage, table, result, extra);
+
+	/* A constant condition would put a Result node between the build and its scan. */
+	if (stage != UPPERREL_GROUP_AGG || table->reloptkind != RELOPT_BASEREL ||
+		root->parse->groupClause != NIL || root->parse->groupingSets != NIL ||
+		root->hasPseudoConstantQuals || !bf_can_scan_pages(root, table))
+		return;
+
+	Path *serial =
+		build_path(root, result, table, (List *) ((GroupPathExtraData *) extra)->havingQual, 0);
+
+	if (serial == NULL)
+		return;
+	add_path(result, serial);
+	add_parallel_build_path(root, result, table, extra);
+}
+
+void
+bf_build_paths_init(void)
+{
+	next_upper_hook = create_upper_paths_hook;
+	create_upper_paths_hook = add_build_paths;
+}

@@ -1,0 +1,136 @@
+#include "scan/column.h"
+
+#include "access/tupmacs.h"
+
+typedef struct BfStorage
+{
+	int16 length;
+	uint8 alignment; /* in bytes */
+	bool by_value;
+} BfStorage;
+
+AttrNumber
+bf_plain_column(Expr *expression, Index relid)
+{
+	while (IsA(expression, RelabelType))
+		expression = ((RelabelType *) expression)->arg;
+	if (!IsA(expression, Var))
+		return InvalidAttrNumber;
+
+	Var *column = (Var *) expression;
+
+	if ((Index) column->varno != relid || column->varlevelsup > 0 || column->varattno <= 0)
+		return InvalidAttrNumber;
+	return column->varattno;
+}
+
+void
+bf_column_init(BfColumn *column, TupleDesc table, AttrNumber number)
+{
+	column->table = table;
+	column->number = number;
+	column->storage = palloc(number * sizeof(BfStorage));
+	for (int i = 0; i < number; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(table, i);
+
+		column->storage[i] = (BfStorage){.length = attribute->attlen,
+										 .alignment = att_align_nominal(1, attribute->attalign),
+										 .by_value = attribute->attbyval};
+	}
+
+	uint32 offset = 0;
+	int anchor = 0;
+
+	for (; anchor < number - 1 && column->storage[anchor].length > 0; anchor++)
+		offset =
+			TYPEALIGN(column->storage[anchor].alignment, offset) + column->storage[anchor].length;
+	column->anchor = anchor;
+	column->anchor_offset = offset;
+}
+
+/* Padding is zero, and the first byte of a short varlena, which needs none, is not. */
+static inline uint32
+align(const BfStorage *storage, const char *data, uint32 offset)
+{
+	if (storage->length == -1 && VARATT_NOT_PAD_BYTE(data + offset))
+		return offset;
+	return TYPEALIGN(storage->alignment, offset);
+}
+
+static inline Datum
+walk_to_value(const BfColumn *column, HeapTupleHeader tuple, bool *isnull)
+{
+	const char *data = (const char *) tuple + tuple->t_hoff;
+	bool has_nulls = tuple->t_infomask & HEAP_HASNULL;
+	int wanted = column->number - 1;
+	uint32 offset = has_nulls ? 0 : column->anchor_offset;
+
+	/* A column added later, perhaps with a default, is missing from older tuples. */
+	if (unlikely(wanted >= (int) HeapTupleHeaderGetNatts(tuple)))
+		return getmissingattr(column->table, column->number, isnull);
+	*isnull = has_nulls && att_isnull(wanted, tuple->t_bits);
+	if (*isnull)
+		return (Datum) 0;
+	for (int i = has_nulls ? 0 : column->anchor; i < wanted; i++)
+	{
+		if (has_nulls && att_isnull(i, tuple->t_bits))
+			continue;
+		offset = align(&column->storage[i], data, offset);
+		offset = att_addlength_pointer(offset, column->storage[i].length, data + offset);
+	}
+
+	const BfStorage *storage = &column->storage[wanted];
+
+	return fetch_att(data + align(storage, data, offset), storage->by_value, storage->length);
+}
+
+static pg_noinline void
+walk_row(BfColumn *column, const BfPage *page, int row)
+{
+	column->values[row] = walk_to_value(column, page->tuples[row], &column->nulls[row]);
+	column->has_nulls |= column->nulls[row];
+}
+
+/* For a column at the anchor. The arguments after `page` are constants, for a loop of its own. */
+static pg_attribute_always_inline void
+read_anchored(BfColumn *column, const BfPage *page, bool by_value, int length)
+{
+	BfStorage storage = column->storage[column->anchor];
+	uint32 offset = column->anchor_offset;
+	uint32 aligned = TYPEALIGN(storage.alignment, offset);
+	int number = column->number;
+
+	for (int i = 0, count = page->count; i < count; i++)
+	{
+		HeapTupleHeader tuple = page->tuples[i];
+		const char *data = (const char *) tuple + tuple->t_hoff;
+
+		if (unlikely((tuple->t_infomask & HEAP_HASNULL) ||
+					 (int) HeapTupleHeaderGetNatts(tuple) < number))
+			walk_row(column, page, i);
+		else
+			column->values[i] = fetch_att(
+				data + (by_value ? aligned : align(&storage, data, offset)), by_value, length);
+	}
+}
+
+void
+bf_read_column(BfColumn *column, const BfPage *page)
+{
+	const BfStorage *storage = &column->storage[column->number - 1];
+
+	column->has_nulls = false;
+	memset(column->nulls, false, page->count);
+	if (column->anchor < column->number - 1 || (storage->by_value && storage->length < 4))
+	{
+		for (int i = 0; i < page->count; i++)
+			walk_row(column, page, i);
+	}
+	else if (!storage->by_value)
+		read_anchored(column, page, false, -1);
+	else if (storage->length == 4)
+		read_anchored(column, page, true, 4);
+	else
+		read_anchored(column, page, true, sizeof(Datum));
+}

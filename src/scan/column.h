@@ -1,0 +1,32 @@
+/* Takes one column from all tuples of a page, without deforming the others. */
+#ifndef BF_SCAN_COLUMN_H
+#define BF_SCAN_COLUMN_H
+
+#include "scan/page_reader.h"
+
+#include "nodes/primnodes.h"
+
+typedef struct BfColumn
+{
+	TupleDesc table;
+	AttrNumber number;
+	struct BfStorage *storage; /* of this column and those before it */
+
+	/* In a tuple without NULLs, the last column up to this one whose place is known, and that
+	 * place. */
+	int anchor;
+	uint32 anchor_offset;
+
+	/* What bf_read_column found. A NULL's value is 0. */
+	bool has_nulls;
+	Datum values[BF_PAGE_ROWS];
+	bool nulls[BF_PAGE_ROWS];
+} BfColumn;
+
+extern void bf_column_init(BfColumn *column, TupleDesc table, AttrNumber number);
+extern void bf_read_column(BfColumn *column, const BfPage *page);
+
+/* The column of relation `relid` that the expression is, if only its label differs; else 0. */
+extern AttrNumber bf_plain_column(Expr *expression, Index relid);
+
+#endif

@@ -1,0 +1,143 @@
+#include "scan/page_keys.h"
+
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
+
+#include "type/key_encoding.h"
+
+static bool
+is_anonymous_row(Expr *key)
+{
+	return IsA(key, RowExpr) && ((RowExpr *) key)->row_typeid == RECORDOID;
+}
+
+static List *
+key_fields(Expr *key)
+{
+	return is_anonymous_row(key) ? ((RowExpr *) key)->args : list_make1(key);
+}
+
+bool
+bf_is_page_key(Expr *key, Index relid)
+{
+	List *fields = key_fields(key);
+	ListCell *cell;
+
+	foreach(cell, fields)
+	{
+		if (bf_plain_column(lfirst(cell), relid) == InvalidAttrNumber)
+			return false;
+	}
+	return fields != NIL;
+}
+
+void
+bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid, TupleDesc table)
+{
+	List *fields = key_fields(key);
+	int count = list_length(fields);
+
+	*keys = (BfPageKeys){
+		.type = bf_try_sql_type(exprType((Node *) key), collation),
+		.columns = palloc(count * sizeof(BfColumn)),
+		.column_count = count,
+		.scratch =
+			AllocSetContextCreate(CurrentMemoryContext, "bloomfilter keys", ALLOCSET_DEFAULT_SIZES),
+	};
+	for (int i = 0; i < count; i++)
+		bf_column_init(&keys->columns[i], table, bf_plain_column(list_nth(fields, i), relid));
+	if (is_anonymous_row(key))
+		keys->row = (BfRow){.columns = BlessTupleDesc(ExecTypeFromExprList(fields)),
+							.values = palloc(count * sizeof(Datum)),
+							.nulls = palloc(count * sizeof(bool))};
+}
+
+bool
+bf_page_keys_always_hash(const BfPageKeys *keys, const BfSettings *settings)
+{
+	return keys->row.columns != NULL ? bf_always_hashes_row(settings, keys->row.columns)
+									 : bf_always_hashes(settings, keys->type);
+}
+
+const bool *
+bf_read_keys(BfPageKeys *keys, const BfPage *page)
+{
+	for (int i = 0; i < keys->column_count; i++)
+		bf_read_column(&keys->columns[i], page);
+
+	/* A row is never NULL itself, whatever its fields are. */
+	return keys->row.columns == NULL && keys->columns[0].has_nulls ? keys->columns[0].nulls : NULL;
+}
+
+static const BfRow *
+gather_row(BfPageKeys *keys, int row)
+{
+	for (int i = 0; i < keys->column_count; i++)
+	{
+		keys->row.values[i] = keys->columns[i].values[row];
+		keys->row.nulls[i] = keys->columns[i].nulls[row];
+	}
+	return &keys->row;
+}
+
+Datum
+bf_key_datum(BfPageKeys *keys, int row)
+{
+	if (keys->row.columns == NULL)
+		return keys->columns[0].values[row];
+
+	const BfRow *fields = gather_row(keys, row);
+
+	return HeapTupleGetDatum(heap_form_tuple(fields->columns, fields->values, fields->nulls));
+}
+
+/* Can all be staged in one call, which neither skips NULLs nor frees memory between keys? */
+static bool
+stages_at_once(const BfColumn *column, const BfHasher *hasher, int count)
+{
+	if (bf_stages_integers(hasher) && FLOAT8PASSBYVAL)
+		return true;
+	if (column->has_nulls || hasher->route == BF_ROUTE_ENCODE)
+		return false;
+	for (int i = 0; hasher->route == BF_ROUTE_VARLENA && i < count; i++)
+	{
+		Pointer value = DatumGetPointer(column->values[i]);
+
+		if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value))
+			return false;
+	}
+	return true;
+}
+
+void
+bf_stage_page(BfPageKeys *keys, const BfHasher *hasher, int count, uint64_t *staged)
+{
+	const BfColumn *column = &keys->columns[0];
+	const BfSettings *settings = hasher->settings;
+
+	if (keys->row.columns == NULL && stages_at_once(column, hasher, count))
+	{
+		bf_stage_keys(hasher, column->values, count, staged);
+		return;
+	}
+
+	MemoryContext caller = MemoryContextSwitchTo(keys->scratch);
+
+	bf_require_key_type(settings->key_type.data, keys->type);
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (keys->row.columns != NULL)
+			staged[i] = bf_hash_encoded(
+				settings, bf_encode_row(settings->key_type.data, gather_row(keys, i)));
+		else
+			staged[i] = column->nulls[i] ? 0 : bf_stage_key(hasher, column->values[i]);
+		if (!keys->scratch->isReset)
+			MemoryContextReset(keys->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+}

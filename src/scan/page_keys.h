@@ -1,0 +1,34 @@
+/* Stages (see type/hasher.h) the keys of a page's rows, where the key is a column or a row of them.
+ */
+#ifndef BF_SCAN_PAGE_KEYS_H
+#define BF_SCAN_PAGE_KEYS_H
+
+#include "scan/column.h"
+
+#include "type/hasher.h"
+
+typedef struct BfPageKeys
+{
+	BfSqlType type; /* its code is BF_KEY_NONE if it cannot be a key */
+	BfColumn *columns;
+	int column_count;
+	BfRow row; /* for a row of columns; else its descriptor is NULL */
+	MemoryContext scratch;
+} BfPageKeys;
+
+extern bool bf_is_page_key(Expr *key, Index relid);
+extern void bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid,
+							  TupleDesc table);
+
+extern bool bf_page_keys_always_hash(const BfPageKeys *keys, const BfSettings *settings);
+
+/* Reads the columns. Returns which keys are NULL, or NULL if none is. */
+extern const bool *bf_read_keys(BfPageKeys *keys, const BfPage *page);
+
+/* One of the keys that were read, in the current memory context. */
+extern Datum bf_key_datum(BfPageKeys *keys, int row);
+
+/* Stages the first `count` keys that were read. Those that are NULL get an arbitrary number. */
+extern void bf_stage_page(BfPageKeys *keys, const BfHasher *hasher, int count, uint64_t *staged);
+
+#endif

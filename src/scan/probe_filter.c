@@ -1,0 +1,147 @@
+/* A call of bf_contains in the query, as a filter of pages. */
+#include "scan/scan_filter.h"
+
+#include "executor/executor.h"
+#include "utils/rel.h"
+
+#include "scan/page_keys.h"
+#include "scan/probe_clause.h"
+#include "type/errors.h"
+#include "type/filter_cache.h"
+
+/* Filters between these sizes are worth a copy on cache lines and huge pages, after many probes. */
+#define MIN_COPIED_SIZE ((size_t) 32 << 10)
+#define MAX_COPIED_SIZE ((size_t) 64 << 20)
+#define BYTES_COPIED_FOR_A_PROBE 16
+
+typedef struct ProbeFilter
+{
+	BfScanFilter base;
+	BfProbeClause clause;
+	BfPageKeys keys;
+	BfFilterCache *cache;
+	ExprState *expression;
+	ExprContext *context; /* holds the filter until the scan restarts */
+
+	bool evaluated;
+	bool is_null;
+	bool row_by_row;
+	Datum value;
+	uint64 probes;
+	BfOpenFilter *copy;
+} ProbeFilter;
+
+static void
+evaluate_filter(ProbeFilter *filter)
+{
+	filter->value =
+		ExecEvalExprSwitchContext(filter->expression, filter->context, &filter->is_null);
+	filter->evaluated = true;
+	filter->row_by_row = false;
+	if (filter->is_null)
+		return;
+
+	const BfSettings *settings = &bf_open_filter(filter->cache, filter->value, 0)->filter.settings;
+
+	/* A filter with no key type is empty, and answers for any type that can be a key. */
+	filter->row_by_row = settings->key_type.size == 0
+							 ? filter->keys.type.code == BF_KEY_NONE
+							 : !bf_page_keys_always_hash(&filter->keys, settings);
+}
+
+/* In a value as the server holds it, half of all blocks straddle two cache lines. */
+static BfOpenFilter *
+aligned_copy(const BfOpenFilter *open, MemoryContext context)
+{
+	BfOpenFilter *copy = MemoryContextAlloc(context, sizeof(BfOpenFilter));
+
+	*copy = *open;
+	bf_check(bf_filter_borrow(&open->filter, context, &copy->filter), &copy->filter);
+	for (uint32 i = 0; i < copy->filter.layer_count; i++)
+		bf_check(bf_own_layer(&copy->filter, i), &copy->filter);
+	return copy;
+}
+
+static BfOpenFilter *
+open_for(ProbeFilter *filter, int probes)
+{
+	if (filter->copy != NULL)
+		return filter->copy;
+
+	BfOpenFilter *open = bf_open_filter(filter->cache, filter->value, probes);
+
+	filter->probes += probes;
+	if (open == &filter->cache->in_memory && open->size >= MIN_COPIED_SIZE &&
+		open->size <= MAX_COPIED_SIZE && filter->probes >= open->size / BYTES_COPIED_FOR_A_PROBE)
+		open = filter->copy = aligned_copy(open, filter->context->ecxt_per_tuple_memory);
+	return open;
+}
+
+static BfVerdict
+test(BfScanFilter *base, const BfPage *page, bool *keep)
+{
+	ProbeFilter *filter = (ProbeFilter *) base;
+	const bool *keeps = filter->clause.keeps;
+	int count = page->count;
+
+	if (!filter->evaluated)
+		evaluate_filter(filter);
+	if (filter->row_by_row)
+		return BF_ROW_BY_ROW;
+	if (filter->is_null)
+	{
+		memset(keep, keeps[BF_UNKNOWN], count);
+		return BF_TESTED;
+	}
+
+	BfOpenFilter *open = open_for(filter, count);
+	const bool *nulls = bf_read_keys(&filter->keys, page);
+	uint64_t staged[BF_PAGE_ROWS];
+
+	if (open->filter.layer_count == 0)
+		memset(keep, false, count);
+	else
+	{
+		bf_stage_page(&filter->keys, &open->hasher, count, staged);
+		bf_open_filter_probe(open, staged, count, keep);
+	}
+	if (nulls != NULL || keeps[BF_ABSENT] || !keeps[BF_PRESENT])
+	{
+		for (int i = 0; i < count; i++)
+			keep[i] = keeps[nulls != NULL && nulls[i] ? BF_UNKNOWN : keep[i]];
+	}
+	return BF_TESTED;
+}
+
+static void
+restart(BfScanFilter *base)
+{
+	ProbeFilter *filter = (ProbeFilter *) base;
+
+	ResetExprContext(filter->context);
+	filter->evaluated = false;
+	filter->probes = 0;
+	filter->copy = NULL;
+}
+
+BfScanFilter *
+bf_new_probe_filter(ScanState *scan, Expr *clause)
+{
+	ProbeFilter *filter = palloc0(sizeof(ProbeFilter));
+	const BfProbeCall *call = &filter->clause.call;
+	Index relid = ((Scan *) scan->ps.plan)->scanrelid;
+
+	if (!bf_match_probe_clause(clause, relid, &filter->clause))
+		elog(ERROR, "Bloom Scan was given a clause that is no probe");
+	bf_require_execute(filter->clause.function, OBJECT_FUNCTION);
+	bf_page_keys_init(&filter->keys, call->key, call->collation, relid,
+					  RelationGetDescr(scan->ss_currentRelation));
+	filter->cache = bf_new_filter_cache(CurrentMemoryContext, filter->keys.type);
+	filter->expression = ExecInitExpr(call->filter, &scan->ps);
+	filter->context = CreateExprContext(scan->ps.state);
+	filter->base = (BfScanFilter){.test = test,
+								  .restart = restart,
+								  .shown = clause,
+								  .cost = bf_key_cost(filter->keys.type.code) / 2};
+	return &filter->base;
+}

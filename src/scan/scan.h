@@ -1,0 +1,15 @@
+/* The planner hooks and settings of the custom nodes. */
+#ifndef BF_SCAN_SCAN_H
+#define BF_SCAN_SCAN_H
+
+#include "type/compat.h"
+
+extern bool bf_enable_scan;
+
+extern void bf_scan_init(void);
+
+/* Its parts. */
+extern void bf_scan_paths_init(void);
+extern void bf_build_paths_init(void);
+
+#endif

@@ -1,0 +1,58 @@
+#include "scan/scan_node.h"
+
+#include "commands/explain.h"
+#if PG_VERSION_NUM >= 180000
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+#include "utils/ruleutils.h"
+
+char *
+bf_deparse(Node *expression, PlanState *node, List *ancestors, ExplainState *explain)
+{
+	List *context = set_deparse_context_plan(explain->deparse_cxt, node->plan, ancestors);
+	bool names_tables = explain->verbose || ((Scan *) node->plan)->scanrelid == 0;
+
+	return deparse_expression(expression, context, names_tables, false);
+}
+
+static void
+explain_counters(const BfScanFilter *filter, ExplainState *explain)
+{
+	const uint64 *counters = filter->counters;
+
+	if (filter->join_number > 0)
+		ExplainPropertyUInteger("Size", "bytes", counters[BF_LARGEST_SIZE], explain);
+	ExplainPropertyUInteger("Rows Tested", NULL, counters[BF_ROWS_TESTED], explain);
+	ExplainPropertyUInteger("Rows Removed", NULL, counters[BF_ROWS_REMOVED], explain);
+	if (filter->join_number > 0)
+		ExplainPropertyBool("Switched Off", counters[BF_ROWS_BYPASSED] > 0, explain);
+	if (counters[BF_ROWS_BYPASSED] > 0)
+		ExplainPropertyUInteger("Rows Bypassed", NULL, counters[BF_ROWS_BYPASSED], explain);
+}
+
+void
+bf_scan_explain(CustomScanState *node, List *ancestors, ExplainState *explain)
+{
+	BfScanState *scan = (BfScanState *) node;
+	int text_indent = explain->format == EXPLAIN_FORMAT_TEXT;
+
+	ExplainOpenGroup("Bloom Filters", "Bloom Filters", false, explain);
+	for (int i = 0; i < scan->filter_count; i++)
+	{
+		const BfScanFilter *filter = scan->filters[i];
+
+		ExplainOpenGroup("Bloom Filter", NULL, true, explain);
+		ExplainPropertyText("Bloom Filter",
+							bf_deparse((Node *) filter->shown, &node->ss.ps, ancestors, explain),
+							explain);
+		explain->indent += text_indent;
+		if (filter->join_number > 0)
+			ExplainPropertyInteger("From Join", NULL, filter->join_number, explain);
+		if (explain->analyze)
+			explain_counters(filter, explain);
+		explain->indent -= text_indent;
+		ExplainCloseGroup("Bloom Filter", NULL, true, explain);
+	}
+	ExplainCloseGroup("Bloom Filters", "Bloom Filters", false, explain);
+}

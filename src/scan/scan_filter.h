@@ -1,0 +1,48 @@
+/* A test that a Bloom Scan applies to a page's rows before it forms any of them. */
+#ifndef BF_SCAN_SCAN_FILTER_H
+#define BF_SCAN_SCAN_FILTER_H
+
+#include "scan/page_reader.h"
+
+#include "nodes/execnodes.h"
+
+/* For EXPLAIN ANALYZE, in which all but the last are summed over workers and loops. */
+typedef enum BfCounter
+{
+	BF_ROWS_TESTED,
+	BF_ROWS_REMOVED,
+	BF_ROWS_BYPASSED, /* while the filter had switched itself off */
+	BF_LARGEST_SIZE,
+	BF_COUNTERS
+} BfCounter;
+
+typedef enum BfVerdict
+{
+	BF_TESTED, /* `keep` says which rows stay */
+	BF_KEEP_ALL,
+	BF_ROW_BY_ROW, /* a key might raise an error, so the scan must test its conditions in order */
+} BfVerdict;
+
+typedef struct BfScanFilter BfScanFilter;
+
+struct BfScanFilter
+{
+	BfVerdict (*test)(BfScanFilter *filter, const BfPage *page, bool *keep);
+	void (*restart)(BfScanFilter *filter);
+
+	Expr *shown; /* the clause, or for a join's filter the list of its keys */
+	int join_number; /* 0 if the query's own text has it */
+	double cost; /* of a test, relative to one of an integer */
+
+	/* Kept by the scan. The recent counts fade, so that the order of filters can follow the data.
+	 */
+	BfVerdict verdict;
+	uint64 counters[BF_COUNTERS];
+	double recently_tested;
+	double recently_removed;
+};
+
+/* For a clause that bf_match_probe_clause accepts. */
+extern BfScanFilter *bf_new_probe_filter(ScanState *scan, Expr *clause);
+
+#endif

@@ -1,0 +1,298 @@
+#include "scan/scan_node.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "utils/rel.h"
+
+#define PAGES_BETWEEN_SORTS 32
+
+typedef struct BfCondition
+{
+	ExprState *test;
+	BfScanFilter *filter; /* NULL unless it is a probe */
+} BfCondition;
+
+static CustomScan *
+plan_of(const BfScanState *scan)
+{
+	return (CustomScan *) scan->custom.ss.ps.plan;
+}
+
+/* Before 16 the server gives every custom scan a virtual slot, and compiles expressions for that.
+ */
+static void
+use_buffer_slot(ScanState *scan)
+{
+#if PG_VERSION_NUM < 160000
+	scan->ps.subPlan = NIL;
+	ExecInitScanTupleSlot(scan->ps.state, scan, RelationGetDescr(scan->ss_currentRelation),
+						  &TTSOpsBufferHeapTuple);
+	ExecAssignScanProjectionInfo(scan);
+	scan->ps.qual = ExecInitQual(scan->ps.plan->qual, &scan->ps);
+#endif
+}
+
+static void
+begin(CustomScanState *node, EState *estate, int flags)
+{
+	BfScanState *scan = (BfScanState *) node;
+	CustomScan *plan = plan_of(scan);
+	List *probes = list_nth(plan->custom_private, BF_SCAN_PROBES);
+	size_t room = list_length(probes) * sizeof(BfScanFilter *);
+	ListCell *cell;
+
+	use_buffer_slot(&node->ss);
+	scan->reader.relation = node->ss.ss_currentRelation;
+	scan->reader.snapshot = estate->es_snapshot;
+	scan->reader.slot = node->ss.ss_ScanTupleSlot;
+
+	/* A recheck of a changed row tests it against all conditions, as a plain scan would. */
+	if (estate->es_epq_active != NULL)
+	{
+		node->ss.ps.qual = ExecInitQual(plan->custom_exprs, &node->ss.ps);
+		return;
+	}
+	scan->filters = palloc(room);
+	foreach(cell, probes)
+		scan->filters[scan->filter_count++] =
+			bf_new_probe_filter(&node->ss, list_nth(plan->custom_exprs, lfirst_int(cell)));
+	scan->by_yield = memcpy(palloc(room), scan->filters, room);
+}
+
+static double
+yield(const BfScanFilter *filter)
+{
+	return filter->recently_removed / (filter->recently_tested + 1) / filter->cost;
+}
+
+static void
+sort_filters(BfScanState *scan)
+{
+	BfScanFilter **order = scan->by_yield;
+
+	for (int i = 1; i < scan->filter_count; i++)
+	{
+		BfScanFilter *filter = order[i];
+		int place = i;
+
+		for (; place > 0 && yield(order[place - 1]) < yield(filter); place--)
+			order[place] = order[place - 1];
+		order[place] = filter;
+	}
+	for (int i = 0; i < scan->filter_count; i++)
+	{
+		order[i]->recently_tested /= 2;
+		order[i]->recently_removed /= 2;
+	}
+}
+
+static void
+count_test(BfScanFilter *filter, int tested, int removed)
+{
+	filter->counters[BF_ROWS_TESTED] += tested;
+	filter->counters[BF_ROWS_REMOVED] += removed;
+	filter->recently_tested += tested;
+	filter->recently_removed += removed;
+}
+
+/* Reads a page and applies the filters, which may leave no row. False at the end. */
+static bool
+filter_next_page(BfScanState *scan, ScanDirection direction)
+{
+	BfPage *page = &scan->reader.page;
+
+	if (scan->shared_counters != NULL && scan->custom.ss.ps.instrument != NULL)
+		bf_scan_share_counters(scan);
+	if (!bf_read_page(&scan->reader, direction))
+		return false;
+	if (++scan->pages_filtered % PAGES_BETWEEN_SORTS == 0)
+		sort_filters(scan);
+
+	scan->row_by_row = false;
+	for (int i = 0; i < scan->filter_count && page->count > 0; i++)
+	{
+		BfScanFilter *filter = scan->by_yield[i];
+		bool keep[BF_PAGE_ROWS];
+		int tested = page->count;
+
+		filter->verdict = filter->test(filter, page, keep);
+		scan->row_by_row |= filter->verdict == BF_ROW_BY_ROW;
+		if (filter->verdict == BF_TESTED)
+		{
+			bf_keep_rows(page, keep);
+			count_test(filter, tested, tested - page->count);
+		}
+	}
+	return true;
+}
+
+static void
+compile_conditions(BfScanState *scan)
+{
+	PlanState *node = &scan->custom.ss.ps;
+	List *clauses = plan_of(scan)->custom_exprs;
+	List *probes = list_nth(plan_of(scan)->custom_private, BF_SCAN_PROBES);
+	MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
+
+	scan->conditions = palloc0(list_length(clauses) * sizeof(BfCondition));
+	for (int i = 0; i < list_length(clauses); i++)
+		scan->conditions[i].test = ExecInitQual(list_make1(list_nth(clauses, i)), node);
+	for (int i = 0; i < list_length(probes); i++)
+		scan->conditions[list_nth_int(probes, i)].filter = scan->filters[i];
+	MemoryContextSwitchTo(caller);
+}
+
+/* The planner's order keeps rows that a policy or an earlier condition rejects from later ones. */
+static pg_noinline bool
+meets_conditions_in_order(BfScanState *scan, ExprContext *context)
+{
+	if (scan->conditions == NULL)
+		compile_conditions(scan);
+	for (int i = 0; i < list_length(plan_of(scan)->custom_exprs); i++)
+	{
+		BfScanFilter *filter = scan->conditions[i].filter;
+
+		if (filter != NULL && filter->verdict != BF_ROW_BY_ROW)
+			continue;
+
+		bool passes = ExecQual(scan->conditions[i].test, context);
+
+		if (filter != NULL)
+			count_test(filter, 1, !passes);
+		else
+			InstrCountFiltered1(scan, !passes);
+		if (!passes)
+			return false;
+	}
+	return true;
+}
+
+/* Forms a row of the page, and tests the conditions that the filters have not settled. */
+static inline bool
+row_qualifies(BfScanState *scan, int row)
+{
+	PlanState *node = &scan->custom.ss.ps;
+	ExprContext *context = node->ps_ExprContext;
+
+	if (!context->ecxt_per_tuple_memory->isReset)
+		ResetExprContext(context);
+	context->ecxt_scantuple = bf_store_row(&scan->reader, row);
+	if (unlikely(scan->row_by_row))
+		return meets_conditions_in_order(scan, context);
+	if (node->qual == NULL || ExecQual(node->qual, context))
+		return true;
+	InstrCountFiltered1(scan, 1);
+	return false;
+}
+
+const BfPage *
+bf_scan_next_page(BfScanState *scan)
+{
+	BfPage *page = &scan->reader.page;
+	bool keep[BF_PAGE_ROWS];
+
+	if (!filter_next_page(scan, ForwardScanDirection))
+		return NULL;
+	if (scan->row_by_row || scan->custom.ss.ps.qual != NULL)
+	{
+		for (int i = 0; i < page->count; i++)
+			keep[i] = row_qualifies(scan, i);
+		bf_keep_rows(page, keep);
+	}
+	return page;
+}
+
+/* Moves to the next row that the filters have left. False at the end. */
+static inline bool
+advance(BfScanState *scan)
+{
+	ScanDirection direction = scan->custom.ss.ps.state->es_direction;
+	bool backward = ScanDirectionIsBackward(direction);
+
+	scan->position += backward ? -1 : 1;
+	while (scan->position < 0 || scan->position >= scan->reader.page.count)
+	{
+		if (!filter_next_page(scan, direction))
+			return false;
+		scan->position = backward ? scan->reader.page.count - 1 : 0;
+	}
+	return true;
+}
+
+static TupleTableSlot *
+fetch_for_recheck(ScanState *node)
+{
+	BfScanState *scan = (BfScanState *) node;
+
+	return advance(scan) ? bf_store_row(&scan->reader, scan->position) : NULL;
+}
+
+static bool
+leave_recheck_to_qual(ScanState *node, TupleTableSlot *slot)
+{
+	return true;
+}
+
+static TupleTableSlot *
+next_row(CustomScanState *node)
+{
+	BfScanState *scan = (BfScanState *) node;
+	ProjectionInfo *projection = node->ss.ps.ps_ProjInfo;
+
+	if (unlikely(node->ss.ps.state->es_epq_active != NULL))
+		return ExecScan(&node->ss, fetch_for_recheck, leave_recheck_to_qual);
+	while (advance(scan))
+	{
+		if (row_qualifies(scan, scan->position))
+			return projection != NULL ? ExecProject(projection) : node->ss.ss_ScanTupleSlot;
+		CHECK_FOR_INTERRUPTS();
+	}
+	return ExecClearTuple(projection != NULL ? node->ss.ps.ps_ResultTupleSlot
+											 : node->ss.ss_ScanTupleSlot);
+}
+
+static void
+restart(CustomScanState *node)
+{
+	BfScanState *scan = (BfScanState *) node;
+
+	bf_reader_restart(&scan->reader);
+	for (int i = 0; i < scan->filter_count; i++)
+		scan->filters[i]->restart(scan->filters[i]);
+	ExecScanReScan(&node->ss);
+}
+
+static void
+end(CustomScanState *node)
+{
+	bf_reader_end(&((BfScanState *) node)->reader);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "Bloom Scan",
+	.BeginCustomScan = begin,
+	.ExecCustomScan = next_row,
+	.EndCustomScan = end,
+	.ReScanCustomScan = restart,
+	.EstimateDSMCustomScan = bf_scan_estimate_shared,
+	.InitializeDSMCustomScan = bf_scan_init_shared,
+	.ReInitializeDSMCustomScan = bf_scan_reset_shared,
+	.InitializeWorkerCustomScan = bf_scan_attach_shared,
+	.ShutdownCustomScan = bf_scan_detach_shared,
+	.ExplainCustomScan = bf_scan_explain,
+};
+
+static Node *
+create_state(CustomScan *plan)
+{
+	CustomScanState *state = (CustomScanState *) newNode(sizeof(BfScanState), T_CustomScanState);
+
+	state->methods = &exec_methods;
+#if PG_VERSION_NUM >= 160000
+	state->slotOps = &TTSOpsBufferHeapTuple;
+#endif
+	return (Node *) state;
+}
+
+const CustomScanMethods bf_scan_methods = {.CustomName = "Bloom Scan",
+										   .CreateCustomScanState = create_state};

@@ -1,0 +1,59 @@
+/*
+ * Bloom Scan: a sequential scan that filters a page's rows as a batch, and forms only those left.
+ *
+ * In its plan, `custom_exprs` holds all of the scan's conditions in the planner's order, and `qual`
+ * those that are no probes. `custom_private` is a list with the entries below.
+ */
+#ifndef BF_SCAN_SCAN_NODE_H
+#define BF_SCAN_SCAN_NODE_H
+
+#include "scan/scan_filter.h"
+
+#include "nodes/extensible.h"
+#include "port/atomics.h"
+
+enum
+{
+	BF_SCAN_PROBES, /* places in `custom_exprs`, the most selective first */
+	BF_SCAN_REPLAYS, /* an Integer; see BfReplay */
+	BF_SCAN_JOIN_FILTERS, /* see join_filter.h */
+};
+
+typedef struct BfScanState
+{
+	CustomScanState custom;
+	BfPageReader reader;
+	int position; /* of the last row returned, in the reader's page */
+
+	int filter_count;
+	BfScanFilter **filters; /* in the plan's order */
+	BfScanFilter **by_yield; /* in the order of use */
+	uint32 pages_filtered;
+
+	/* For a page that needs BF_ROW_BY_ROW: each of `custom_exprs`, compiled when first needed. */
+	bool row_by_row;
+	struct BfCondition *conditions;
+
+	pg_atomic_uint64 *shared_counters; /* BF_COUNTERS for each filter, if the scan is parallel */
+} BfScanState;
+
+extern const CustomScanMethods bf_scan_methods;
+
+/* The next page with only its rows that meet all conditions, which may be none. NULL at the end. */
+extern const BfPage *bf_scan_next_page(BfScanState *scan);
+
+/* In scan_parallel.c. */
+extern Size bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel);
+extern void bf_scan_init_shared(CustomScanState *node, ParallelContext *parallel, void *shared);
+extern void bf_scan_reset_shared(CustomScanState *node, ParallelContext *parallel, void *shared);
+extern void bf_scan_attach_shared(CustomScanState *node, shm_toc *toc, void *shared);
+extern void bf_scan_detach_shared(CustomScanState *node);
+extern void bf_scan_share_counters(BfScanState *scan);
+
+/* In scan_explain.c. */
+struct ExplainState;
+extern void bf_scan_explain(CustomScanState *node, List *ancestors, struct ExplainState *explain);
+extern char *bf_deparse(Node *expression, PlanState *node, List *ancestors,
+						struct ExplainState *explain);
+
+#endif

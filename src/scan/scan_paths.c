@@ -1,0 +1,301 @@
+#include "scan/scan_paths.h"
+
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+
+#include "scan/probe_clause.h"
+#include "scan/scan.h"
+#include "scan/scan_node.h"
+
+/* Shares of the usual cost that a batch still pays: for a row that is not formed, and for a probe.
+ */
+#define UNFORMED_ROW_SHARE 0.25
+#define BATCHED_PROBE_SHARE 0.3
+
+/* Planning and starting the node cost as much as this many rows of a plain scan. */
+#define STARTUP_ROWS 150
+
+static set_rel_pathlist_hook_type next_rel_hook;
+static set_join_pathlist_hook_type next_join_hook;
+
+/* May the clause be tested first, with a filter that is computed once for the scan? */
+static bool
+is_batch_probe(PlannerInfo *root, RelOptInfo *table, RestrictInfo *clause)
+{
+	BfProbeClause probe;
+
+	if (clause->pseudoconstant || !bf_match_probe_clause(clause->clause, table->relid, &probe))
+		return false;
+
+	Node *filter = (Node *) probe.call.filter;
+
+	return restriction_is_securely_promotable(clause, table) &&
+		   !bms_is_member((int) table->relid, pull_varnos(root, filter)) &&
+		   !contain_volatile_functions(filter) && !contain_subplans(filter);
+}
+
+static List *
+batch_probes(PlannerInfo *root, RelOptInfo *table, List *clauses)
+{
+	List *probes = NIL;
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		if (is_batch_probe(root, table, lfirst(cell)))
+			probes = lappend(probes, lfirst(cell));
+	}
+	return probes;
+}
+
+static Selectivity
+share_passing(PlannerInfo *root, RelOptInfo *table, List *clauses)
+{
+	/* Without a relation to estimate for, those of the table alone reuse their cached estimates. */
+	Selectivity share = 1;
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		bool is_local = list_member_ptr(table->baserestrictinfo, lfirst(cell));
+
+		share *= clause_selectivity(root, lfirst(cell), is_local ? 0 : (int) table->relid,
+									JOIN_INNER, NULL);
+	}
+	return share;
+}
+
+CustomScan *
+bf_new_scan_plan(Index relid, List *probes, bool replays)
+{
+	CustomScan *plan = makeNode(CustomScan);
+
+	plan->scan.scanrelid = relid;
+	plan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
+	plan->custom_private = list_make3(probes, makeInteger(replays), NIL);
+	plan->methods = &bf_scan_methods;
+	return plan;
+}
+
+static Plan *
+plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets, List *clauses,
+		  List *children)
+{
+	List *conditions = NIL;
+	List *others = NIL;
+	List *probes = NIL;
+	Selectivity *shares = palloc(list_length(clauses) * sizeof(Selectivity));
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		RestrictInfo *clause = lfirst(cell);
+		int place = list_length(conditions);
+		int rank = 0;
+
+		if (clause->pseudoconstant)
+			continue;
+		conditions = lappend(conditions, clause->clause);
+		if (!is_batch_probe(root, table, clause))
+		{
+			others = lappend(others, clause->clause);
+			continue;
+		}
+		shares[place] = share_passing(root, table, list_make1(clause));
+		while (rank < list_length(probes) && shares[list_nth_int(probes, rank)] <= shares[place])
+			rank++;
+		probes = list_insert_nth_int(probes, rank, place);
+	}
+
+	CustomScan *plan = bf_new_scan_plan(table->relid, probes,
+										path->path.parallel_aware && path->path.param_info != NULL);
+
+	plan->scan.plan.targetlist = targets;
+	plan->scan.plan.qual = others;
+	plan->custom_exprs = conditions;
+	return &plan->scan.plan;
+}
+
+static const CustomPathMethods path_methods = {.CustomName = "Bloom Scan",
+											   .PlanCustomPath = plan_scan};
+
+/* The cost of a sequential scan, less what the batches save. So enable_seqscan covers both. */
+Path *
+bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers)
+{
+	CustomPath *custom = makeNode(CustomPath);
+	Path *path = &custom->path;
+
+	*path = *create_seqscan_path(root, table, outer, workers);
+	path->type = T_CustomPath;
+	path->pathtype = T_CustomScan;
+	custom->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
+	custom->methods = &path_methods;
+
+	List *clauses = list_concat_copy(
+		table->baserestrictinfo, path->param_info != NULL ? path->param_info->ppi_clauses : NIL);
+	List *probes = batch_probes(root, table, clauses);
+	QualCost all, probing;
+
+	cost_qual_eval(&all, clauses, root);
+	cost_qual_eval(&probing, probes, root);
+
+	Cost forming = (1 - UNFORMED_ROW_SHARE) * cpu_tuple_cost + all.per_tuple - probing.per_tuple;
+	Cost saved = (1 - share_passing(root, table, probes)) * forming +
+				 (1 - BATCHED_PROBE_SHARE) * probing.per_tuple;
+
+	path->startup_cost += STARTUP_ROWS * cpu_tuple_cost;
+	path->total_cost +=
+		STARTUP_ROWS * cpu_tuple_cost - saved * table->tuples / bf_parallel_divisor(workers);
+	return path;
+}
+
+/* As the planner reckons it: the leader does less of the work, the more workers it has to serve. */
+double
+bf_parallel_divisor(int workers)
+{
+	if (workers == 0)
+		return 1;
+	return workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
+}
+
+bool
+bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table)
+{
+	if (!bf_enable_scan || !IS_SIMPLE_REL(table) || table->rtekind != RTE_RELATION ||
+		table->tuples <= STARTUP_ROWS || IS_DUMMY_REL(table))
+		return false;
+
+	RangeTblEntry *entry = planner_rt_fetch(table->relid, root);
+
+	return !entry->inh && entry->tablesample == NULL && bf_is_heap(entry->relid);
+}
+
+int
+bf_scan_workers(RelOptInfo *table)
+{
+	if (!table->consider_parallel || !bms_is_empty(table->lateral_relids))
+		return 0;
+	return compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather);
+}
+
+/* The sets of other relations that can supply the table with filters: each alone, and all at once.
+ */
+static List *
+filter_suppliers(PlannerInfo *root, RelOptInfo *table)
+{
+	List *suppliers = NIL;
+	Relids all = NULL;
+	ListCell *cell;
+
+	foreach(cell, table->joininfo)
+	{
+		RestrictInfo *clause = lfirst(cell);
+
+		if (!is_batch_probe(root, table, clause) || !join_clause_is_movable_to(clause, table))
+			continue;
+
+		Relids outer =
+			bms_difference(bms_union(clause->clause_relids, table->lateral_relids), table->relids);
+
+		if (bms_is_empty(outer))
+			continue;
+		suppliers = lappend(suppliers, outer);
+		all = bms_union(all, outer);
+	}
+	return list_length(suppliers) > 1 ? lappend(suppliers, all) : suppliers;
+}
+
+/* Catches WHERE CURRENT OF, which only a TID scan can run. */
+static bool
+has_current_of(RelOptInfo *table)
+{
+	ListCell *cell;
+
+	foreach(cell, table->baserestrictinfo)
+	{
+		if (IsA(lfirst_node(RestrictInfo, cell)->clause, CurrentOfExpr))
+			return true;
+	}
+	return false;
+}
+
+static void
+add_scan_paths(PlannerInfo *root, RelOptInfo *table, Index relid, RangeTblEntry *entry)
+{
+	if (next_rel_hook != NULL)
+		next_rel_hook(root, table, relid, entry);
+	if (!bf_can_scan_pages(root, table) || has_current_of(table))
+		return;
+
+	ListCell *cell;
+
+	if (batch_probes(root, table, table->baserestrictinfo) != NIL)
+	{
+		int workers = bf_scan_workers(table);
+
+		add_path(table, bf_scan_path(root, table, table->lateral_relids, 0));
+		if (workers > 0)
+			add_partial_path(table, bf_scan_path(root, table, NULL, workers));
+	}
+	foreach(cell, filter_suppliers(root, table))
+		add_path(table, bf_scan_path(root, table, lfirst(cell), 0));
+}
+
+/*
+ * A parallel join of a few filters to a large table: each process reads all of the filters, and its
+ * share of the table for each. The planner itself only ever shares out the outer side.
+ */
+static void
+add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters, RelOptInfo *table,
+					   JoinType type, JoinPathExtraData *extra)
+{
+	if (next_join_hook != NULL)
+		next_join_hook(root, join, filters, table, type, extra);
+	if (type != JOIN_INNER || extra->inner_unique || !join->consider_parallel ||
+		join->reloptkind != RELOPT_JOINREL || !bms_is_empty(join->lateral_relids) ||
+		table->reloptkind != RELOPT_BASEREL || table->cheapest_parameterized_paths == NIL)
+		return;
+
+	Path *outer = get_cheapest_parallel_safe_total_inner(filters->pathlist);
+	ListCell *cell;
+
+	foreach(cell, table->cheapest_parameterized_paths)
+	{
+		Path *serial = lfirst(cell);
+		Relids needed = PATH_REQ_OUTER(serial);
+
+		if (outer == NULL || !IsA(serial, CustomPath) ||
+			((CustomPath *) serial)->methods != &path_methods || needed == NULL ||
+			!bms_is_subset(needed, filters->relids) || bf_scan_workers(table) == 0)
+			continue;
+
+		Path *inner = bf_scan_path(root, table, needed, bf_scan_workers(table));
+		JoinCostWorkspace costs;
+
+		initial_cost_nestloop(root, &costs, type, outer, inner, extra);
+
+		Path *loop = (Path *) create_nestloop_path(root, join, type, &costs, extra, outer, inner,
+												   extra->restrictlist, NIL, NULL);
+		double rows = clamp_row_est(loop->rows / bf_parallel_divisor(inner->parallel_workers));
+
+		loop->total_cost -= (loop->rows - rows) * loop->pathtarget->cost.per_tuple;
+		loop->rows = rows;
+		loop->parallel_workers = inner->parallel_workers;
+		add_partial_path(join, loop);
+	}
+}
+
+void
+bf_scan_paths_init(void)
+{
+	next_rel_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = add_scan_paths;
+	next_join_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = add_parallel_join_path;
+}

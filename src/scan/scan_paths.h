@@ -1,0 +1,29 @@
+/* Offers Bloom Scans to the planner. */
+#ifndef BF_SCAN_SCAN_PATHS_H
+#define BF_SCAN_SCAN_PATHS_H
+
+#include "type/compat.h"
+
+#include "nodes/extensible.h"
+#include "nodes/pathnodes.h"
+
+#if PG_VERSION_NUM < 150000
+#define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all custom scans had to */
+#endif
+
+/* Is it a heap large enough to be worth reading by pages? */
+extern bool bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table);
+
+/* 0 if the table should not be scanned in parallel. */
+extern int bf_scan_workers(RelOptInfo *table);
+
+/* The number of processes that the planner divides the work of a parallel plan by. */
+extern double bf_parallel_divisor(int workers);
+
+/* A Bloom Scan of the table, with whatever probes it has. It is partial if `workers` is above 0. */
+extern Path *bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers);
+
+/* A Bloom Scan plan, for the caller to give targets and conditions. */
+extern CustomScan *bf_new_scan_plan(Index relid, List *probes, bool replays);
+
+#endif
