@@ -17,7 +17,7 @@ BEGIN
 	DROP TABLE built;
 END $$;
 CREATE FUNCTION in_parts(query text) RETURNS boolean LANGUAGE sql AS $$
-	SELECT nodes(query, '@."Partial Mode" == "Partial"') > 0
+	SELECT nodes(query, '@."Partial Mode" == "Finalize"') > 0
 $$;
 
 SET max_parallel_workers_per_gather = 0;

@@ -35,6 +35,22 @@ bf_is_page_key(Expr *key, Index relid)
 	return fields != NIL;
 }
 
+/* NULL if one cannot be a key, which is an error only once a row is encoded. */
+static const BfSqlType *
+field_types(List *fields)
+{
+	BfSqlType *types = palloc(list_length(fields) * sizeof(BfSqlType));
+
+	for (int i = 0; i < list_length(fields); i++)
+	{
+		types[i] =
+			bf_try_sql_type(exprType(list_nth(fields, i)), exprCollation(list_nth(fields, i)));
+		if (types[i].code == BF_KEY_NONE)
+			return NULL;
+	}
+	return types;
+}
+
 void
 bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid, TupleDesc table)
 {
@@ -51,7 +67,8 @@ bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid, Tuple
 	for (int i = 0; i < count; i++)
 		bf_column_init(&keys->columns[i], table, bf_plain_column(list_nth(fields, i), relid));
 	if (is_anonymous_row(key))
-		keys->row = (BfRow){.columns = BlessTupleDesc(ExecTypeFromExprList(fields)),
+		keys->row = (BfRow){.types = field_types(fields),
+							.columns = BlessTupleDesc(ExecTypeFromExprList(fields)),
 							.values = palloc(count * sizeof(Datum)),
 							.nulls = palloc(count * sizeof(bool))};
 }

@@ -14,6 +14,8 @@
 #define MAX_COPIED_SIZE ((size_t) 64 << 20)
 #define BYTES_COPIED_FOR_A_PROBE 16
 
+#define PAGES_AHEAD 16
+
 typedef struct ProbeFilter
 {
 	BfScanFilter base;
@@ -68,7 +70,10 @@ open_for(ProbeFilter *filter, int probes)
 	if (filter->copy != NULL)
 		return filter->copy;
 
-	BfOpenFilter *open = bf_open_filter(filter->cache, filter->value, probes);
+	/* More pages will follow this one, so a stored filter is loaded sooner than for its keys alone.
+	 */
+	BfOpenFilter *open =
+		bf_open_filter(filter->cache, filter->value, (size_t) probes * PAGES_AHEAD);
 
 	filter->probes += probes;
 	if (open == &filter->cache->in_memory && open->size >= MIN_COPIED_SIZE &&

@@ -58,8 +58,13 @@ bf_append_uint32(StringInfo out, uint32 number)
 void
 bf_append_sized(StringInfo out, BfBytes bytes)
 {
-	bf_append_uint32(out, (uint32) bytes.size);
-	appendBinaryStringInfo(out, (const char *) bytes.data, (int) bytes.size);
+	int size = 4 + (int) bytes.size;
+
+	if (size >= out->maxlen - out->len)
+		enlargeStringInfo(out, size);
+	bf_store32(out->data + out->len, (uint32) bytes.size);
+	memcpy(out->data + out->len + 4, bytes.data, bytes.size);
+	out->len += size;
 }
 
 /* Reads a whole number of up to 16 digits from its stored form, ten times faster than as text. */
@@ -282,9 +287,13 @@ bf_encode_row(const uint8 *key_type, const BfRow *row)
 
 		if (column->attisdropped)
 			continue;
-		append_member(&out, field_type, bf_sql_type(column->atttypid, column->attcollation),
-					  row->values[i], row->nulls[i]);
-		field_type += bf_key_type_size(field_type, BF_MAX_KEY_TYPE_SIZE);
+
+		BfSqlType type = row->types != NULL ? row->types[i]
+											: bf_sql_type(column->atttypid, column->attcollation);
+
+		append_member(&out, field_type, type, row->values[i], row->nulls[i]);
+		field_type +=
+			field_type[0] < BF_KEY_ARRAY ? 1 : bf_key_type_size(field_type, BF_MAX_KEY_TYPE_SIZE);
 	}
 	return string_info_bytes(&out);
 }

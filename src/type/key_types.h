@@ -51,6 +51,7 @@ typedef struct BfRow
 	TupleDesc columns;
 	Datum *values;
 	bool *nulls;
+	const BfSqlType *types; /* optional, to save looking them up for each row */
 } BfRow;
 
 /* The caller releases the descriptor. */
