@@ -9,19 +9,19 @@ typedef struct BfStorage
 	bool by_value;
 } BfStorage;
 
-AttrNumber
+Var *
 bf_plain_column(Expr *expression, Index relid)
 {
 	while (IsA(expression, RelabelType))
 		expression = ((RelabelType *) expression)->arg;
 	if (!IsA(expression, Var))
-		return InvalidAttrNumber;
+		return NULL;
 
 	Var *column = (Var *) expression;
 
 	if ((Index) column->varno != relid || column->varlevelsup > 0 || column->varattno <= 0)
-		return InvalidAttrNumber;
-	return column->varattno;
+		return NULL;
+	return column;
 }
 
 void

@@ -26,7 +26,7 @@ typedef struct BfColumn
 extern void bf_column_init(BfColumn *column, TupleDesc table, AttrNumber number);
 extern void bf_read_column(BfColumn *column, const BfPage *page);
 
-/* The column of relation `relid` that the expression is, if only its label differs; else 0. */
-extern AttrNumber bf_plain_column(Expr *expression, Index relid);
+/* The column of relation `relid` that the expression is, if only its label differs; else NULL. */
+extern Var *bf_plain_column(Expr *expression, Index relid);
 
 #endif

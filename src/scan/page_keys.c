@@ -29,7 +29,7 @@ bf_is_page_key(Expr *key, Index relid)
 
 	foreach(cell, fields)
 	{
-		if (bf_plain_column(lfirst(cell), relid) == InvalidAttrNumber)
+		if (bf_plain_column(lfirst(cell), relid) == NULL)
 			return false;
 	}
 	return fields != NIL;
@@ -65,7 +65,8 @@ bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid, Tuple
 			AllocSetContextCreate(CurrentMemoryContext, "bloomfilter keys", ALLOCSET_DEFAULT_SIZES),
 	};
 	for (int i = 0; i < count; i++)
-		bf_column_init(&keys->columns[i], table, bf_plain_column(list_nth(fields, i), relid));
+		bf_column_init(&keys->columns[i], table,
+					   bf_plain_column(list_nth(fields, i), relid)->varattno);
 	if (is_anonymous_row(key))
 		keys->row = (BfRow){.types = field_types(fields),
 							.columns = BlessTupleDesc(ExecTypeFromExprList(fields)),

@@ -146,7 +146,7 @@ bf_new_probe_filter(ScanState *scan, Expr *clause)
 	filter->context = CreateExprContext(scan->ps.state);
 	filter->base = (BfScanFilter){.test = test,
 								  .restart = restart,
-								  .shown = clause,
+								  .clause = clause,
 								  .cost = bf_key_cost(filter->keys.type.code) / 2};
 	return &filter->base;
 }

@@ -11,5 +11,7 @@ extern void bf_scan_init(void);
 /* Its parts. */
 extern void bf_scan_paths_init(void);
 extern void bf_build_paths_init(void);
+extern void bf_join_plan_init(void);
+extern void bf_join_collect_init(void);
 
 #endif

@@ -7,8 +7,10 @@
 #endif
 #include "utils/ruleutils.h"
 
-char *
-bf_deparse(Node *expression, PlanState *node, List *ancestors, ExplainState *explain)
+#include "scan/join_filter.h"
+
+static char *
+deparse(Node *expression, PlanState *node, List *ancestors, ExplainState *explain)
 {
 	List *context = set_deparse_context_plan(explain->deparse_cxt, node->plan, ancestors);
 	bool names_tables = explain->verbose || ((Scan *) node->plan)->scanrelid == 0;
@@ -16,16 +18,32 @@ bf_deparse(Node *expression, PlanState *node, List *ancestors, ExplainState *exp
 	return deparse_expression(expression, context, names_tables, false);
 }
 
+/* The number is the same at both ends of a filter. */
+void
+bf_explain_join_keys(List *description, PlanState *node, List *ancestors, ExplainState *explain)
+{
+	char *keys = deparse(list_nth(description, BF_JOIN_KEYS), node, ancestors, explain);
+	int number = intVal(list_nth(description, BF_JOIN_NUMBER));
+
+	if (explain->format == EXPLAIN_FORMAT_TEXT)
+	{
+		ExplainPropertyText(psprintf("Bloom Join Filter %d", number), keys, explain);
+		return;
+	}
+	ExplainPropertyInteger("Bloom Join Filter", NULL, number, explain);
+	ExplainPropertyText("Bloom Keys", keys, explain);
+}
+
 static void
 explain_counters(const BfScanFilter *filter, ExplainState *explain)
 {
 	const uint64 *counters = filter->counters;
 
-	if (filter->join_number > 0)
+	if (filter->join != NIL)
 		ExplainPropertyUInteger("Size", "bytes", counters[BF_LARGEST_SIZE], explain);
 	ExplainPropertyUInteger("Rows Tested", NULL, counters[BF_ROWS_TESTED], explain);
 	ExplainPropertyUInteger("Rows Removed", NULL, counters[BF_ROWS_REMOVED], explain);
-	if (filter->join_number > 0)
+	if (filter->join != NIL)
 		ExplainPropertyBool("Switched Off", counters[BF_ROWS_BYPASSED] > 0, explain);
 	if (counters[BF_ROWS_BYPASSED] > 0)
 		ExplainPropertyUInteger("Rows Bypassed", NULL, counters[BF_ROWS_BYPASSED], explain);
@@ -43,12 +61,13 @@ bf_scan_explain(CustomScanState *node, List *ancestors, ExplainState *explain)
 		const BfScanFilter *filter = scan->filters[i];
 
 		ExplainOpenGroup("Bloom Filter", NULL, true, explain);
-		ExplainPropertyText("Bloom Filter",
-							bf_deparse((Node *) filter->shown, &node->ss.ps, ancestors, explain),
-							explain);
+		if (filter->join != NIL)
+			bf_explain_join_keys(filter->join, &node->ss.ps, ancestors, explain);
+		else
+			ExplainPropertyText("Bloom Filter",
+								deparse((Node *) filter->clause, &node->ss.ps, ancestors, explain),
+								explain);
 		explain->indent += text_indent;
-		if (filter->join_number > 0)
-			ExplainPropertyInteger("From Join", NULL, filter->join_number, explain);
 		if (explain->analyze)
 			explain_counters(filter, explain);
 		explain->indent -= text_indent;

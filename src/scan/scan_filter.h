@@ -30,8 +30,10 @@ struct BfScanFilter
 	BfVerdict (*test)(BfScanFilter *filter, const BfPage *page, bool *keep);
 	void (*restart)(BfScanFilter *filter);
 
-	Expr *shown; /* the clause, or for a join's filter the list of its keys */
-	int join_number; /* 0 if the query's own text has it */
+	/* One or the other. */
+	Expr *clause;
+	List *join; /* see join_filter.h */
+
 	double cost; /* of a test, relative to one of an integer */
 
 	/* Kept by the scan. The recent counts fade, so that the order of filters can follow the data.

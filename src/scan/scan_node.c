@@ -4,6 +4,8 @@
 #include "miscadmin.h"
 #include "utils/rel.h"
 
+#include "scan/join_filter.h"
+
 #define PAGES_BETWEEN_SORTS 32
 
 typedef struct BfCondition
@@ -38,7 +40,8 @@ begin(CustomScanState *node, EState *estate, int flags)
 	BfScanState *scan = (BfScanState *) node;
 	CustomScan *plan = plan_of(scan);
 	List *probes = list_nth(plan->custom_private, BF_SCAN_PROBES);
-	size_t room = list_length(probes) * sizeof(BfScanFilter *);
+	List *joins = list_nth(plan->custom_private, BF_SCAN_JOIN_FILTERS);
+	size_t room = (list_length(probes) + list_length(joins)) * sizeof(BfScanFilter *);
 	ListCell *cell;
 
 	use_buffer_slot(&node->ss);
@@ -56,6 +59,8 @@ begin(CustomScanState *node, EState *estate, int flags)
 	foreach(cell, probes)
 		scan->filters[scan->filter_count++] =
 			bf_new_probe_filter(&node->ss, list_nth(plan->custom_exprs, lfirst_int(cell)));
+	foreach(cell, joins)
+		scan->filters[scan->filter_count++] = bf_new_join_filter(&node->ss, lfirst(cell));
 	scan->by_yield = memcpy(palloc(room), scan->filters, room);
 }
 

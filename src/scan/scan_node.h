@@ -53,7 +53,7 @@ extern void bf_scan_share_counters(BfScanState *scan);
 /* In scan_explain.c. */
 struct ExplainState;
 extern void bf_scan_explain(CustomScanState *node, List *ancestors, struct ExplainState *explain);
-extern char *bf_deparse(Node *expression, PlanState *node, List *ancestors,
-						struct ExplainState *explain);
+extern void bf_explain_join_keys(List *description, PlanState *node, List *ancestors,
+								 struct ExplainState *explain);
 
 #endif

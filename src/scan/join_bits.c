@@ -1,0 +1,150 @@
+#include "scan/join_bits.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "core/memory.h"
+#include "type/errors.h"
+
+/* Shares of the memory that a hash join may use. */
+#define KEYS_DIVISOR 8
+#define BLOCKS_DIVISOR 2
+
+#define FIRST_KEY_ROOM 128
+#define MAX_KEY_ROOM ((size_t) 1 << 22)
+#define MAX_SIZE ((size_t) 256 << 20)
+
+/* Either of these passes about 0.5% of absent keys. */
+#define MIN_BITS_A_KEY 12
+#define MAX_FILL 0.48
+
+static size_t
+largest_size(void)
+{
+	return pg_prevpower2_64(Min(get_hash_memory_limit() / BLOCKS_DIVISOR, MAX_SIZE));
+}
+
+static BfLayer *
+layer_of_size(BfJoinBits *bits, size_t size)
+{
+	if (bits->filter.layer_count == 0)
+	{
+		BfShape shape = {.bits = (uint32) (8 * size), .hashes = BF_BLOCK_WORDS};
+
+		bits->filter = bf_empty_filter(&bf_default_settings, bits->memory);
+		bf_check(bf_append_new_layer(&bits->filter, shape), &bits->filter);
+	}
+	return bits->filter.layers;
+}
+
+static void
+insert_keys(BfJoinBits *bits, size_t size)
+{
+	BfLayer *layer = layer_of_size(bits, size);
+
+	for (size_t start = 0; start < bits->key_count; start += BF_BATCH)
+	{
+		uint64_t hashes[BF_BATCH];
+		size_t count = Min(bits->key_count - start, BF_BATCH);
+
+		CHECK_FOR_INTERRUPTS();
+		bf_kernels->hash_int64(bits->keys + start, count, hashes);
+		bf_blocked_kind.insert(layer, hashes, count);
+	}
+	bits->key_count = 0;
+}
+
+void
+bf_join_bits_make_room(BfJoinBits *bits)
+{
+	size_t room = Max(2 * bits->key_room, FIRST_KEY_ROOM);
+
+	if (bits->keys == NULL)
+		bits->keys = MemoryContextAlloc(bits->memory, room * sizeof(int64));
+	else if (bits->filter.layer_count == 0 && room <= MAX_KEY_ROOM &&
+			 room * sizeof(int64) <= get_hash_memory_limit() / KEYS_DIVISOR)
+		bits->keys = repalloc(bits->keys, room * sizeof(int64));
+	else
+	{
+		insert_keys(bits, largest_size());
+		return;
+	}
+	bits->key_room = room;
+}
+
+BfBytes
+bf_join_bits_export(BfJoinBits *bits, bool *are_blocks)
+{
+	*are_blocks = bits->filter.layer_count > 0;
+	if (!*are_blocks)
+		return (BfBytes){(const uint8 *) bits->keys, bits->key_count * sizeof(int64)};
+	insert_keys(bits, 0);
+	return (BfBytes){bits->filter.layers->data, bf_shape_bytes(bits->filter.layers->shape)};
+}
+
+/* A hash's top bits pick its block, so neighbouring blocks become one in a smaller filter. */
+static void
+fold_into(BfLayer *layer, BfBytes larger)
+{
+	int halvings = pg_leftmost_one_pos64(larger.size / bf_shape_bytes(layer->shape));
+
+	for (size_t block = 0; block < larger.size / BF_BLOCK_BYTES; block++)
+	{
+		uint8 *target = layer->data + (block >> halvings) * BF_BLOCK_BYTES;
+		const uint8 *source = larger.data + block * BF_BLOCK_BYTES;
+
+		for (int at = 0; at < BF_BLOCK_BYTES; at += 8)
+			bf_store64(target + at, bf_load64(target + at) | bf_load64(source + at));
+	}
+}
+
+void
+bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks)
+{
+	if (!are_blocks)
+	{
+		for (size_t i = 0; i < bytes.size / sizeof(int64); i++)
+			bf_join_bits_add(bits, ((const int64 *) bytes.data)[i]);
+		return;
+	}
+
+	BfLayer *layer = layer_of_size(bits, largest_size());
+
+	/* Workers start with the leader's settings, which cannot change while they run. */
+	if (bytes.size != bf_shape_bytes(layer->shape))
+		elog(ERROR, "parts of a join filter differ in size");
+	fold_into(layer, bytes);
+}
+
+void
+bf_join_bits_finish(BfJoinBits *bits)
+{
+	size_t wanted = Max(bits->key_count * MIN_BITS_A_KEY / 8, BF_BLOCK_BYTES);
+
+	insert_keys(bits, Min(pg_nextpower2_64(wanted), largest_size()));
+	bf_release(bits->keys);
+	bits->keys = NULL;
+	bits->key_room = 0;
+
+	BfFilter roomy = bits->filter;
+	BfBytes blocks = {roomy.layers->data, bf_shape_bytes(roomy.layers->shape)};
+	double clear =
+		1 - (double) bf_blocked_kind.measure(roomy.layers).set_bits / roomy.layers->shape.bits;
+	size_t size = blocks.size;
+
+	for (; size > BF_BLOCK_BYTES && 1 - clear * clear <= MAX_FILL; size /= 2)
+		clear *= clear;
+	if (size == blocks.size)
+		return;
+	bits->filter.layer_count = 0;
+	fold_into(layer_of_size(bits, size), blocks);
+	bf_filter_clear(&roomy);
+}
+
+void
+bf_join_bits_clear(BfJoinBits *bits)
+{
+	MemoryContextReset(bits->memory);
+	*bits = (BfJoinBits){.memory = bits->memory};
+}

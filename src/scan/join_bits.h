@@ -1,0 +1,44 @@
+/*
+ * The bits of a join's filter: split blocks, sized once all keys have arrived.
+ *
+ * Keys are buffered while memory allows. Past that they go into the largest filter allowed, whose
+ * number of blocks is a power of two, so that it can be halved until it fits what it holds.
+ */
+#ifndef BF_SCAN_JOIN_BITS_H
+#define BF_SCAN_JOIN_BITS_H
+
+#include "type/compat.h"
+
+#include "core/filter.h"
+
+/* Starts as zeros, plus a memory context of its own. */
+typedef struct BfJoinBits
+{
+	MemoryContext memory;
+	int64_t *keys;
+	size_t key_count;
+	size_t key_room;
+	BfFilter filter; /* no layer, or one */
+} BfJoinBits;
+
+extern void bf_join_bits_make_room(BfJoinBits *bits);
+
+static inline void
+bf_join_bits_add(BfJoinBits *bits, int64 key)
+{
+	if (unlikely(bits->key_count == bits->key_room))
+		bf_join_bits_make_room(bits);
+	bits->keys[bits->key_count++] = key;
+}
+
+/* What one process has gathered, as bytes for the others: its blocks if it has any, else its keys.
+ */
+extern BfBytes bf_join_bits_export(BfJoinBits *bits, bool *are_blocks);
+extern void bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks);
+
+/* Leaves all keys in `bits->filter`, to be probed with bf_filter_probe_int64. */
+extern void bf_join_bits_finish(BfJoinBits *bits);
+
+extern void bf_join_bits_clear(BfJoinBits *bits);
+
+#endif

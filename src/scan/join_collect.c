@@ -1,0 +1,346 @@
+/* Bloom Collect: hands its child's rows to the Hash unchanged, and makes a filter of their keys. */
+#include "scan/join_filter.h"
+
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
+#include "storage/spin.h"
+#include "utils/dsa.h"
+#include "utils/memutils.h"
+
+#include "scan/join_bits.h"
+#include "scan/scan.h"
+#include "scan/scan_node.h"
+
+/*
+ * Under Parallel Hash each process sees some of the inner rows, or none. It publishes its share
+ * before its Hash learns that the rows have ended, and no process reads an outer row until all Hash
+ * nodes that saw a row have. Each then makes its own filter of all shares.
+ */
+typedef struct Share
+{
+	dsa_pointer next;
+	size_t size;
+	bool are_blocks;
+	int64 data[FLEXIBLE_ARRAY_MEMBER];
+} Share;
+
+typedef struct SharedShares
+{
+	slock_t lock;
+	dsa_pointer first;
+} SharedShares;
+
+struct BfCollector
+{
+	CustomScanState custom;
+	HashJoinState *join;
+	List *expressions; /* of ExprState */
+	BfJoinKey *keys;
+	BfJoinBits bits;
+	SharedShares *shared;
+	bool input_ended;
+	bool finished;
+};
+
+static ExecutorStart_hook_type next_start_hook;
+
+/* Tells the hook below whether a plan needs its attention. */
+static uint64 collectors_begun;
+
+static List *
+description_of(const CustomScanState *node)
+{
+	return ((CustomScan *) node->ss.ps.plan)->custom_private;
+}
+
+BfJoinKey *
+bf_join_keys(List *description)
+{
+	List *widths = list_nth(description, BF_JOIN_WIDTHS);
+	BfJoinKey *keys = palloc(list_length(widths) * sizeof(BfJoinKey));
+
+	for (int i = 0; i < list_length(widths); i++)
+	{
+		FmgrInfo *function = palloc(sizeof(FmgrInfo));
+
+		keys[i] = (BfJoinKey){.width = list_nth_int(widths, i),
+							  .call = palloc0(SizeForFunctionCallInfo(1))};
+		fmgr_info(list_nth_oid(list_nth(description, BF_JOIN_FUNCTIONS), i), function);
+		InitFunctionCallInfoData(*keys[i].call, function, 1,
+								 list_nth_oid(list_nth(description, BF_JOIN_COLLATIONS), i), NULL,
+								 NULL);
+	}
+	return keys;
+}
+
+static void
+begin(CustomScanState *node, EState *estate, int flags)
+{
+	BfCollector *collector = (BfCollector *) node;
+	PlanState *self = &node->ss.ps;
+	List *description = description_of(node);
+
+	outerPlanState(self) = ExecInitNode(outerPlan(self->plan), estate, flags);
+	self->resultops = ExecGetResultSlotOps(outerPlanState(self), &self->resultopsfixed);
+	self->resultopsset = true;
+	collector->expressions = ExecInitExprList(list_nth(description, BF_JOIN_KEYS), self);
+	collector->keys = bf_join_keys(description);
+	collector->bits.memory =
+		AllocSetContextCreate(CurrentMemoryContext, "Bloom Collect", ALLOCSET_DEFAULT_SIZES);
+	estate->es_param_exec_vals[intVal(list_nth(description, BF_JOIN_PARAMETER))].value =
+		PointerGetDatum(collector);
+	collectors_begun++;
+}
+
+static void
+collect(BfCollector *collector, TupleTableSlot *row)
+{
+	ExprContext *context = collector->custom.ss.ps.ps_ExprContext;
+	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	uint64 mixed = 0;
+	bool isnull = false;
+
+	context->ecxt_outertuple = row;
+	for (int i = 0; i < list_length(collector->expressions) && !isnull; i++)
+	{
+		Datum value = ExecEvalExpr(list_nth(collector->expressions, i), context, &isnull);
+
+		if (!isnull)
+			mixed =
+				bf_join_key_mix(mixed, collector->keys[i].width, collector->keys[i].call, value);
+	}
+	MemoryContextSwitchTo(caller);
+	if (!context->ecxt_per_tuple_memory->isReset)
+		ResetExprContext(context);
+	if (!isnull)
+		bf_join_bits_add(&collector->bits, (int64) mixed);
+}
+
+static dsa_area *
+shared_area(const BfCollector *collector)
+{
+	return collector->custom.ss.ps.state->es_query_dsa;
+}
+
+static void
+publish(BfCollector *collector)
+{
+	bool are_blocks;
+	BfBytes bytes = bf_join_bits_export(&collector->bits, &are_blocks);
+
+	if (bytes.size == 0)
+		return;
+
+	dsa_pointer pointer = dsa_allocate(shared_area(collector), offsetof(Share, data) + bytes.size);
+	Share *share = dsa_get_address(shared_area(collector), pointer);
+
+	share->size = bytes.size;
+	share->are_blocks = are_blocks;
+	memcpy(share->data, bytes.data, bytes.size);
+	bf_join_bits_clear(&collector->bits);
+
+	SpinLockAcquire(&collector->shared->lock);
+	share->next = collector->shared->first;
+	collector->shared->first = pointer;
+	SpinLockRelease(&collector->shared->lock);
+}
+
+static TupleTableSlot *
+next_row(CustomScanState *node)
+{
+	BfCollector *collector = (BfCollector *) node;
+	TupleTableSlot *row = ExecProcNode(outerPlanState(node));
+
+	if (!TupIsNull(row))
+	{
+		collect(collector, row);
+		return row;
+	}
+	collector->input_ended = true;
+	if (collector->shared != NULL)
+		publish(collector);
+	return row;
+}
+
+static void
+import_shares(BfCollector *collector)
+{
+	for (dsa_pointer pointer = collector->shared->first; DsaPointerIsValid(pointer);)
+	{
+		Share *share = dsa_get_address(shared_area(collector), pointer);
+
+		bf_join_bits_import(&collector->bits, (BfBytes){(uint8 *) share->data, share->size},
+							share->are_blocks);
+		pointer = share->next;
+	}
+}
+
+const BfFilter *
+bf_collected_filter(BfCollector *collector)
+{
+	/*
+	 * A join may fetch an outer row before it builds, and after a rescan this node learns only then
+	 * that its rows have changed. But it fetches none between making a table and filling it.
+	 */
+	if (collector == NULL || collector->join == NULL || collector->join->hj_HashTable == NULL)
+		return NULL;
+	if (!collector->finished)
+	{
+		if (collector->shared != NULL)
+			import_shares(collector);
+		else if (!collector->input_ended)
+			return NULL;
+		bf_join_bits_finish(&collector->bits);
+		collector->finished = true;
+	}
+	return &collector->bits.filter;
+}
+
+static void
+forget(BfCollector *collector)
+{
+	bf_join_bits_clear(&collector->bits);
+	collector->input_ended = collector->finished = false;
+}
+
+static void
+restart(CustomScanState *node)
+{
+	forget((BfCollector *) node);
+	if (outerPlanState(node)->chgParam == NULL)
+		ExecReScan(outerPlanState(node));
+}
+
+static void
+end(CustomScanState *node)
+{
+	ExecEndNode(outerPlanState(node));
+}
+
+static Size
+estimate_shared(CustomScanState *node, ParallelContext *parallel)
+{
+	return sizeof(SharedShares);
+}
+
+static void
+attach_shared(CustomScanState *node, shm_toc *toc, void *shared)
+{
+	((BfCollector *) node)->shared = shared;
+}
+
+static void
+init_shared(CustomScanState *node, ParallelContext *parallel, void *memory)
+{
+	SharedShares *shared = memory;
+
+	SpinLockInit(&shared->lock);
+	shared->first = InvalidDsaPointer;
+	forget((BfCollector *) node);
+
+	/* Without a shared segment there are no workers, and the join builds a private table. */
+	attach_shared(node, NULL, parallel->seg != NULL ? shared : NULL);
+}
+
+/* The leader may take no part in the next build, so it cannot wait for a rescan to forget. */
+static void
+reset_shared(CustomScanState *node, ParallelContext *parallel, void *memory)
+{
+	BfCollector *collector = (BfCollector *) node;
+	SharedShares *shared = memory;
+
+	while (DsaPointerIsValid(shared->first))
+	{
+		dsa_pointer pointer = shared->first;
+
+		shared->first = ((Share *) dsa_get_address(shared_area(collector), pointer))->next;
+		dsa_free(shared_area(collector), pointer);
+	}
+	forget(collector);
+}
+
+static void
+detach_shared(CustomScanState *node)
+{
+	BfCollector *collector = (BfCollector *) node;
+
+	if (collector->shared != NULL)
+		forget(collector);
+	collector->shared = NULL;
+}
+
+static void
+explain(CustomScanState *node, List *ancestors, struct ExplainState *state)
+{
+	bf_explain_join_keys(description_of(node), &node->ss.ps, ancestors, state);
+}
+
+static const CustomExecMethods exec_methods = {
+	.CustomName = "Bloom Collect",
+	.BeginCustomScan = begin,
+	.ExecCustomScan = next_row,
+	.EndCustomScan = end,
+	.ReScanCustomScan = restart,
+	.EstimateDSMCustomScan = estimate_shared,
+	.InitializeDSMCustomScan = init_shared,
+	.ReInitializeDSMCustomScan = reset_shared,
+	.InitializeWorkerCustomScan = attach_shared,
+	.ShutdownCustomScan = detach_shared,
+	.ExplainCustomScan = explain,
+};
+
+static Node *
+create_state(CustomScan *plan)
+{
+	CustomScanState *state = (CustomScanState *) newNode(sizeof(BfCollector), T_CustomScanState);
+
+	state->methods = &exec_methods;
+	return (Node *) state;
+}
+
+const CustomScanMethods bf_collect_methods = {.CustomName = "Bloom Collect",
+											  .CreateCustomScanState = create_state};
+
+static bool
+is_collector(PlanState *node)
+{
+	return IsA(node, CustomScanState) && ((CustomScanState *) node)->methods == &exec_methods;
+}
+
+/* A node cannot see its parents, so each collector is shown its join once the tree is whole. */
+static bool
+show_joins(PlanState *node, void *context)
+{
+	if (IsA(node, HashJoinState))
+	{
+		HashJoinState *join = (HashJoinState *) node;
+
+		for (PlanState *below = outerPlanState(innerPlanState(join)); is_collector(below);
+			 below = outerPlanState(below))
+		{
+			((BfCollector *) below)->join = join;
+
+			/* This makes the join build before it looks for a first outer row. */
+			join->hj_OuterNotEmpty |= bf_join_filters == BF_JOIN_FILTERS_FORCE;
+		}
+	}
+	return planstate_tree_walker(node, show_joins, context);
+}
+
+static void
+start_executor(QueryDesc *query, int flags)
+{
+	uint64 before = collectors_begun;
+
+	(next_start_hook != NULL ? next_start_hook : standard_ExecutorStart)(query, flags);
+	if (collectors_begun != before)
+		show_joins(query->planstate, NULL);
+}
+
+void
+bf_join_collect_init(void)
+{
+	RegisterCustomScanMethods(&bf_collect_methods);
+	next_start_hook = ExecutorStart_hook;
+	ExecutorStart_hook = start_executor;
+}

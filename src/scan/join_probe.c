@@ -1,0 +1,154 @@
+/* A join's filter, as a filter of a scan's pages. */
+#include "scan/join_filter.h"
+
+#include "executor/executor.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "scan/column.h"
+
+/* Testing an integer costs about this share of passing its row to the join. */
+#define BREAK_EVEN_SHARE 0.12
+#define HASH_FUNCTION_COST 3
+
+/*
+ * A filter that removes less than that of a sample switches off for some pages, and for twice as
+ * many each time. It keeps sampling, since in a sorted table the rows it removes may come later.
+ */
+#define SAMPLE_ROWS 1000
+#define FIRST_PAUSE 16
+#define LONGEST_PAUSE 512
+
+typedef struct JoinProbe
+{
+	BfScanFilter base;
+	const ParamExecData *collector;
+	int key_count;
+	BfJoinKey *keys;
+	BfColumn *columns;
+	MemoryContext scratch;
+
+	int sampled;
+	int sample_passed;
+	int pause;
+	int pages_off;
+} JoinProbe;
+
+/* `width` is a constant, for a loop of its own. */
+static pg_attribute_always_inline void
+mix_integers(const BfColumn *column, int width, int count, uint64_t *mixed)
+{
+	for (int i = 0; i < count; i++)
+		mixed[i] = bf_join_key_mix(mixed[i], width, NULL, column->values[i]);
+}
+
+static void
+mix_column(JoinProbe *probe, int index, int count, uint64_t *mixed)
+{
+	const BfColumn *column = &probe->columns[index];
+	BfJoinKey key = probe->keys[index];
+
+	if (key.width == 4)
+		mix_integers(column, 4, count, mixed);
+	else if (key.width == 8 && FLOAT8PASSBYVAL)
+		mix_integers(column, 8, count, mixed);
+	else
+	{
+		MemoryContext caller = MemoryContextSwitchTo(probe->scratch);
+
+		for (int i = 0; i < count; i++)
+		{
+			if (!column->nulls[i])
+				mixed[i] = bf_join_key_mix(mixed[i], key.width, key.call, column->values[i]);
+			if (!probe->scratch->isReset)
+				MemoryContextReset(probe->scratch);
+		}
+		MemoryContextSwitchTo(caller);
+	}
+}
+
+static void
+judge(JoinProbe *probe, const bool *keep, int count)
+{
+	probe->sampled += count;
+	probe->sample_passed += (int) pg_popcount((const char *) keep, count);
+	if (probe->sampled < SAMPLE_ROWS)
+		return;
+
+	double removed = 1 - (double) probe->sample_passed / probe->sampled;
+	bool pays = removed >= Min(BREAK_EVEN_SHARE * probe->base.cost, 0.5) ||
+				bf_join_filters == BF_JOIN_FILTERS_FORCE;
+
+	probe->pause = pays ? 0 : Min(Max(2 * probe->pause, FIRST_PAUSE), LONGEST_PAUSE);
+	probe->pages_off = probe->pause;
+	probe->sampled = probe->sample_passed = 0;
+}
+
+static BfVerdict
+test(BfScanFilter *base, const BfPage *page, bool *keep)
+{
+	JoinProbe *probe = (JoinProbe *) base;
+	const BfFilter *filter =
+		bf_collected_filter((BfCollector *) DatumGetPointer(probe->collector->value));
+	int count = page->count;
+	uint64_t mixed[BF_PAGE_ROWS];
+
+	if (filter == NULL)
+		return BF_KEEP_ALL;
+	if (probe->pages_off > 0)
+	{
+		probe->pages_off--;
+		base->counters[BF_ROWS_BYPASSED] += count;
+		return BF_KEEP_ALL;
+	}
+	base->counters[BF_LARGEST_SIZE] =
+		Max(base->counters[BF_LARGEST_SIZE], bf_shape_bytes(filter->layers->shape));
+
+	memset(mixed, 0, count * sizeof(uint64));
+	for (int i = 0; i < probe->key_count; i++)
+	{
+		bf_read_column(&probe->columns[i], page);
+		mix_column(probe, i, count, mixed);
+	}
+	bf_filter_probe_int64(filter, (const int64_t *) mixed, count, keep);
+
+	/* The join's operators are strict, so a NULL matches nothing. */
+	for (int i = 0; i < probe->key_count; i++)
+	{
+		for (int row = 0; probe->columns[i].has_nulls && row < count; row++)
+			keep[row] &= !probe->columns[i].nulls[row];
+	}
+	judge(probe, keep, count);
+	return BF_TESTED;
+}
+
+/* A rescan may bring another filter, which deserves a try. */
+static void
+restart(BfScanFilter *base)
+{
+	((JoinProbe *) base)->pages_off = 0;
+}
+
+BfScanFilter *
+bf_new_join_filter(ScanState *scan, List *description)
+{
+	JoinProbe *probe = palloc0(sizeof(JoinProbe));
+	List *columns = list_nth(description, BF_JOIN_KEYS);
+
+	probe->base = (BfScanFilter){.test = test, .restart = restart, .join = description};
+	probe->collector =
+		&scan->ps.state->es_param_exec_vals[intVal(list_nth(description, BF_JOIN_PARAMETER))];
+	probe->key_count = list_length(columns);
+	probe->keys = bf_join_keys(description);
+	probe->columns = palloc(probe->key_count * sizeof(BfColumn));
+	probe->scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "join filter keys", ALLOCSET_SMALL_SIZES);
+	for (int i = 0; i < probe->key_count; i++)
+	{
+		bf_column_init(&probe->columns[i], RelationGetDescr(scan->ss_currentRelation),
+					   list_nth_node(Var, columns, i)->varattno);
+		probe->base.cost += probe->keys[i].width > 0 ? 1 : HASH_FUNCTION_COST;
+	}
+	return &probe->base;
+}
