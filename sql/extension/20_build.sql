@@ -26,6 +26,14 @@ CREATE FUNCTION bf_agg_support(internal) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION bf_agg_support IS 'planner support for bf_agg';
 
+CREATE FUNCTION bf_remove(filter bloomfilter, key anycompatible) RETURNS bloomfilter
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bf_remove IS 'a counting or cuckoo filter with one add of a key taken back';
+
+CREATE FUNCTION bf_remove_all(filter bloomfilter, keys anycompatiblearray) RETURNS bloomfilter
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
+COMMENT ON FUNCTION bf_remove_all IS 'bf_remove for each key of an array';
+
 CREATE FUNCTION bf_agg_final(internal) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE SUPPORT bf_agg_support;
 COMMENT ON FUNCTION bf_agg_final IS 'final function of bf_agg';

@@ -49,6 +49,10 @@ CREATE FUNCTION bf_contains_each(filter bloomfilter, keys anycompatiblearray) RE
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20 SUPPORT bf_probe_support;
 COMMENT ON FUNCTION bf_contains_each IS 'bf_contains for each key of an array';
 
+CREATE FUNCTION bf_count(filter bloomfilter, key anycompatible) RETURNS integer
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bf_probe_support;
+COMMENT ON FUNCTION bf_count IS 'how often a counting or cuckoo filter may hold the key';
+
 CREATE FUNCTION bf_shard(key anycompatible, n integer) RETURNS integer
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION bf_shard IS

@@ -28,21 +28,12 @@ round_count(const BfLayer *layer)
 	return layer->shape.hashes / BF_BLOCK_WORDS;
 }
 
-static double
-power(double base, uint32_t exponent)
-{
-	double result = 1;
-
-	while (exponent-- > 0)
-		result *= base;
-	return result;
-}
-
 static bool
 is_valid_shape(BfShape shape)
 {
 	return shape.bits > 0 && shape.bits % BF_BLOCK_BITS == 0 && shape.hashes > 0 &&
-		   shape.hashes % BF_BLOCK_WORDS == 0 && shape.hashes <= MAX_ROUNDS * BF_BLOCK_WORDS;
+		   shape.hashes % BF_BLOCK_WORDS == 0 && shape.hashes <= MAX_ROUNDS * BF_BLOCK_WORDS &&
+		   shape.variant == 0;
 }
 
 /* Space is least when one block passes about 1% of keys; these are the points of equal size. */
@@ -118,43 +109,25 @@ tail_pass_rate(double insertions, double blocks)
 }
 
 static bool
-holds(uint64_t keys, uint32_t rounds, uint32_t blocks, double budget)
+holds(const BfDemand *demand, uint32_t blocks)
 {
-	double insertions = (double) keys * rounds;
-	double same_hash = (double) keys * 0x1p-64;
+	uint32_t rounds = demand->hashes / BF_BLOCK_WORDS;
+	double insertions = (double) demand->keys * rounds;
 
 	/* The worst case, in which all share a block and none a bit, settles the smallest filters. */
-	if (power(eighth_power(BF_MIN(insertions / WORD_BITS, 1)), rounds) <= budget)
+	if (bf_power(eighth_power(BF_MIN(insertions / WORD_BITS, 1)), rounds) <= demand->budget)
 		return true;
-	return power(tail_pass_rate(insertions, blocks), rounds) + BF_MIN(same_hash, budget / 2) <=
-		   budget;
+	return bf_is_within_budget(demand, bf_power(tail_pass_rate(insertions, blocks), rounds));
 }
 
 static bool
 plan(uint64_t keys, double fpr, double budget, BfShape *shape)
 {
-	uint32_t rounds = rounds_for(fpr);
-	uint32_t too_few = 0;
-	uint32_t enough = 1;
+	BfDemand demand = {.keys = keys, .hashes = rounds_for(fpr) * BF_BLOCK_WORDS, .budget = budget};
 
-	while (!holds(keys, rounds, enough, budget))
-	{
-		if (enough == MAX_BLOCKS)
-			return false;
-		too_few = enough;
-		enough = BF_MIN(2 * enough, MAX_BLOCKS);
-	}
-	while (enough - too_few > 1)
-	{
-		uint32_t middle = too_few + (enough - too_few) / 2;
-
-		if (holds(keys, rounds, middle, budget))
-			enough = middle;
-		else
-			too_few = middle;
-	}
-	*shape = (BfShape){.bits = enough * BF_BLOCK_BITS, .hashes = rounds * BF_BLOCK_WORDS};
-	return true;
+	*shape = (BfShape){.bits = BF_BLOCK_BITS * bf_least_size(&demand, holds, MAX_BLOCKS),
+					   .hashes = demand.hashes};
+	return shape->bits > 0;
 }
 
 static __attribute__((noinline)) bool
@@ -260,7 +233,8 @@ measure(const BfLayer *layer)
 static double
 rate_at(const BfLayer *layer, BfLoad load)
 {
-	return power((double) load.weight / FULL_BLOCK_WEIGHT / block_count(layer), round_count(layer));
+	return bf_power((double) load.weight / FULL_BLOCK_WEIGHT / block_count(layer),
+					round_count(layer));
 }
 
 static double
@@ -311,20 +285,21 @@ insert_within(BfLayer *layer, const uint64_t *hashes, size_t count, double limit
 	return count;
 }
 
-static bool
-unite_within(BfLayer *into, const BfLayer *from, double limit)
+static BfStatus
+unite_within(BfLayer *into, const BfLayer *from, double limit, void *arena)
 {
 	BfLoad load = load_of_union(into->data, from->data, block_count(into));
 	uint8_t *target = into->data;
 	const uint8_t *source = from->data;
 
+	(void) arena;
 	if (rate_at(into, load) > limit)
-		return false;
+		return BF_FULL;
 	for (size_t at = 0, end = bf_shape_bytes(into->shape); at < end; at += 8)
 		bf_store64(target + at, bf_load64(target + at) | bf_load64(source + at));
 	into->load = load;
 	into->measured = true;
-	return true;
+	return BF_OK;
 }
 
 static void

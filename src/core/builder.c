@@ -16,10 +16,25 @@ is_sized_from_data(const BfSettings *settings)
 	return settings->capacity == 0 && settings->shape.bits == 0;
 }
 
+static bool
+builds_at_once(const BfFilter *filter)
+{
+	return filter->layer_count == 0 && filter->settings.kind->build != NULL;
+}
+
+/* One copy more than a kind can count is enough to stand for any number. */
+static BfHashSet
+nothing_waiting(const BfFilter *filter)
+{
+	return (BfHashSet){.arena = filter->arena,
+					   .extra_copies = filter->settings.kind->max_count,
+					   .by_high_bits = builds_at_once(filter)};
+}
+
 void
 bf_builder_start(BfBuilder *builder, const BfFilter *filter, uint32_t parts)
 {
-	*builder = (BfBuilder){.filter = *filter, .waiting = {.arena = filter->arena}, .parts = parts};
+	*builder = (BfBuilder){.filter = *filter, .waiting = nothing_waiting(filter), .parts = parts};
 	builder->ceiling = bf_rate_ceiling(&builder->filter);
 }
 
@@ -28,6 +43,7 @@ typedef struct Pouring
 	BfFilter *filter;
 	uint32_t parts;
 	size_t left;
+	size_t keys; /* that take room, in all */
 } Pouring;
 
 static BfStatus
@@ -41,17 +57,27 @@ pour_batch(void *context, const uint64_t *hashes, size_t count)
 	BF_TRY(bf_fill_last_layer(pouring->filter, pouring->parts, batch, &count));
 	while (count > 0)
 	{
-		BF_TRY(bf_open_next_layer(pouring->filter, pouring->parts, pouring->left + count));
+		BF_TRY(bf_open_next_layer(pouring->filter, pouring->parts,
+								  BF_MIN(pouring->left + count, pouring->keys)));
 		BF_TRY(bf_fill_last_layer(pouring->filter, pouring->parts, batch, &count));
 	}
 	return BF_OK;
 }
 
-/* Adds a set of distinct hashes to a filter that has a layer, and grows it as needed. */
+/* How many of a set's hashes take room. It must be deduplicated, unless they all do. */
+static size_t
+keys_to_fit(const BfHashSet *set, const BfKind *kind)
+{
+	return bf_copies_take_room(kind) ? set->count : set->distinct_count;
+}
+
+/* Adds a deduplicated set to a filter that has a layer, and grows it as needed. */
 static BfStatus
 pour(const BfHashSet *set, BfFilter *filter, uint32_t parts)
 {
-	return bf_hash_set_visit(set, pour_batch, &(Pouring){filter, parts, set->count});
+	Pouring pouring = {filter, parts, set->count, keys_to_fit(set, filter->settings.kind)};
+
+	return bf_hash_set_visit(set, pour_batch, &pouring);
 }
 
 static BfStatus
@@ -77,7 +103,8 @@ open_first_layer_if_due(BfBuilder *builder)
 	BfHashSet waited = builder->waiting;
 	BfShape shape;
 
-	if (is_sized_from_data(&builder->filter.settings) || waited.count < BF_BATCH)
+	if (is_sized_from_data(&builder->filter.settings) || builds_at_once(&builder->filter) ||
+		waited.count < BF_BATCH)
 		return BF_OK;
 	BF_TRY(bf_plan_first_layer(&builder->filter.settings, &shape));
 	if (waited.count < BF_MIN(bf_shape_bytes(shape) / sizeof(uint64_t), MAX_WAITING_FOR_FIRST))
@@ -87,7 +114,7 @@ open_first_layer_if_due(BfBuilder *builder)
 	if (bf_shape_bytes(shape) > BF_MAX_BYTES / 4)
 		builder->parts = 1;
 	BF_TRY(bf_open_sized_layer(&builder->filter, builder->parts));
-	builder->waiting = (BfHashSet){.arena = waited.arena};
+	builder->waiting = nothing_waiting(&builder->filter);
 
 	BfStatus status = bf_hash_set_visit(&waited, fill_or_wait_again, builder);
 
@@ -164,32 +191,70 @@ bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count)
 	return bf_hash_set_add(&builder->waiting, hashes, count);
 }
 
-/* One layer for exactly these keys. One time in a million they overfill it, and get a larger one.
+/* Gives an empty filter one layer of the size that its settings ask for, or fails with BF_FULL. */
+static BfStatus
+build_one_layer(const BfHashSet *set, BfFilter *result)
+{
+	const BfKind *kind = result->settings.kind;
+	double budget = bf_first_layer_budget(&result->settings);
+
+	bf_filter_clear(result);
+	BF_TRY(bf_open_sized_layer(result, 1));
+	if (kind->build != NULL)
+		return kind->build(result->layers, set, budget, result->arena);
+	result->layers[0].sure_room = set->count;
+	BF_TRY(pour(set, result, 1));
+	return bf_layer_rate(result, 0) <= budget ? BF_OK : BF_FULL;
+}
+
+/*
+ * One layer for at least `least` keys, and just large enough. One time in a million they overfill
+ * it, and get a larger one. So do copies that take room, which pack badly, but only up to a point.
  */
 static BfStatus
-build_to_fit(const BfHashSet *set, BfFilter *result)
+build_to_fit(const BfHashSet *set, uint64_t least, BfFilter *result)
 {
 	BfSettings *settings = &result->settings;
 
-	for (settings->capacity = set->count;; settings->capacity += settings->capacity / 4 + 1)
+	least = BF_MAX(least, keys_to_fit(set, settings->kind));
+	settings->shape = (BfShape){0};
+	for (settings->capacity = least;; settings->capacity += settings->capacity / 4 + 1)
 	{
-		BF_TRY(bf_open_sized_layer(result, 1));
-		BF_TRY(pour(set, result, 1));
-		if (bf_layer_rate(result, 0) <= bf_first_layer_budget(settings))
-			return BF_OK;
-		bf_filter_clear(result);
+		BfStatus status = build_one_layer(set, result);
+
+		if (status != BF_FULL)
+			return status;
+		if (bf_copies_take_room(settings->kind) && settings->capacity > 3 * least + 4096)
+			return BF_TOO_MANY_COPIES;
 	}
+}
+
+/* With all keys at hand, a filter that is too small grows to one larger layer. */
+static BfStatus
+build_at_once(const BfHashSet *set, BfFilter *result)
+{
+	const BfSettings *settings = &result->settings;
+
+	if (is_sized_from_data(settings) || !bf_takes_adds(settings->kind))
+		return build_to_fit(set, 1, result);
+
+	BfStatus status = build_one_layer(set, result);
+
+	if (status == BF_FULL && settings->on_full == BF_ON_FULL_GROW)
+		return build_to_fit(set, settings->capacity + 1, result);
+	return status;
 }
 
 BfStatus
 bf_builder_finish(BfBuilder *builder, void *arena, BfFilter *result)
 {
 	BF_TRY(bf_filter_borrow(&builder->filter, arena, result));
-	BF_TRY(bf_hash_set_dedupe(&builder->waiting));
+	if (!bf_copies_take_room(result->settings.kind))
+		BF_TRY(bf_hash_set_dedupe(&builder->waiting));
 	if (builder->waiting.count > 0 && result->layer_count == 0)
 	{
-		if (is_sized_from_data(&result->settings))
-			return build_to_fit(&builder->waiting, result);
+		if (is_sized_from_data(&result->settings) || builds_at_once(result))
+			return build_at_once(&builder->waiting, result);
 		BF_TRY(bf_open_sized_layer(result, 1));
 	}
 	BF_TRY(pour(&builder->waiting, result, 1));

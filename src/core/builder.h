@@ -2,8 +2,8 @@
  * Builds a filter from a stream of hashes, or adds them to an existing one.
  *
  * Hashes wait in a set while that is the better place: to the end when the filter is sized from the
- * data, while a layer would take more memory than they do, and when the layers are full, so that
- * one new layer can take millions of them.
+ * data or its kind builds from all keys at once, while a layer would take more memory than they do,
+ * and when the layers are full, so that one new layer can take millions of them.
  */
 #ifndef BF_BUILDER_H
 #define BF_BUILDER_H

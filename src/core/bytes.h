@@ -29,6 +29,28 @@ BF_DEFINE_ACCESSORS(16)
 BF_DEFINE_ACCESSORS(32)
 BF_DEFINE_ACCESSORS(64)
 
+/* `count` is below 64. */
+static inline uint64_t
+bf_low_bits(uint32_t count)
+{
+	return (UINT64_C(1) << count) - 1;
+}
+
+/* Fields of packed bits, least significant first. These touch 8 bytes from a field's first. */
+#define BF_MAX_FIELD_BITS 56
+
+static inline uint64_t
+bf_load_field(const uint8_t *bytes, uint32_t bit, uint32_t width)
+{
+	return bf_load64(bytes + bit / 8) >> bit % 8 & bf_low_bits(width);
+}
+
+static inline void
+bf_flip_field(uint8_t *bytes, uint32_t bit, uint64_t flips)
+{
+	bf_store64(bytes + bit / 8, bf_load64(bytes + bit / 8) ^ flips << bit % 8);
+}
+
 static inline uint64_t
 bf_double_bits(double value)
 {

@@ -9,6 +9,18 @@ const BfSettings bf_default_settings = {
 	.fpr = BF_DEFAULT_FPR,
 };
 
+bool
+bf_is_blank(const BfFilter *filter)
+{
+	const BfSettings *settings = &filter->settings;
+	const BfSettings *none = &bf_default_settings;
+
+	return filter->layer_count == 0 && settings->kind == none->kind &&
+		   settings->on_full == none->on_full && settings->fpr == none->fpr &&
+		   settings->capacity == 0 && settings->shape.bits == 0 && settings->key_type.size == 0 &&
+		   settings->hash_key.size == 0;
+}
+
 void
 bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count, bool *maybe_present)
 {
@@ -98,6 +110,19 @@ bf_filter_cardinality(BfFilter *filter)
 	return keys;
 }
 
+double
+bf_filter_room_taken(BfFilter *filter)
+{
+	double slots = 0;
+
+	if (!bf_copies_take_room(filter->settings.kind))
+		return bf_filter_cardinality(filter);
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+		slots +=
+			(double) bf_measured_layer(filter, i)->load.set_bits / filter->layers[i].shape.hashes;
+	return slots;
+}
+
 BfStatus
 bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer)
 {
@@ -125,17 +150,10 @@ bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer)
 BfStatus
 bf_append_new_layer(BfFilter *filter, BfShape shape)
 {
-	BF_TRY(bf_append_borrowed_layer(filter, &(BfLayer){.shape = shape, .measured = true}));
-
-	BfLayer *layer = &filter->layers[filter->layer_count - 1];
-
-	layer->data = bf_alloc_table(filter->arena, bf_shape_bytes(shape), &layer->allocation);
-	if (layer->data == NULL)
-	{
-		filter->layer_count--;
-		return BF_NO_MEMORY;
-	}
-	memset(layer->data, 0, bf_shape_bytes(shape));
+	BF_TRY(bf_append_borrowed_layer(filter, &(BfLayer){.shape = shape}));
+	filter->layer_count--;
+	BF_TRY(bf_new_layer(shape, NULL, filter->arena, &filter->layers[filter->layer_count]));
+	filter->layer_count++;
 	return BF_OK;
 }
 
@@ -143,15 +161,13 @@ BfStatus
 bf_own_layer(BfFilter *filter, uint32_t index)
 {
 	BfLayer *layer = &filter->layers[index];
+	BfLayer copy;
 
 	if (layer->allocation != NULL)
 		return BF_OK;
-
-	uint8_t *data = bf_alloc_table(filter->arena, bf_shape_bytes(layer->shape), &layer->allocation);
-
-	if (data == NULL)
-		return BF_NO_MEMORY;
-	layer->data = memcpy(data, layer->data, bf_shape_bytes(layer->shape));
+	BF_TRY(bf_new_layer(layer->shape, layer->data, filter->arena, &copy));
+	layer->data = copy.data;
+	layer->allocation = copy.allocation;
 	return BF_OK;
 }
 

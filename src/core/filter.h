@@ -61,6 +61,16 @@ bf_empty_filter(const BfSettings *settings, void *arena)
 	return (BfFilter){.settings = *settings, .arena = arena};
 }
 
+/* Is this the empty filter with default settings, which an aggregate over no keys gives? */
+extern bool bf_is_blank(const BfFilter *filter);
+
+/* What an exact shape does when full, unless told otherwise. */
+static inline BfOnFull
+bf_on_full_of_exact_shape(const BfKind *kind)
+{
+	return bf_can_saturate(kind) ? BF_ON_FULL_SATURATE : BF_ON_FULL_ERROR;
+}
+
 /* `source` is needed only for layers whose data is not in memory. */
 static inline bool
 bf_filter_may_contain(const BfFilter *filter, uint64_t hash, BfSource *source)
@@ -85,6 +95,9 @@ extern BfLayer *bf_measured_layer(BfFilter *filter, uint32_t index);
 extern double bf_layer_rate(BfFilter *filter, uint32_t index);
 extern double bf_filter_rate(BfFilter *filter);
 extern double bf_filter_cardinality(BfFilter *filter);
+
+/* In the units of capacity: distinct keys, or adds if each takes room. */
+extern double bf_filter_room_taken(BfFilter *filter);
 
 /* Appends a layer of zeros. */
 extern BfStatus bf_append_new_layer(BfFilter *filter, BfShape shape);

@@ -79,7 +79,8 @@ bf_write(const BfFilter *filter, uint8_t *value)
 	for (uint32_t i = 0; i < filter->layer_count; i++, cursor += LAYER_ENTRY_SIZE)
 	{
 		bf_store32(cursor, filter->layers[i].shape.bits);
-		bf_store32(cursor + 4, filter->layers[i].shape.hashes);
+		bf_store16(cursor + 4, (uint16_t) filter->layers[i].shape.hashes);
+		bf_store16(cursor + 6, (uint16_t) filter->layers[i].shape.variant);
 	}
 	for (uint32_t i = 0; i < filter->layer_count; i++)
 	{
@@ -134,6 +135,8 @@ read_settings(const uint8_t *header, BfSettings *settings)
 	if (header[AT_ON_FULL] < BF_ON_FULL_ERROR || header[AT_ON_FULL] > BF_ON_FULL_SATURATE ||
 		!(settings->fpr >= BF_MIN_FPR && settings->fpr < 1) || settings->capacity > BF_MAX_CAPACITY)
 		return BF_BAD_SETTINGS;
+	if (settings->on_full == BF_ON_FULL_SATURATE && !bf_can_saturate(*kind))
+		return BF_BAD_SETTINGS;
 	if ((shape.bits != 0 || shape.hashes != 0) &&
 		(settings->capacity != 0 || !(*kind)->is_valid_shape(shape)))
 		return BF_BAD_SETTINGS;
@@ -147,7 +150,8 @@ read_shape(const uint8_t *table, uint32_t index)
 {
 	const uint8_t *entry = table + LAYER_ENTRY_SIZE * index;
 
-	return (BfShape){.bits = bf_load32(entry), .hashes = bf_load32(entry + 4)};
+	return (BfShape){
+		.bits = bf_load32(entry), .hashes = bf_load16(entry + 4), .variant = bf_load16(entry + 6)};
 }
 
 BfStatus

@@ -12,6 +12,7 @@
 
 #define FIRST_LAYER_SHARE 0.8
 #define LATER_LAYER_SHARE 0.25
+#define SHARE_KEPT_FROM_COPIES 0.1
 #define MIN_GROWTH_KEYS 256
 #define RECENT_PLANS 128
 
@@ -21,7 +22,9 @@
 double
 bf_first_layer_budget(const BfSettings *settings)
 {
-	return settings->on_full == BF_ON_FULL_GROW ? FIRST_LAYER_SHARE * settings->fpr : settings->fpr;
+	bool grows = settings->on_full == BF_ON_FULL_GROW && bf_takes_adds(settings->kind);
+
+	return grows ? FIRST_LAYER_SHARE * settings->fpr : settings->fpr;
 }
 
 double
@@ -62,6 +65,8 @@ bf_plan_first_layer(const BfSettings *settings, BfShape *shape)
 	BfFilter empty = bf_empty_filter(settings, NULL);
 
 	*shape = settings->shape;
+	if (settings->on_full == BF_ON_FULL_SATURATE && !bf_can_saturate(settings->kind))
+		return BF_CANNOT_SATURATE;
 	if (shape->bits == 0 && !plan_from_capacity(settings, shape))
 		return BF_TOO_LARGE;
 	return bf_has_room_for(&empty, *shape) ? BF_OK : BF_TOO_LARGE;
@@ -177,7 +182,7 @@ bf_open_next_layer(BfFilter *filter, uint32_t parts, uint64_t keys)
 	if (settings->on_full != BF_ON_FULL_GROW)
 		return BF_FULL;
 
-	double held = fmin(bf_filter_cardinality(filter), (double) BF_MAX_CAPACITY);
+	double held = fmin(bf_filter_room_taken(filter), (double) BF_MAX_CAPACITY);
 
 	if (parts > 1 && first_layer_may_suffice(settings, held + (double) keys))
 		return bf_open_sized_layer(filter, parts);
@@ -214,6 +219,69 @@ drop_passing(const BfFilter *filter, uint64_t *hashes, size_t count)
 	return kept;
 }
 
+/* Like the kind's insert_within, but leaves the hashes that found no room at the start. */
+static BfStatus
+insert_watched(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count, double limit)
+{
+	const BfKind *kind = filter->settings.kind;
+	BfLayer *layer = bf_measured_layer(filter, index);
+	size_t taken = kind->insert_within(layer, hashes, *count, limit);
+
+	if (taken < *count && bf_copies_take_room(kind) && kind->is_jammed(layer, hashes[taken]))
+		return BF_TOO_MANY_COPIES;
+	*count -= taken;
+	memmove(hashes, hashes + taken, *count * sizeof(uint64_t));
+	return BF_OK;
+}
+
+/* Adds hashes that pass layer `index` to it, as far as it has room and the filter rate to spare. */
+static BfStatus
+add_copies(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count)
+{
+	const BfKind *kind = filter->settings.kind;
+
+	BF_TRY(bf_own_layer(filter, index));
+	if (!bf_copies_take_room(kind))
+	{
+		kind->insert(&filter->layers[index], hashes, *count);
+		*count = 0;
+		return BF_OK;
+	}
+
+	double spare = bf_rate_ceiling(filter) - bf_filter_rate(filter) -
+				   SHARE_KEPT_FROM_COPIES * filter->settings.fpr;
+
+	return insert_watched(filter, index, hashes, count, bf_layer_rate(filter, index) + spare);
+}
+
+/*
+ * A key in two layers can never be removed, so one that passes a layer is counted there. The others
+ * are left at the start of `hashes`.
+ */
+static BfStatus
+count_where_passing(BfFilter *filter, uint64_t *hashes, size_t *count)
+{
+	for (uint32_t index = 0; index < filter->layer_count; index++)
+	{
+		uint64_t copies[BF_BATCH];
+		bool passes[BF_BATCH];
+		size_t passing = 0, others = 0;
+
+		filter->settings.kind->probe(&filter->layers[index], hashes, *count, passes);
+		for (size_t i = 0; i < *count; i++)
+		{
+			copies[passing] = hashes[others] = hashes[i];
+			passing += passes[i];
+			others += !passes[i];
+		}
+		if (passing > 0)
+			BF_TRY(add_copies(filter, index, copies, &passing));
+		memcpy(hashes + others, copies, passing * sizeof(uint64_t));
+		*count = others + passing;
+	}
+	return BF_OK;
+}
+
 BfStatus
 bf_fill_last_layer(BfFilter *filter, uint32_t parts, uint64_t *hashes, size_t *count)
 {
@@ -223,14 +291,18 @@ bf_fill_last_layer(BfFilter *filter, uint32_t parts, uint64_t *hashes, size_t *c
 	bool saturates = filter->settings.on_full == BF_ON_FULL_SATURATE;
 	size_t left = *count;
 
-	if (!saturates && (index > 0 || left > layer->sure_room))
+	if (!bf_takes_adds(kind))
+		return BF_CANNOT_ADD;
+	if (bf_counts_adds(kind) && index > 0)
+		BF_TRY(count_where_passing(filter, hashes, &left));
+	if (!bf_counts_adds(kind) && !saturates && (index > 0 || left > layer->sure_room))
 		left = drop_passing(filter, hashes, left);
 	if (left > 0)
 		BF_TRY(bf_own_layer(filter, index));
 
 	size_t sure = saturates ? left : (size_t) BF_MIN(left, layer->sure_room);
 
-	if (sure > 0)
+	if (sure > 0 && kind->insert != NULL)
 	{
 		left -= sure;
 		kind->insert(layer, hashes + left, sure);
@@ -238,13 +310,7 @@ bf_fill_last_layer(BfFilter *filter, uint32_t parts, uint64_t *hashes, size_t *c
 		layer->measured = false;
 	}
 	if (left > 0)
-	{
-		size_t taken = kind->insert_within(bf_measured_layer(filter, index), hashes, left,
-										   layer_limit(filter, index, parts));
-
-		left -= taken;
-		memmove(hashes, hashes + taken, left * sizeof(uint64_t));
-	}
+		BF_TRY(insert_watched(filter, index, hashes, &left, layer_limit(filter, index, parts)));
 	*count = left;
 	return BF_OK;
 }

@@ -40,6 +40,21 @@ bf_round_hash(uint64_t hash, uint32_t round)
 	return round == 0 ? hash : bf_remix(hash, round);
 }
 
+/* A number below `range` that rises with the hash: the high half of their 128-bit product. */
+static inline uint64_t
+bf_scale(uint64_t hash, uint64_t range)
+{
+#if defined(__SIZEOF_INT128__) && !defined(__wasm__)
+	return (uint64_t) ((unsigned __int128) hash * range >> 64);
+#else
+	uint64_t hash_low = (uint32_t) hash, range_low = (uint32_t) range;
+	uint64_t middle = (hash >> 32) * range_low + (hash_low * range_low >> 32);
+
+	return (hash >> 32) * (range >> 32) + (middle >> 32) +
+		   ((hash_low * (range >> 32) + (uint32_t) middle) >> 32);
+#endif
+}
+
 /* Hashed once more, so that the keys of one shard still spread over all of its filter. */
 static inline uint32_t
 bf_shard_of(uint64_t hash, uint32_t shards)

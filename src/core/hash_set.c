@@ -1,19 +1,22 @@
 /*
  * One hash table over millions of hashes would miss the cache at every key. So a large set is split
  * into buckets, and each bucket is deduplicated in a table that stays cached. The low bits pick the
- * bucket, so that any run of buckets still spreads evenly over a layer, as sizing assumes.
+ * bucket, so that any run of buckets still spreads evenly over a layer, as sizing assumes;
+ * or the high bits do, for a kind that builds in the order of the hashes.
  */
 #include "core/hash_set.h"
 
 #include "core/hash.h"
 #include "core/kind.h"
 #include "core/memory.h"
+#include "core/sort.h"
 
 #define MAX_FLAT ((size_t) 1 << 17)
-#define BUCKETS 512
-#define CHUNK_HASHES \
-	503 /* 63 cache lines a chunk, so that buckets fall in different cache sets \
-		 */
+#define BUCKET_BITS 9
+#define BUCKETS (1 << BUCKET_BITS)
+
+/* 63 cache lines a chunk, so that buckets fall in different cache sets. */
+#define CHUNK_HASHES 503
 #define MIN_SLAB ((size_t) 4 << 20)
 #define MAX_SLAB ((size_t) 32 << 20)
 #define MIN_TIDY_INTERVAL ((size_t) 1 << 19)
@@ -53,6 +56,8 @@ typedef struct BfBuckets
 typedef struct Seen
 {
 	uint64_t *slots;
+	uint8_t *copies; /* kept so far of each slot's hash, and then of 0; if the set keeps any */
+	uint8_t extra_copies;
 	size_t mask;
 	int shift;
 	uint64_t multiplier;
@@ -71,44 +76,71 @@ slots_for(size_t count)
 	return slots;
 }
 
+static uint64_t *
+allocate_slots(const BfHashSet *set, size_t slot_count)
+{
+	return bf_host_alloc(set->arena, slot_count * sizeof(uint64_t) +
+										 (set->extra_copies > 0 ? slot_count + 1 : 0));
+}
+
 static Seen
-nothing_seen(uint64_t *slots, size_t count)
+nothing_seen(const BfHashSet *set, uint64_t *slots, size_t count)
 {
 	size_t slot_count = slots_for(count);
 
 	memset(slots, 0, slot_count * sizeof(uint64_t));
+	if (set->extra_copies > 0)
+		memset(slots + slot_count, 0, slot_count + 1);
 
 	/* A multiplier that whoever picks the keys cannot know keeps them from forming long runs. */
 	return (Seen){.slots = slots,
+				  .copies = (uint8_t *) (slots + slot_count),
+				  .extra_copies = set->extra_copies,
 				  .mask = slot_count - 1,
 				  .shift = 64 - __builtin_ctzll(slot_count),
 				  .multiplier = bf_remix((uintptr_t) slots, 1) | 1};
 }
 
-/* Copies the hashes not seen before to `kept`, which may be `hashes`, and returns their number. */
+/*
+ * Copies the hashes not seen too often before to `kept`, which may be `hashes`, and returns their
+ * number. Adds those not seen at all to `*distinct`.
+ */
 static size_t
-keep_unseen(Seen *seen, const uint64_t *hashes, size_t count, uint64_t *kept)
+keep_unseen(Seen *seen, const uint64_t *hashes, size_t count, uint64_t *kept, size_t *distinct)
 {
 	Seen table = *seen;
 	size_t kept_count = 0;
+	size_t new_count = 0;
 
 	for (size_t i = 0; i < count; i++)
 	{
 		uint64_t hash = hashes[i];
 		size_t slot = (size_t) ((hash * table.multiplier) >> table.shift);
+		bool keep;
 
-		kept[kept_count] = hash;
 		if (hash == 0)
 		{
-			kept_count += !seen->has_zero;
+			slot = table.mask + 1;
+			keep = !seen->has_zero;
 			seen->has_zero = true;
-			continue;
 		}
-		while (table.slots[slot] != 0 && table.slots[slot] != hash)
-			slot = (slot + 1) & table.mask;
-		kept_count += table.slots[slot] == 0;
-		table.slots[slot] = hash;
+		else
+		{
+			while (table.slots[slot] != 0 && table.slots[slot] != hash)
+				slot = (slot + 1) & table.mask;
+			keep = table.slots[slot] == 0;
+			table.slots[slot] = hash;
+		}
+		new_count += keep;
+		if (table.extra_copies > 0)
+		{
+			keep = table.copies[slot] <= table.extra_copies;
+			table.copies[slot] += keep;
+		}
+		kept[kept_count] = hash;
+		kept_count += keep;
 	}
+	*distinct += new_count;
 	return kept_count;
 }
 
@@ -176,10 +208,11 @@ static BfStatus
 scatter(BfHashSet *set, const uint64_t *hashes, size_t count)
 {
 	Bucket *buckets = set->buckets->bucket;
+	int shift = set->by_high_bits ? 64 - BUCKET_BITS : 0;
 
 	for (size_t i = 0; i < count; i++)
 	{
-		Bucket *bucket = &buckets[hashes[i] % BUCKETS];
+		Bucket *bucket = &buckets[(hashes[i] >> shift) % BUCKETS];
 
 		if ((bucket->last == NULL || bucket->in_last == CHUNK_HASHES) &&
 			!extend_bucket(set, bucket))
@@ -199,14 +232,15 @@ static BfStatus
 dedupe_bucket(BfHashSet *set, Bucket *bucket, uint64_t *slots)
 {
 	Bucket old = *bucket;
-	Seen seen = nothing_seen(slots, bucket_size(&old));
+	Seen seen = nothing_seen(set, slots, bucket_size(&old));
 
 	set->count -= bucket_size(&old);
 	*bucket = (Bucket){0};
 	for (Chunk *chunk = old.first, *next; chunk != NULL; chunk = next)
 	{
 		uint64_t kept[CHUNK_HASHES];
-		size_t count = keep_unseen(&seen, chunk->hashes, chunk_size(&old, chunk), kept);
+		size_t count =
+			keep_unseen(&seen, chunk->hashes, chunk_size(&old, chunk), kept, &set->distinct_count);
 
 		bf_host_poll();
 		next = chunk->next;
@@ -226,9 +260,8 @@ dedupe_bucket(BfHashSet *set, Bucket *bucket, uint64_t *slots)
 	return BF_OK;
 }
 
-/* Unless `thorough`, stops after the fullest bucket if under a quarter of that was duplicates. */
-static BfStatus
-dedupe_buckets(BfHashSet *set, bool thorough)
+static Bucket *
+fullest_bucket(const BfHashSet *set)
 {
 	Bucket *buckets = set->buckets->bucket;
 	Bucket *fullest = buckets;
@@ -238,10 +271,18 @@ dedupe_buckets(BfHashSet *set, bool thorough)
 		if (bucket_size(&buckets[i]) > bucket_size(fullest))
 			fullest = &buckets[i];
 	}
+	return fullest;
+}
 
+/* Unless `thorough`, stops after the fullest bucket if under a quarter of that was duplicates. */
+static BfStatus
+dedupe_buckets(BfHashSet *set, bool thorough)
+{
+	Bucket *buckets = set->buckets->bucket;
+	Bucket *fullest = fullest_bucket(set);
 	size_t largest = bucket_size(fullest);
 	size_t slot_count = BF_MAX(slots_for(largest), slots_for(BF_MIN(largest, MAX_FLAT / 4)));
-	uint64_t *slots = bf_host_alloc(set->arena, slot_count * sizeof(uint64_t));
+	uint64_t *slots = allocate_slots(set, slot_count);
 
 	if (slots == NULL)
 		return BF_NO_MEMORY;
@@ -263,14 +304,14 @@ dedupe_buckets(BfHashSet *set, bool thorough)
 static BfStatus
 dedupe_flat(BfHashSet *set)
 {
-	uint64_t *slots = bf_host_alloc(set->arena, slots_for(set->count) * sizeof(uint64_t));
+	uint64_t *slots = allocate_slots(set, slots_for(set->count));
 
 	if (slots == NULL)
 		return BF_NO_MEMORY;
 
-	Seen seen = nothing_seen(slots, set->count);
+	Seen seen = nothing_seen(set, slots, set->count);
 
-	set->count = keep_unseen(&seen, set->flat, set->count, set->flat);
+	set->count = keep_unseen(&seen, set->flat, set->count, set->flat, &set->distinct_count);
 	bf_host_free(slots);
 	return BF_OK;
 }
@@ -278,9 +319,12 @@ dedupe_flat(BfHashSet *set)
 BfStatus
 bf_hash_set_dedupe(BfHashSet *set)
 {
-	if (!set->distinct && set->count > 1)
+	if (set->deduped)
+		return BF_OK;
+	set->distinct_count = set->count > 1 ? 0 : set->count;
+	if (set->count > 1)
 		BF_TRY(set->buckets != NULL ? dedupe_buckets(set, true) : dedupe_flat(set));
-	set->distinct = true;
+	set->deduped = true;
 	return BF_OK;
 }
 
@@ -338,7 +382,7 @@ bf_hash_set_add(BfHashSet *set, const uint64_t *hashes, size_t count)
 		return BF_OK;
 	if (set->tidy_at == 0 || set->count + count > set->tidy_at)
 		BF_TRY(make_room(set, count));
-	set->distinct = false;
+	set->deduped = false;
 	if (set->buckets != NULL)
 		return scatter(set, hashes, count);
 	memcpy(set->flat + set->count, hashes, count * sizeof(uint64_t));
@@ -346,15 +390,22 @@ bf_hash_set_add(BfHashSet *set, const uint64_t *hashes, size_t count)
 	return BF_OK;
 }
 
+static BfStatus
+visit_array(const uint64_t *hashes, size_t count, BfHashVisitor visit, void *context)
+{
+	for (size_t start = 0; start < count; start += BF_BATCH)
+	{
+		bf_host_poll();
+		BF_TRY(visit(context, hashes + start, BF_MIN(count - start, BF_BATCH)));
+	}
+	return BF_OK;
+}
+
 BfStatus
 bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visit, void *context)
 {
 	if (set->buckets == NULL)
-	{
-		for (size_t start = 0; start < set->count; start += BF_BATCH)
-			BF_TRY(visit(context, set->flat + start, BF_MIN(set->count - start, BF_BATCH)));
-		return BF_OK;
-	}
+		return visit_array(set->flat, set->count, visit, context);
 	for (int i = 0; i < BUCKETS; i++)
 	{
 		const Bucket *bucket = &set->buckets->bucket[i];
@@ -366,6 +417,48 @@ bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visit, void *context)
 		}
 	}
 	return BF_OK;
+}
+
+/* Copies out one bucket, or all of a small set, and returns how many hashes that is. */
+static size_t
+gather(const BfHashSet *set, int index, uint64_t *hashes)
+{
+	if (set->buckets == NULL)
+	{
+		memcpy(hashes, set->flat, set->count * sizeof(uint64_t));
+		return set->count;
+	}
+
+	const Bucket *bucket = &set->buckets->bucket[index];
+
+	for (const Chunk *chunk = bucket->first; chunk != NULL; chunk = chunk->next)
+	{
+		memcpy(hashes, chunk->hashes, chunk_size(bucket, chunk) * sizeof(uint64_t));
+		hashes += CHUNK_HASHES;
+	}
+	return bucket_size(bucket);
+}
+
+BfStatus
+bf_hash_set_visit_sorted(const BfHashSet *set, BfHashVisitor visit, void *context)
+{
+	if (set->count == 0)
+		return BF_OK;
+
+	uint32_t alike_bits = set->buckets != NULL ? BUCKET_BITS : 0;
+	size_t room = set->buckets != NULL ? bucket_size(fullest_bucket(set)) : set->count;
+	uint64_t *hashes = bf_host_alloc(set->arena, 2 * room * sizeof(uint64_t));
+	BfStatus status = hashes != NULL ? BF_OK : BF_NO_MEMORY;
+
+	for (int i = 0; i < 1 << alike_bits && status == BF_OK; i++)
+	{
+		size_t count = gather(set, i, hashes);
+
+		bf_sort_hashes(hashes, hashes + room, count, alike_bits);
+		status = visit_array(hashes, count, visit, context);
+	}
+	bf_release(hashes);
+	return status;
 }
 
 void
@@ -381,5 +474,6 @@ bf_hash_set_clear(BfHashSet *set)
 	}
 	bf_release(set->buckets);
 	bf_release(set->flat);
-	*set = (BfHashSet){.arena = set->arena};
+	*set = (BfHashSet){
+		.arena = set->arena, .extra_copies = set->extra_copies, .by_high_bits = set->by_high_bits};
 }

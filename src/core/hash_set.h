@@ -1,6 +1,7 @@
 /*
  * Hashes that wait for a layer, at about 8 bytes for each distinct one. Duplicates are dropped only
- * when that frees memory, or when asked.
+ * when that frees memory, or when asked. For a kind that counts adds, a few copies of each are
+ * kept.
  */
 #ifndef BF_HASH_SET_H
 #define BF_HASH_SET_H
@@ -14,13 +15,16 @@
 /* As many as fit one 1 GB server value, which is how a parallel worker hands them over. */
 #define BF_MAX_COLLECTED 128000000
 
-/* Starts as zeros, plus an arena. */
+/* Starts as zeros, plus an arena and the options. */
 typedef struct BfHashSet
 {
 	void *arena;
 	size_t count; /* with any duplicates */
 	size_t tidy_at; /* the count at which to look for duplicates */
-	bool distinct; /* none added since bf_hash_set_dedupe */
+	size_t distinct_count; /* as of bf_hash_set_dedupe */
+	bool deduped; /* none added since then */
+	uint8_t extra_copies; /* option: duplicates of each hash to keep; below 255 */
+	bool by_high_bits; /* option: a large set is visited roughly in order, and can be sorted */
 	uint64_t *flat; /* a small set: room for `tidy_at` hashes */
 	struct BfBuckets *buckets; /* a large one */
 } BfHashSet;
@@ -29,12 +33,16 @@ typedef BfStatus (*BfHashVisitor)(void *context, const uint64_t *hashes, size_t 
 
 extern BfStatus bf_hash_set_add(BfHashSet *set, const uint64_t *hashes, size_t count);
 
-/* Makes `count` the number of distinct hashes. */
+/* Drops all duplicates but the extra copies, and sets `distinct_count`. */
 extern BfStatus bf_hash_set_dedupe(BfHashSet *set);
 
 /* Shows `visit` all hashes, at most BF_BATCH at a time, and stops at its first failure. */
 extern BfStatus bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visit, void *context);
 
+/* The same in ascending order, for a set that is `by_high_bits`. */
+extern BfStatus bf_hash_set_visit_sorted(const BfHashSet *set, BfHashVisitor visit, void *context);
+
+/* Keeps the options. */
 extern void bf_hash_set_clear(BfHashSet *set);
 
 #endif

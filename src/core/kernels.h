@@ -25,7 +25,7 @@ static const uint32_t bf_salts[BF_BLOCK_WORDS] = {
 /* How full a layer is. Sums of integers, so they do not depend on the order of the keys. */
 typedef struct BfLoad
 {
-	uint64_t set_bits;
+	uint64_t set_bits; /* or the bits of all counters or slots that are in use */
 	uint64_t weight; /* of blocks: the sum of the products of each block's eight bit counts */
 } BfLoad;
 

@@ -1,6 +1,48 @@
 #include "core/kind.h"
 
+#include "core/memory.h"
+
 const BfKind *const bf_kinds[] = {
-	&bf_blocked_kind,
-	NULL,
+	&bf_blocked_kind, &bf_classic_kind, &bf_counting_kind, &bf_cuckoo_kind, &bf_fuse_kind, NULL,
 };
+
+BfStatus
+bf_new_layer(BfShape shape, const uint8_t *contents, void *arena, BfLayer *layer)
+{
+	size_t size = bf_shape_bytes(shape);
+	size_t copied = contents != NULL ? size : 0;
+
+	*layer = (BfLayer){.shape = shape, .measured = contents == NULL};
+	layer->data = bf_alloc_table(arena, size + BF_LAYER_SLACK, &layer->allocation);
+	if (layer->data == NULL)
+		return BF_NO_MEMORY;
+	if (contents != NULL)
+		memcpy(layer->data, contents, size);
+	memset(layer->data + copied, 0, size + BF_LAYER_SLACK - copied);
+	return BF_OK;
+}
+
+uint32_t
+bf_least_size(const BfDemand *demand, bool (*holds)(const BfDemand *, uint32_t), uint32_t most)
+{
+	uint32_t too_few = 0;
+	uint32_t enough = 1;
+
+	while (!holds(demand, enough))
+	{
+		if (enough == most)
+			return 0;
+		too_few = enough;
+		enough = enough > most / 2 ? most : 2 * enough;
+	}
+	while (enough - too_few > 1)
+	{
+		uint32_t middle = too_few + (enough - too_few) / 2;
+
+		if (holds(demand, middle))
+			enough = middle;
+		else
+			too_few = middle;
+	}
+	return enough;
+}

@@ -2,6 +2,7 @@
 #ifndef BF_KIND_H
 #define BF_KIND_H
 
+#include "core/hash_set.h"
 #include "core/kernels.h"
 
 /* Hex output, and so pg_dump, fails near 512 MiB. */
@@ -10,8 +11,15 @@
 typedef struct BfShape
 {
 	uint32_t bits;
-	uint32_t hashes;
+	uint32_t hashes; /* or the width of a fingerprint */
+	uint32_t variant; /* 16 bits for whatever else a probe must know; 0 in most kinds */
 } BfShape;
+
+/*
+ * So many bytes after a layer's data can be read, and in an owned layer written back, so that a
+ * kind can work in whole words. In a value, the checksum sees to that.
+ */
+#define BF_LAYER_SLACK 8
 
 typedef struct BfLayer
 {
@@ -51,7 +59,15 @@ typedef struct BfKind
 
 	bool (*may_contain)(const BfLayer *layer, uint64_t hash, BfSource *source);
 	void (*probe)(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present);
+
+	/* Optional: takes any keys, whatever rate results. Without it a kind cannot saturate. */
 	void (*insert)(BfLayer *layer, const uint64_t *hashes, size_t count);
+
+	/*
+	 * Optional, for a kind whose bytes would otherwise depend on the order of the keys: fills a new
+	 * layer with all of them at once. BF_FULL asks for a larger layer.
+	 */
+	BfStatus (*build)(BfLayer *layer, const BfHashSet *hashes, double limit, void *arena);
 
 	/* Optional shortcuts for any number of unhashed integer keys. They return false to decline. */
 	bool (*probe_int64)(const BfLayer *layer, const int64_t *keys, size_t count,
@@ -64,18 +80,69 @@ typedef struct BfKind
 	double (*rate)(const BfLayer *layer);
 	double (*cardinality)(const BfLayer *layer);
 
-	/* Inserts until a key would lift the rate above `limit`. Returns how many went in. */
+	/*
+	 * Inserts until a key finds no room or would lift the rate above `limit`. Returns how many went
+	 * in. Without it a kind is built once, and neither takes keys nor grows.
+	 */
 	size_t (*insert_within)(BfLayer *layer, const uint64_t *hashes, size_t count, double limit);
 
-	/* These take layers of one shape. A union whose rate would pass `limit` changes nothing. */
-	bool (*unite_within)(BfLayer *into, const BfLayer *from, double limit);
+	/*
+	 * Optional, for layers of one shape. A union that has no room or whose rate would pass `limit`
+	 * gives BF_FULL, and changes nothing.
+	 */
+	BfStatus (*unite_within)(BfLayer *into, const BfLayer *from, double limit, void *arena);
 	void (*intersect)(BfLayer *into, const BfLayer *from);
+
+	/* For a kind that counts each add: the most that a layer can count for one key. */
+	uint8_t max_count;
+	uint32_t (*count)(const BfLayer *layer, uint64_t hash, BfSource *source);
+	void (*remove)(BfLayer *layer, uint64_t hash); /* the hash passes the layer */
+
+	/*
+	 * For a kind in which each add takes room of its own: did insert_within refuse this hash
+	 * because keys repeat too often, so that a new layer is no cure?
+	 */
+	bool (*is_jammed)(const BfLayer *layer, uint64_t hash);
 } BfKind;
 
 extern const BfKind bf_blocked_kind;
+extern const BfKind bf_classic_kind;
+extern const BfKind bf_counting_kind;
+extern const BfKind bf_cuckoo_kind;
+extern const BfKind bf_fuse_kind;
 
 /* Every kind, the default first, then NULL. */
 extern const BfKind *const bf_kinds[];
+
+static inline bool
+bf_takes_adds(const BfKind *kind)
+{
+	return kind->insert_within != NULL;
+}
+
+static inline bool
+bf_counts_adds(const BfKind *kind)
+{
+	return kind->count != NULL;
+}
+
+static inline bool
+bf_copies_take_room(const BfKind *kind)
+{
+	return kind->is_jammed != NULL;
+}
+
+static inline bool
+bf_can_saturate(const BfKind *kind)
+{
+	return kind->insert != NULL;
+}
+
+static inline bool
+bf_can_intersect(const BfKind *kind)
+{
+	return kind->intersect != NULL;
+}
 
 static inline size_t
 bf_shape_bytes(BfShape shape)
@@ -86,7 +153,7 @@ bf_shape_bytes(BfShape shape)
 static inline bool
 bf_same_shape(BfShape a, BfShape b)
 {
-	return a.bits == b.bits && a.hashes == b.hashes;
+	return a.bits == b.bits && a.hashes == b.hashes && a.variant == b.variant;
 }
 
 static inline const uint8_t *
@@ -94,6 +161,39 @@ bf_layer_read(const BfLayer *layer, BfSource *source, size_t offset, size_t size
 {
 	return layer->data != NULL ? layer->data + offset
 							   : source->read(source, layer->offset + offset, size);
+}
+
+/* A layer that owns a copy of `contents`, or zeros if that is NULL. */
+extern BfStatus bf_new_layer(BfShape shape, const uint8_t *contents, void *arena, BfLayer *layer);
+
+/* What a layer is planned for. The rest of this file helps a kind to plan. */
+typedef struct BfDemand
+{
+	uint64_t keys;
+	uint32_t hashes;
+	double budget;
+} BfDemand;
+
+/* The least size from 1 to `most` that holds, found by doubling and bisection, or 0. */
+extern uint32_t bf_least_size(const BfDemand *demand, bool (*holds)(const BfDemand *, uint32_t),
+							  uint32_t most);
+
+/* Allows for the absent keys whose whole hash is that of a key, which pass any layer. */
+static inline bool
+bf_is_within_budget(const BfDemand *demand, double rate)
+{
+	return rate + BF_MIN((double) demand->keys * 0x1p-64, demand->budget / 2) <= demand->budget;
+}
+
+/* Unlike pow, the same on every platform. */
+static inline double
+bf_power(double base, uint64_t exponent)
+{
+	double result = 1;
+
+	for (; exponent > 0; exponent /= 2, base *= base)
+		result *= exponent % 2 == 1 ? base : 1;
+	return result;
 }
 
 #endif

@@ -25,6 +25,13 @@ typedef enum BfStatus
 	BF_BAD_SETTINGS,
 	BF_BAD_KEY_TYPE,
 	BF_BAD_LAYER,
+
+	/* What a kind cannot do. */
+	BF_CANNOT_ADD,
+	BF_CANNOT_COUNT, /* nor remove */
+	BF_CANNOT_INTERSECT,
+	BF_CANNOT_SATURATE,
+	BF_TOO_MANY_COPIES, /* of one key, or of keys that share their slots */
 } BfStatus;
 
 /* Returns from the calling function unless `call` succeeds. */

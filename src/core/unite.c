@@ -15,15 +15,6 @@ check_alike(const BfSettings *a, const BfSettings *b)
 	return bf_same_bytes(a->hash_key, b->hash_key) ? BF_OK : BF_UNLIKE_HASH_KEYS;
 }
 
-static bool
-has_no_settings(const BfSettings *settings)
-{
-	const BfSettings *none = &bf_default_settings;
-
-	return check_alike(settings, none) == BF_OK && settings->on_full == none->on_full &&
-		   settings->fpr == none->fpr && settings->capacity == 0 && settings->shape.bits == 0;
-}
-
 /* A result can promise only what its weaker input does. The order of the inputs does not matter. */
 static void
 loosen_settings(BfSettings *into, const BfSettings *from)
@@ -44,15 +35,20 @@ bf_default_max_fpr(const BfSettings *settings)
 BfStatus
 bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit)
 {
+	const BfKind *kind = into->settings.kind;
+
 	bf_host_poll();
-	if (index < into->layer_count && bf_same_shape(into->layers[index].shape, layer->shape))
+	if (index < into->layer_count && kind->unite_within != NULL &&
+		bf_same_shape(into->layers[index].shape, layer->shape))
 	{
 		BF_TRY(bf_own_layer(into, index));
-		if (into->settings.kind->unite_within(&into->layers[index], layer, limit))
-		{
+
+		BfStatus status = kind->unite_within(&into->layers[index], layer, limit, into->arena);
+
+		if (status == BF_OK)
 			into->layers[index].sure_room = 0;
-			return BF_OK;
-		}
+		if (status != BF_FULL)
+			return status;
 	}
 	BF_TRY(bf_append_borrowed_layer(into, layer));
 
@@ -96,7 +92,8 @@ take_layer(BfFilter *into, BfFilter *from, uint32_t next)
 	{
 		if (!bf_same_shape(into->layers[i].shape, layer->shape))
 			continue;
-		if (memcmp(into->layers[i].data, layer->data, bf_shape_bytes(layer->shape)) == 0)
+		if (!bf_counts_adds(into->settings.kind) &&
+			memcmp(into->layers[i].data, layer->data, bf_shape_bytes(layer->shape)) == 0)
 			return BF_OK;
 		last_alike = i;
 	}
@@ -109,7 +106,7 @@ take_layer(BfFilter *into, BfFilter *from, uint32_t next)
 BfStatus
 bf_unite(BfFilter *into, BfFilter *from)
 {
-	if (into->layer_count == 0 && (from->layer_count > 0 || has_no_settings(&into->settings)))
+	if (bf_is_blank(into) || (into->layer_count == 0 && from->layer_count > 0))
 		return bf_filter_borrow(from, into->arena, into);
 	if (from->layer_count == 0)
 		return BF_OK;
@@ -146,6 +143,8 @@ bf_intersect_with(BfFilter *into, BfFilter *from)
 		return BF_OK;
 	}
 	BF_TRY(check_alike(&into->settings, &from->settings));
+	if (!bf_can_intersect(into->settings.kind))
+		return BF_CANNOT_INTERSECT;
 	if (into->layer_count > 1 || from->layer_count > 1 ||
 		!bf_same_shape(into->layers[0].shape, from->layers[0].shape))
 		return BF_UNLIKE_SHAPES;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "lib/stringinfo.h"
+
 #include "core/format.h"
 #include "core/hash_set.h"
 #include "type/key_types.h"
@@ -29,6 +31,61 @@ detail_size(const BfSettings *settings)
 					 (uint64) settings->capacity, settings->fpr);
 }
 
+/* As in: "a", "b" or "c". */
+static const char *
+kinds_that(bool (*can)(const BfKind *))
+{
+	StringInfoData names;
+	const char *held_back = NULL;
+
+	initStringInfo(&names);
+	for (const BfKind *const *kind = bf_kinds; *kind != NULL; kind++)
+	{
+		if (!can(*kind))
+			continue;
+		if (held_back != NULL)
+			appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? ", " : "", held_back);
+		held_back = (*kind)->name;
+	}
+	appendStringInfo(&names, "%s\"%s\"", names.len > 0 ? " or " : "", held_back);
+	return names.data;
+}
+
+/* `action` completes "cannot". */
+static void
+refuse_kind(const BfFilter *filter, const char *action, bool (*can)(const BfKind *))
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("a bloomfilter of kind \"%s\" cannot %s", filter->settings.kind->name, action),
+			errhint("Build it with kind %s.", kinds_that(can)));
+}
+
+static bool
+counts_any_number(const BfKind *kind)
+{
+	return bf_counts_adds(kind) && !bf_copies_take_room(kind);
+}
+
+static int
+hint_too_many_keys(const BfKind *kind)
+{
+	if (kind->build != NULL)
+		return errhint("A %s filter is built from all its keys at once. Spread them over several "
+					   "filters with bf_shard.",
+					   kind->name);
+	return errhint("Give a capacity, as in bf_agg(key, 2e8).");
+}
+
+static int
+hint_full(const BfSettings *settings)
+{
+	if (settings->on_full != BF_ON_FULL_ERROR)
+		return errhint("Parallel workers cannot grow a filter this far. Give it a capacity that "
+					   "covers all keys.");
+	return errhint("Build it with a larger capacity, or with on_full => 'grow'.%s",
+				   bf_copies_take_room(settings->kind) ? " Each add of a key takes room." : "");
+}
+
 void
 bf_check(BfStatus status, BfFilter *filter)
 {
@@ -54,15 +111,11 @@ bf_check(BfStatus status, BfFilter *filter)
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 					errmsg("cannot size a bloomfilter from more than %d distinct keys",
 						   BF_MAX_COLLECTED),
-					errhint("Give a capacity, as in bf_agg(key, 2e8)."));
+					hint_too_many_keys(filter->settings.kind));
 			break;
 		case BF_FULL:
 			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg("bloomfilter is full"),
-					detail_size(&filter->settings),
-					filter->settings.on_full == BF_ON_FULL_ERROR
-						? errhint("Build it with a larger capacity, or with on_full => 'grow'.")
-						: errhint("Parallel workers cannot grow a filter this far. Give it a "
-								  "capacity that covers all keys."));
+					detail_size(&filter->settings), hint_full(&filter->settings));
 			break;
 		case BF_CROWDED:
 			ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
@@ -70,6 +123,27 @@ bf_check(BfStatus status, BfFilter *filter)
 						   filter->settings.fpr),
 					errhint("Use a slightly larger capacity. If someone may have chosen the keys "
 							"to collide, use a hash_key."));
+			break;
+		case BF_CANNOT_ADD:
+			refuse_kind(filter, "take keys once it is built", bf_takes_adds);
+			break;
+		case BF_CANNOT_COUNT:
+			refuse_kind(filter, "remove or count keys", bf_counts_adds);
+			break;
+		case BF_CANNOT_INTERSECT:
+			refuse_kind(filter, "be intersected", bf_can_intersect);
+			break;
+		case BF_CANNOT_SATURATE:
+			refuse_kind(filter, "have on_full \"saturate\"", bf_can_saturate);
+			break;
+		case BF_TOO_MANY_COPIES:
+			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+					errmsg("keys repeat too often for a bloomfilter of kind \"%s\"",
+						   filter->settings.kind->name),
+					errdetail("It holds at most %d adds of a key, and fewer when many keys repeat.",
+							  filter->settings.kind->max_count),
+					errhint("Add each key once, or build it with kind %s.",
+							kinds_that(counts_any_number)));
 			break;
 		default:
 			elog(ERROR, "unexpected bloomfilter status %d", (int) status);

@@ -1,9 +1,12 @@
-/* bf_contains, its operators and its batch form; and bf_shard, which tells where to probe. */
+/* bf_contains, its operators and its batch form; bf_count; and bf_shard, which tells where to
+ * probe. */
 #include "type/compat.h"
 
 #include "access/tupmacs.h"
 #include "catalog/pg_type.h"
 
+#include "core/removal.h"
+#include "type/errors.h"
 #include "type/filter_cache.h"
 #include "type/key_array.h"
 
@@ -15,15 +18,20 @@ start_cache(FunctionCallInfo fcinfo, int key_argument)
 	return fcinfo->flinfo->fn_extra;
 }
 
-static pg_attribute_always_inline Datum
-probe_one(FunctionCallInfo fcinfo, int filter_argument, int key_argument)
+static pg_attribute_always_inline BfOpenFilter *
+open_for_one_key(FunctionCallInfo fcinfo, int filter_argument, int key_argument)
 {
 	BfFilterCache *cache = fcinfo->flinfo->fn_extra;
 
 	if (unlikely(cache == NULL))
 		cache = start_cache(fcinfo, key_argument);
+	return bf_open_filter(cache, PG_GETARG_DATUM(filter_argument), 1);
+}
 
-	BfOpenFilter *open = bf_open_filter(cache, PG_GETARG_DATUM(filter_argument), 1);
+static pg_attribute_always_inline Datum
+probe_one(FunctionCallInfo fcinfo, int filter_argument, int key_argument)
+{
+	BfOpenFilter *open = open_for_one_key(fcinfo, filter_argument, key_argument);
 
 	PG_RETURN_BOOL(bf_open_filter_may_contain(open, PG_GETARG_DATUM(key_argument)));
 }
@@ -40,6 +48,21 @@ Datum
 bf_contained_by(PG_FUNCTION_ARGS)
 {
 	return probe_one(fcinfo, 1, 0);
+}
+
+PG_FUNCTION_INFO_V1(bf_count);
+Datum
+bf_count(PG_FUNCTION_ARGS)
+{
+	BfOpenFilter *open = open_for_one_key(fcinfo, 0, 1);
+
+	bf_check(bf_check_counts(&open->filter), &open->filter);
+	if (open->filter.settings.key_type.size == 0)
+		PG_RETURN_INT32(0);
+
+	uint64 hash = bf_hash_key(&open->hasher, PG_GETARG_DATUM(1));
+
+	PG_RETURN_INT32((int32) bf_filter_count(&open->filter, hash, &open->source));
 }
 
 /* An array of `count` false values, with the bounds and the NULLs of `model`. */

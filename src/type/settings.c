@@ -213,7 +213,7 @@ bf_create(PG_FUNCTION_ARGS)
 	{
 		settings.shape = shape_arguments(fcinfo, settings.kind);
 		if (!HAS_ARGUMENT(CREATE_ON_FULL))
-			settings.on_full = BF_ON_FULL_SATURATE;
+			settings.on_full = bf_on_full_of_exact_shape(settings.kind);
 	}
 	bf_first_shape(&settings);
 

@@ -42,6 +42,18 @@ take_input(Union *all, Datum datum)
 	all->filled_inputs += input.layer_count > 0;
 }
 
+static int
+hint_over_max_fpr(BfFilter *filter)
+{
+	if (filter->settings.kind->unite_within == NULL)
+		return errhint("The rates of %s filters add up. Build one from all the keys, or the parts "
+					   "with a lower fpr and then give a higher max_fpr.",
+					   filter->settings.kind->name);
+	return errhint("Build every part with one capacity that covers them all, such as %.0f, or give "
+				   "a higher max_fpr.",
+				   bf_suggested_capacity(bf_filter_room_taken(filter)));
+}
+
 static Datum
 union_result(Union *all)
 {
@@ -55,9 +67,7 @@ union_result(Union *all)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("union of bloomfilters would pass %.3g of absent keys, above max_fpr %g",
 					   bf_filter_rate(filter), max_fpr),
-				errhint("Build every part with one capacity that covers them all, such as %.0f, or "
-						"give a higher max_fpr.",
-						bf_suggested_capacity(bf_filter_cardinality(filter))));
+				hint_over_max_fpr(filter));
 	return bf_filter_to_datum(filter);
 }
 

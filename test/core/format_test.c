@@ -159,7 +159,7 @@ an_empty_filter_must_be_able_to_take_a_key(void)
 	BfSettings settings = settings_for(0, 0.01, BF_ON_FULL_GROW);
 	BfBytes unsized = empty_value(settings);
 
-	settings.shape = (BfShape){BF_BLOCK_BITS, BF_BLOCK_WORDS};
+	settings.shape = (BfShape){.bits = BF_BLOCK_BITS, .hashes = BF_BLOCK_WORDS};
 
 	BfBytes shaped = empty_value(settings);
 

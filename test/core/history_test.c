@@ -26,15 +26,6 @@ random_settings(double fpr)
 	return settings;
 }
 
-static BfSettings
-settings_of(BfBytes value)
-{
-	BfFilter filter = open_value(value);
-
-	bf_filter_clear(&filter);
-	return filter.settings;
-}
-
 /* Adding keys keeps a filter within fpr, or within twice that if a union had taken it past fpr. */
 static void
 add_run(Tracked *filter, Keys keys, int step)

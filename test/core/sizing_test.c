@@ -52,16 +52,16 @@ shapes_are_the_documented_ones(void)
 		BfOnFull on_full;
 		BfShape shape;
 	} table[] = {
-		{1, 0.01, BF_ON_FULL_GROW, {256, 8}},
-		{115, 0.01, BF_ON_FULL_GROW, {2304, 8}},
-		{328, 0.001, BF_ON_FULL_GROW, {8960, 8}},
-		{1000, 0.01, BF_ON_FULL_GROW, {13824, 8}},
-		{1000, 0.01, BF_ON_FULL_ERROR, {13056, 8}},
-		{1000, 0.5, BF_ON_FULL_ERROR, {4096, 8}},
-		{1000000, 0.01, BF_ON_FULL_GROW, {11115520, 8}},
-		{1000000, 0.001, BF_ON_FULL_ERROR, {17004032, 8}},
-		{1000000, 1e-6, BF_ON_FULL_GROW, {32211712, 24}},
-		{50000000, 1e-10, BF_ON_FULL_ERROR, {2636436736, 40}},
+		{1, 0.01, BF_ON_FULL_GROW, {256, 8, 0}},
+		{115, 0.01, BF_ON_FULL_GROW, {2304, 8, 0}},
+		{328, 0.001, BF_ON_FULL_GROW, {8960, 8, 0}},
+		{1000, 0.01, BF_ON_FULL_GROW, {13824, 8, 0}},
+		{1000, 0.01, BF_ON_FULL_ERROR, {13056, 8, 0}},
+		{1000, 0.5, BF_ON_FULL_ERROR, {4096, 8, 0}},
+		{1000000, 0.01, BF_ON_FULL_GROW, {11115520, 8, 0}},
+		{1000000, 0.001, BF_ON_FULL_ERROR, {17004032, 8, 0}},
+		{1000000, 1e-6, BF_ON_FULL_GROW, {32211712, 24, 0}},
+		{50000000, 1e-10, BF_ON_FULL_ERROR, {2636436736, 40, 0}},
 	};
 
 	for (size_t i = 0; i < LENGTH(table); i++)

@@ -185,7 +185,8 @@ layers_past_the_limit_are_refused(void)
 	BfBytes other = value_of(settings_for(1000, 0.01, BF_ON_FULL_GROW), fresh_keys(1));
 
 	for (int i = 0; i < BF_MAX_LAYERS; i++)
-		CHECK_OK(bf_append_new_layer(&filter, (BfShape){BF_BLOCK_BITS, BF_BLOCK_WORDS}));
+		CHECK_OK(bf_append_new_layer(&filter,
+									 (BfShape){.bits = BF_BLOCK_BITS, .hashes = BF_BLOCK_WORDS}));
 
 	BfBytes value = write_value(&filter);
 

@@ -20,6 +20,15 @@ settings_for(uint64_t capacity, double fpr, BfOnFull on_full)
 						.key_type = {&number, 1}};
 }
 
+BfSettings
+settings_of_kind(const BfKind *kind, uint64_t capacity, double fpr)
+{
+	BfSettings settings = settings_for(capacity, fpr, BF_ON_FULL_GROW);
+
+	settings.kind = kind;
+	return settings;
+}
+
 BfBytes
 write_value(const BfFilter *filter)
 {
@@ -99,6 +108,21 @@ add_keys(BfBytes *value, Keys keys)
 	if (status == BF_OK)
 		status = finish(&builder, value);
 	bf_builder_clear(&builder);
+	return status;
+}
+
+BfStatus
+remove_keys(BfBytes *value, Keys keys)
+{
+	BfFilter filter;
+	BfStatus status = bf_validate(*value, NULL, &filter);
+	uint64_t hashes[BF_BATCH];
+
+	while (keys.count > 0 && status == BF_OK)
+		status = bf_filter_remove(&filter, hashes, take_hashes(&keys, hashes));
+	if (status == BF_OK)
+		replace_value(value, &filter);
+	bf_filter_clear(&filter);
 	return status;
 }
 
@@ -188,6 +212,15 @@ open_value(BfBytes value)
 
 	CHECK_OK(bf_validate(value, NULL, &filter));
 	return filter;
+}
+
+BfSettings
+settings_of(BfBytes value)
+{
+	BfFilter filter = open_value(value);
+
+	bf_filter_clear(&filter);
+	return filter.settings;
 }
 
 double

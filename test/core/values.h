@@ -6,10 +6,12 @@
 #define BF_TEST_VALUES_H
 
 #include "core/builder.h"
+#include "core/removal.h"
 #include "keys.h"
 
 /* For keys that are numbers. */
 extern BfSettings settings_for(uint64_t capacity, double fpr, BfOnFull on_full);
+extern BfSettings settings_of_kind(const BfKind *kind, uint64_t capacity, double fpr);
 
 extern BfBytes write_value(const BfFilter *filter);
 extern BfBytes empty_value(BfSettings settings);
@@ -17,6 +19,7 @@ extern BfBytes value_of(BfSettings settings, Keys keys);
 extern void free_value(BfBytes value);
 
 extern BfStatus add_keys(BfBytes *value, Keys keys);
+extern BfStatus remove_keys(BfBytes *value, Keys keys);
 extern BfStatus unite_values(BfBytes *value, BfBytes other);
 extern BfStatus intersect_values(BfBytes *value, BfBytes other);
 
@@ -37,6 +40,7 @@ typedef struct Parts
 extern BfStatus build_in_parts(BfBytes *value, Parts *parts);
 
 extern BfFilter open_value(BfBytes value);
+extern BfSettings settings_of(BfBytes value);
 extern double rate_of(BfBytes value);
 extern uint32_t layers_of(BfBytes value);
 extern uint64_t count_passing(BfBytes value, Keys keys);

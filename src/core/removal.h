@@ -1,0 +1,25 @@
+/* Removing and counting keys, for the kinds that count each add. */
+#ifndef BF_REMOVAL_H
+#define BF_REMOVAL_H
+
+#include "core/filter.h"
+
+/*
+ * BF_CANNOT_COUNT unless the filter's kind counts. The empty filter without settings passes too: an
+ * aggregate over no keys gives that one whatever its kind.
+ */
+extern BfStatus bf_check_counts(const BfFilter *filter);
+
+/*
+ * Takes back one add of each of up to BF_BATCH hashes. One that passes no layer is absent. One that
+ * passes several stays, since taking it from the wrong layer would lose another key.
+ */
+extern BfStatus bf_filter_remove(BfFilter *filter, const uint64_t *hashes, size_t count);
+
+/*
+ * At least the adds of a hash that were not taken back, unless that is over the kind's max_count.
+ * The filter must have passed bf_check_counts.
+ */
+extern uint32_t bf_filter_count(const BfFilter *filter, uint64_t hash, BfSource *source);
+
+#endif
