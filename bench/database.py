@@ -9,6 +9,9 @@ from harness import BENCH, ROOT, Job, output_of
 
 ROWS = 10_000_000
 
+# Workers for each kind of plan. Two is the server's default.
+MODES = {"serial": 0, "parallel": 2}
+
 # Distinct, unordered keys, as expressions of the row number n.
 KEYS = {
     "bigint": "hashint8extended(n, 1)",

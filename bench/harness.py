@@ -77,7 +77,7 @@ class Report:
         goal = ""
         if target.max_share is not None:
             bound = 1 / target.max_share if target.as_speedup else target.max_share
-            goal = f"{bound:g}x" + ("" if share <= target.max_share else ", **missed**")
+            goal = f"{bound:.3g}x" + ("" if share <= target.max_share else ", **missed**")
         self._print(work, against, ours, theirs, target.describe(share), goal)
 
     def times(

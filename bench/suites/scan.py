@@ -1,12 +1,10 @@
 """Bloom Scan and Bloom Build, over tables in shared buffers."""
 
-from database import KEYS, ROWS, Session, install_hll, install_server_bloom
+from database import KEYS, MODES, ROWS, Session, install_hll, install_server_bloom
 from harness import Report, faster, within
 
 from suites.build import HLL_HASH, per_row
 from suites.probe import MEMBERS, store_filter
-
-MODES = {"serial": 0, "parallel": 2}
 
 
 def time_selective_scans(report: Report, key_type: str, mode: str) -> None:

@@ -1,9 +1,9 @@
 """Bloom Scan over tables that are in the kernel's cache, but too large for shared buffers."""
 
-from database import KEYS
+from database import KEYS, MODES
 from harness import Report
 
-from suites.scan import MODES, time_selective_scans
+from suites.scan import time_selective_scans
 
 SHARED_BUFFERS = "128MB"
 
