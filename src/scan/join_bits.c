@@ -19,6 +19,10 @@
 #define MIN_BITS_A_KEY 12
 #define MAX_FILL 0.48
 
+/* An exact filter needs no hashing. It may take this many bits a key, or else 32 kB. */
+#define MAX_EXACT_BITS_A_KEY 32
+#define CHEAP_EXACT_BITS ((uint64) 1 << 18)
+
 static size_t
 largest_size(void)
 {
@@ -117,15 +121,43 @@ bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks)
 	fold_into(layer, bytes);
 }
 
-void
-bf_join_bits_finish(BfJoinBits *bits)
+static bool
+make_exact(BfJoinBits *bits)
+{
+	int64 lowest = PG_INT64_MAX;
+	int64 highest = PG_INT64_MIN;
+
+	if (bits->filter.layer_count > 0 || bits->key_count == 0)
+		return false;
+	for (size_t i = 0; i < bits->key_count; i++)
+	{
+		lowest = Min(lowest, bits->keys[i]);
+		highest = Max(highest, bits->keys[i]);
+	}
+
+	uint64 width = (uint64) highest - (uint64) lowest;
+
+	if (width >= Max(MAX_EXACT_BITS_A_KEY * bits->key_count, CHEAP_EXACT_BITS) ||
+		width / 8 + 16 > largest_size())
+		return false;
+	bits->lowest = lowest;
+	bits->span = width + 1;
+	bits->exact = MemoryContextAllocZero(bits->memory, bf_join_bits_size(bits));
+	for (size_t i = 0; i < bits->key_count; i++)
+	{
+		uint64 bit = bits->keys[i] - bits->lowest;
+
+		bits->exact[bit / 64] |= UINT64CONST(1) << bit % 64;
+	}
+	return true;
+}
+
+static void
+make_blocks(BfJoinBits *bits)
 {
 	size_t wanted = Max(bits->key_count * MIN_BITS_A_KEY / 8, BF_BLOCK_BYTES);
 
 	insert_keys(bits, Min(pg_nextpower2_64(wanted), largest_size()));
-	bf_release(bits->keys);
-	bits->keys = NULL;
-	bits->key_room = 0;
 
 	BfFilter roomy = bits->filter;
 	BfBytes blocks = {roomy.layers->data, bf_shape_bytes(roomy.layers->shape)};
@@ -140,6 +172,44 @@ bf_join_bits_finish(BfJoinBits *bits)
 	bits->filter.layer_count = 0;
 	fold_into(layer_of_size(bits, size), blocks);
 	bf_filter_clear(&roomy);
+}
+
+void
+bf_join_bits_finish(BfJoinBits *bits)
+{
+	if (!make_exact(bits))
+		make_blocks(bits);
+	bf_release(bits->keys);
+	bits->keys = NULL;
+	bits->key_count = bits->key_room = 0;
+}
+
+/* An exact filter has one bit past its span, always clear, which stands for all other numbers. */
+size_t
+bf_join_bits_size(const BfJoinBits *bits)
+{
+	return bits->span > 0 ? (bits->span / 64 + 1) * sizeof(uint64)
+						  : bf_shape_bytes(bits->filter.layers->shape);
+}
+
+void
+bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int count, bool *maybe_present)
+{
+	const uint64 *exact = bits->exact;
+	uint64 lowest = bits->lowest;
+	uint64 span = bits->span;
+
+	if (exact == NULL)
+	{
+		bf_filter_probe_int64(&bits->filter, keys, count, maybe_present);
+		return;
+	}
+	for (int i = 0; i < count; i++)
+	{
+		uint64 bit = Min(keys[i] - lowest, span);
+
+		maybe_present[i] = exact[bit / 64] >> bit % 64 & 1;
+	}
 }
 
 void

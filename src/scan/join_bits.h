@@ -19,6 +19,11 @@ typedef struct BfJoinBits
 	size_t key_count;
 	size_t key_room;
 	BfFilter filter; /* no layer, or one */
+
+	/* In its place, for keys as dense as serial ids: a bit for each number from `lowest` on. */
+	uint64 *exact;
+	uint64 lowest;
+	uint64 span;
 } BfJoinBits;
 
 extern void bf_join_bits_make_room(BfJoinBits *bits);
@@ -36,8 +41,12 @@ bf_join_bits_add(BfJoinBits *bits, int64 key)
 extern BfBytes bf_join_bits_export(BfJoinBits *bits, bool *are_blocks);
 extern void bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks);
 
-/* Leaves all keys in `bits->filter`, to be probed with bf_filter_probe_int64. */
+/* Call this after the last key, and before the next two. */
 extern void bf_join_bits_finish(BfJoinBits *bits);
+
+extern void bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int count,
+							   bool *maybe_present);
+extern size_t bf_join_bits_size(const BfJoinBits *bits);
 
 extern void bf_join_bits_clear(BfJoinBits *bits);
 

@@ -7,7 +7,6 @@
 #include "utils/dsa.h"
 #include "utils/memutils.h"
 
-#include "scan/join_bits.h"
 #include "scan/scan.h"
 #include "scan/scan_node.h"
 
@@ -175,7 +174,7 @@ import_shares(BfCollector *collector)
 	}
 }
 
-const BfFilter *
+const BfJoinBits *
 bf_collected_filter(BfCollector *collector)
 {
 	/*
@@ -193,7 +192,7 @@ bf_collected_filter(BfCollector *collector)
 		bf_join_bits_finish(&collector->bits);
 		collector->finished = true;
 	}
-	return &collector->bits.filter;
+	return &collector->bits;
 }
 
 static void

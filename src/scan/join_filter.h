@@ -13,7 +13,7 @@
 #include "fmgr.h"
 #include "nodes/extensible.h"
 
-#include "core/filter.h"
+#include "scan/join_bits.h"
 
 enum
 {
@@ -23,6 +23,7 @@ enum
 	BF_JOIN_WIDTHS, /* for each key, its bytes if it is an integer that stands for itself; else 0 */
 	BF_JOIN_FUNCTIONS, /* for each key, the OID of its hash function */
 	BF_JOIN_COLLATIONS,
+	BF_JOIN_STAYS_ON, /* an Integer: true if the scan must test all rows of a group, or none */
 };
 
 typedef enum BfJoinFilterMode
@@ -61,7 +62,7 @@ typedef struct BfCollector BfCollector;
 
 /* The filter of the join's present hash table. NULL while there is none: every row must then pass.
  */
-extern const BfFilter *bf_collected_filter(BfCollector *collector);
+extern const BfJoinBits *bf_collected_filter(BfCollector *collector);
 
 extern BfScanFilter *bf_new_join_filter(ScanState *scan, List *description);
 

@@ -29,6 +29,7 @@ typedef struct Rewrite
 {
 	PlannedStmt *statement;
 	List *joins; /* the hash joins, lower ones first */
+	Bitmapset *constant_parameters; /* of the executor: those that a rescan leaves as they were */
 	int last_node_id;
 	int filter_count;
 } Rewrite;
@@ -46,6 +47,25 @@ survey(Rewrite *rewrite, Plan *plan)
 	rewrite->last_node_id = Max(rewrite->last_node_id, plan->plan_node_id);
 	if (IsA(plan, HashJoin))
 		rewrite->joins = lappend(rewrite->joins, plan);
+	foreach(cell, plan->initPlan)
+	{
+		SubPlan *subquery = lfirst(cell);
+		ListCell *output;
+
+		if (!bms_is_empty(exec_subplan_get_plan(rewrite->statement, subquery)->extParam))
+			continue;
+		foreach(output, subquery->setParam)
+			rewrite->constant_parameters =
+				bms_add_member(rewrite->constant_parameters, lfirst_int(output));
+	}
+
+	/* This one only makes the nodes below start anew. */
+	int rescan = IsA(plan, Gather)		  ? ((Gather *) plan)->rescan_param
+				 : IsA(plan, GatherMerge) ? ((GatherMerge *) plan)->rescan_param
+										  : -1;
+
+	if (rescan >= 0)
+		rewrite->constant_parameters = bms_add_member(rewrite->constant_parameters, rescan);
 }
 
 /* Does an outer row without a match leave no trace in the result? */
@@ -85,53 +105,58 @@ usable_keys(HashJoin *join)
 	return keys;
 }
 
-static int
-integer_width(Oid type)
+static bool
+has_constant_inner_side(const Rewrite *rewrite, HashJoin *join)
 {
-	return type == INT2OID													   ? 2
-		   : type == INT4OID || type == DATEOID								   ? 4
-		   : type == INT8OID || type == TIMESTAMPOID || type == TIMESTAMPTZOID ? 8
-																			   : 0;
+	return bms_is_subset(hash_of(join)->plan.extParam, rewrite->constant_parameters);
 }
 
-typedef enum Side
+static int
+type_width(Oid type)
 {
-	OUTER_SIDE,
-	INNER_SIDE,
-} Side;
+	if (type == INT8OID || type == TIMESTAMPOID || type == TIMESTAMPTZOID)
+		return 8;
+	return type == INT4OID || type == DATEOID ? 4 : type == INT2OID ? 2 : 0;
+}
 
+/* See BF_JOIN_WIDTHS. The server's own hashable operators on these types compare plain numbers. */
+static int
+integer_width(const HashJoin *join, int key, BfJoinSide side)
+{
+	Oid equality = list_nth_oid(join->hashoperators, key);
+	Oid types[2];
+
+	op_input_types(equality, &types[BF_OUTER_SIDE], &types[BF_INNER_SIDE]);
+	return equality < FirstNormalObjectId && type_width(types[!side]) > 0 ? type_width(types[side])
+																		  : 0;
+}
+
+/* One end of the newest filter, which hashes `end->columns` as this side of the join does. */
 static List *
-describe(const Rewrite *rewrite, HashJoin *join, List *keys, Side side, List *expressions)
+describe(const Rewrite *rewrite, const HashJoin *join, BfJoinSide side, const BfJoinTarget *end)
 {
 	List *widths = NIL;
 	List *functions = NIL;
 	List *collations = NIL;
 	ListCell *cell;
 
-	foreach(cell, keys)
+	foreach(cell, end->keys)
 	{
 		Oid equality = list_nth_oid(join->hashoperators, lfirst_int(cell));
-		Oid types[2];
 		Oid hashes[2];
 
-		op_input_types(equality, &types[OUTER_SIDE], &types[INNER_SIDE]);
-		if (!get_op_hash_functions(equality, &hashes[OUTER_SIDE], &hashes[INNER_SIDE]))
+		if (!get_op_hash_functions(equality, &hashes[BF_OUTER_SIDE], &hashes[BF_INNER_SIDE]))
 			elog(ERROR, "could not find hash function for hash operator %u", equality);
-
-		/* The server's own hashable operators on these types compare the numbers as they are. */
-		bool as_integers = equality < FirstNormalObjectId && integer_width(types[OUTER_SIDE]) > 0 &&
-						   integer_width(types[INNER_SIDE]) > 0;
-
-		widths = lappend_int(widths, as_integers ? integer_width(types[side]) : 0);
+		widths = lappend_int(widths, integer_width(join, lfirst_int(cell), side));
 		functions = lappend_oid(functions, hashes[side]);
 		collations = lappend_oid(collations, list_nth_oid(join->hashcollations, lfirst_int(cell)));
 	}
 
 	int parameter = list_length(rewrite->statement->paramExecTypes) - 1;
 
-	return lappend(list_make5(makeInteger(rewrite->filter_count), makeInteger(parameter),
-							  expressions, widths, functions),
-				   collations);
+	return list_concat(
+		list_make3(makeInteger(rewrite->filter_count), makeInteger(parameter), end->columns),
+		list_make4(widths, functions, collations, makeInteger(end->grouped)));
 }
 
 /* A target list that hands on each column of `source`'s, which it reads as relation `varno`. */
@@ -167,8 +192,7 @@ add_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 	rewrite->statement->paramExecTypes =
 		lappend_oid(rewrite->statement->paramExecTypes, InvalidOid);
 
-	/* From the Hash it has its parameters, and whether it is parallel; from the input, estimates.
-	 */
+	/* It has the parameters and parallelism of the Hash, and the estimates of the input. */
 	*plan = hash->plan;
 	plan->type = T_CustomScan;
 	plan->plan_node_id = ++rewrite->last_node_id;
@@ -178,13 +202,14 @@ add_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 	plan->extParam = plan->allParam;
 	plan->targetlist = hand_on(input->targetlist, INDEX_VAR);
 	collector->custom_scan_tlist = hand_on(input->targetlist, OUTER_VAR);
-	collector->custom_private = describe(rewrite, join, keys, INNER_SIDE, expressions);
+	collector->custom_private = describe(rewrite, join, BF_INNER_SIDE,
+										 &(BfJoinTarget){.keys = keys, .columns = expressions});
 	collector->methods = &bf_collect_methods;
 	outerPlan(hash) = plan;
 }
 
 static void
-add_probe(const Rewrite *rewrite, HashJoin *join, const BfJoinTarget *target)
+add_probe(const Rewrite *rewrite, const HashJoin *join, BfJoinSide side, const BfJoinTarget *target)
 {
 	if (!bf_is_bloom_scan(*target->scan))
 	{
@@ -200,8 +225,7 @@ add_probe(const Rewrite *rewrite, HashJoin *join, const BfJoinTarget *target)
 	ListCell *filters =
 		list_nth_cell(((CustomScan *) *target->scan)->custom_private, BF_SCAN_JOIN_FILTERS);
 
-	lfirst(filters) = lappend(lfirst(filters),
-							  describe(rewrite, join, target->keys, OUTER_SIDE, target->columns));
+	lfirst(filters) = lappend(lfirst(filters), describe(rewrite, join, side, target));
 }
 
 static Oid
@@ -223,31 +247,43 @@ estimated_rows(Oid relation)
 	return rows;
 }
 
-/* One filter, for targets that all supply the same keys. */
+/* Makes a filter of the inner `keys` of `source`, for scans beneath one side of `join`, if it can
+ * pay. */
 static void
-add_filter(Rewrite *rewrite, HashJoin *join, List *targets)
+add_filter(Rewrite *rewrite, HashJoin *source, List *keys, const HashJoin *join, BfJoinSide side,
+		   List *targets)
 {
-	Hash *hash = hash_of(join);
-	double keys = hash->plan.parallel_aware ? hash->rows_total : hash->plan.plan_rows;
+	Hash *hash = hash_of(source);
+	double inner_rows = hash->plan.parallel_aware ? hash->rows_total : hash->plan.plan_rows;
 	double tested = 0;
+	List *heaps = NIL;
 	ListCell *cell;
 
 	foreach(cell, targets)
-		tested += estimated_rows(table_of(rewrite, lfirst(cell)));
-	if (tested < Max(MIN_TESTED_ROWS, MIN_TESTS_A_KEY * keys) &&
-		bf_join_filters != BF_JOIN_FILTERS_FORCE)
+	{
+		if (bf_is_heap(table_of(rewrite, lfirst(cell))))
+		{
+			heaps = lappend(heaps, lfirst(cell));
+			tested += estimated_rows(table_of(rewrite, lfirst(cell)));
+		}
+	}
+	if (heaps == NIL || (tested < Max(MIN_TESTED_ROWS, MIN_TESTS_A_KEY * inner_rows) &&
+						 bf_join_filters != BF_JOIN_FILTERS_FORCE))
 		return;
-	add_collector(rewrite, join, ((BfJoinTarget *) linitial(targets))->keys);
-	foreach(cell, targets)
-		add_probe(rewrite, join, lfirst(cell));
+	add_collector(rewrite, source, keys);
+	foreach(cell, heaps)
+		add_probe(rewrite, join, side, lfirst(cell));
 }
 
+/* One filter for each set of keys that some scan supplies. */
 static void
-add_filters(Rewrite *rewrite, HashJoin *join)
+filter_outer_side(Rewrite *rewrite, HashJoin *join)
 {
-	List *targets = drops_unmatched_outer_rows(join->join.jointype)
-						? bf_join_targets(join, usable_keys(join))
-						: NIL;
+	if (!drops_unmatched_outer_rows(join->join.jointype))
+		return;
+
+	List *targets = bf_join_targets(join, BF_OUTER_SIDE, usable_keys(join),
+									has_constant_inner_side(rewrite, join));
 
 	while (targets != NIL)
 	{
@@ -258,16 +294,50 @@ add_filters(Rewrite *rewrite, HashJoin *join)
 
 		foreach(cell, targets)
 		{
-			BfJoinTarget *target = lfirst(cell);
-
-			if (!equal(target->keys, keys))
-				others = lappend(others, target);
-			else if (bf_is_heap(table_of(rewrite, target)))
-				alike = lappend(alike, target);
+			if (equal(((BfJoinTarget *) lfirst(cell))->keys, keys))
+				alike = lappend(alike, lfirst(cell));
+			else
+				others = lappend(others, lfirst(cell));
 		}
-		if (alike != NIL)
-			add_filter(rewrite, join, alike);
+		add_filter(rewrite, join, keys, join, BF_OUTER_SIDE, alike);
 		targets = others;
+	}
+}
+
+/*
+ * Does the join drop unmatched inner rows, and look for a first outer row before it builds? The
+ * joins below its outer side have then built their tables already.
+ */
+static bool
+can_filter_inner_side(HashJoin *join)
+{
+	JoinType type = join->join.jointype;
+
+	if (join->join.plan.parallel_aware)
+		return false;
+	return type == JOIN_LEFT || type == JOIN_ANTI ||
+		   ((type == JOIN_INNER || type == JOIN_SEMI) &&
+			outerPlan(join)->startup_cost < innerPlan(join)->total_cost);
+}
+
+/* Where a = b and a = c, a row of c is of use only if b's filter passes it. For integer keys. */
+static void
+filter_inner_side(Rewrite *rewrite, HashJoin *join, int key)
+{
+	ListCell *cell;
+
+	if (!can_filter_inner_side(join) || integer_width(join, key, BF_INNER_SIDE) == 0)
+		return;
+	foreach(cell, bf_matched_keys(join, key))
+	{
+		const BfJoinKeyPlace *lower = lfirst(cell);
+
+		if (!lower->join->join.plan.parallel_aware &&
+			has_constant_inner_side(rewrite, lower->join) &&
+			integer_width(lower->join, lower->key, BF_INNER_SIDE) > 0 &&
+			list_member_int(usable_keys(lower->join), lower->key))
+			add_filter(rewrite, lower->join, list_make1_int(lower->key), join, BF_INNER_SIDE,
+					   bf_join_targets(join, BF_INNER_SIDE, list_make1_int(key), true));
 	}
 }
 
@@ -303,7 +373,13 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 	foreach(cell, statement->subplans)
 		survey(&rewrite, lfirst(cell));
 	foreach(cell, rewrite.joins)
-		add_filters(&rewrite, lfirst(cell));
+	{
+		HashJoin *join = lfirst(cell);
+
+		for (int key = 0; key < list_length(join->hashkeys); key++)
+			filter_inner_side(&rewrite, join, key);
+		filter_outer_side(&rewrite, join);
+	}
 	return statement;
 }
 

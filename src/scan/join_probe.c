@@ -29,6 +29,7 @@ typedef struct JoinProbe
 	BfColumn *columns;
 	MemoryContext scratch;
 
+	bool stays_on;
 	int sampled;
 	int sample_passed;
 	int pause;
@@ -77,8 +78,7 @@ judge(JoinProbe *probe, const bool *keep, int count)
 		return;
 
 	double removed = 1 - (double) probe->sample_passed / probe->sampled;
-	bool pays = removed >= Min(BREAK_EVEN_SHARE * probe->base.cost, 0.5) ||
-				bf_join_filters == BF_JOIN_FILTERS_FORCE;
+	bool pays = removed >= Min(BREAK_EVEN_SHARE * probe->base.cost, 0.5);
 
 	probe->pause = pays ? 0 : Min(Max(2 * probe->pause, FIRST_PAUSE), LONGEST_PAUSE);
 	probe->pages_off = probe->pause;
@@ -89,7 +89,7 @@ static BfVerdict
 test(BfScanFilter *base, const BfPage *page, bool *keep)
 {
 	JoinProbe *probe = (JoinProbe *) base;
-	const BfFilter *filter =
+	const BfJoinBits *filter =
 		bf_collected_filter((BfCollector *) DatumGetPointer(probe->collector->value));
 	int count = page->count;
 	uint64_t mixed[BF_PAGE_ROWS];
@@ -103,7 +103,7 @@ test(BfScanFilter *base, const BfPage *page, bool *keep)
 		return BF_KEEP_ALL;
 	}
 	base->counters[BF_LARGEST_SIZE] =
-		Max(base->counters[BF_LARGEST_SIZE], bf_shape_bytes(filter->layers->shape));
+		Max(base->counters[BF_LARGEST_SIZE], bf_join_bits_size(filter));
 
 	memset(mixed, 0, count * sizeof(uint64));
 	for (int i = 0; i < probe->key_count; i++)
@@ -111,7 +111,7 @@ test(BfScanFilter *base, const BfPage *page, bool *keep)
 		bf_read_column(&probe->columns[i], page);
 		mix_column(probe, i, count, mixed);
 	}
-	bf_filter_probe_int64(filter, (const int64_t *) mixed, count, keep);
+	bf_join_bits_probe(filter, (const int64_t *) mixed, count, keep);
 
 	/* The join's operators are strict, so a NULL matches nothing. */
 	for (int i = 0; i < probe->key_count; i++)
@@ -119,7 +119,8 @@ test(BfScanFilter *base, const BfPage *page, bool *keep)
 		for (int row = 0; probe->columns[i].has_nulls && row < count; row++)
 			keep[row] &= !probe->columns[i].nulls[row];
 	}
-	judge(probe, keep, count);
+	if (!probe->stays_on)
+		judge(probe, keep, count);
 	return BF_TESTED;
 }
 
@@ -139,6 +140,8 @@ bf_new_join_filter(ScanState *scan, List *description)
 	probe->base = (BfScanFilter){.test = test, .restart = restart, .join = description};
 	probe->collector =
 		&scan->ps.state->es_param_exec_vals[intVal(list_nth(description, BF_JOIN_PARAMETER))];
+	probe->stays_on =
+		intVal(list_nth(description, BF_JOIN_STAYS_ON)) || bf_join_filters == BF_JOIN_FILTERS_FORCE;
 	probe->key_count = list_length(columns);
 	probe->keys = bf_join_keys(description);
 	probe->columns = palloc(probe->key_count * sizeof(BfColumn));

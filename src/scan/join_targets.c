@@ -2,6 +2,7 @@
 
 #include "miscadmin.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "scan/column.h"
 #include "scan/scan_node.h"
@@ -51,21 +52,28 @@ bf_plan_children(Plan *plan)
 
 /* Keeps the keys whose expressions are plain columns of `source`, and lists those columns. */
 static BfJoinTarget
-columns_of(Index source, List *keys, List *expressions)
+columns_of(Index source, BfJoinTarget wanted, List *expressions)
 {
-	BfJoinTarget found = {0};
+	BfJoinTarget found = {.grouped = wanted.grouped};
 
-	for (int i = 0; i < list_length(keys); i++)
+	for (int i = 0; i < list_length(wanted.keys); i++)
 	{
-		Var *column = bf_plain_column(list_nth(expressions, i), source);
+		Expr *expression = list_nth(expressions, i);
+		Var *column = expression != NULL ? bf_plain_column(expression, source) : NULL;
 
 		if (column != NULL)
 		{
-			found.keys = lappend_int(found.keys, list_nth_int(keys, i));
+			found.keys = lappend_int(found.keys, list_nth_int(wanted.keys, i));
 			found.columns = lappend(found.columns, column);
 		}
 	}
 	return found;
+}
+
+static Expr *
+output_of(const Plan *plan, const Var *column)
+{
+	return get_tle_by_resno(plan->targetlist, column->varattno)->expr;
 }
 
 /* Does each row of this node come from one outer row, and depend on no other? */
@@ -82,13 +90,36 @@ passes_outer_rows(const Plan *plan)
 	return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI;
 }
 
+/* Does the aggregate group by this input column, with the equality that the join's key has? */
+static bool
+groups_like_join(const Agg *aggregate, Expr *output, const HashJoin *join, int key)
+{
+	Var *column = bf_plain_column(output, OUTER_VAR);
+
+	for (int i = 0; column != NULL && i < aggregate->numCols; i++)
+	{
+		if (aggregate->grpColIdx[i] == column->varattno)
+			return aggregate->grpCollations[i] == list_nth_oid(join->hashcollations, key) &&
+				   equality_ops_are_compatible(aggregate->grpOperators[i],
+											   list_nth_oid(join->hashoperators, key));
+	}
+	return false;
+}
+
+static bool
+is_plain_grouping(const Plan *plan)
+{
+	return IsA(plan, Agg) && ((const Agg *) plan)->groupingSets == NIL &&
+		   ((const Agg *) plan)->chain == NIL && ((const Agg *) plan)->aggsplit == AGGSPLIT_SIMPLE;
+}
+
 /*
- * `wanted.columns` refer to the output of the node at `place`. Every node not named here ends the
- * search: it may keep rows beyond the filter's life, count or combine them, or run in other
- * processes.
+ * `wanted.columns` refer to the output of the node at `place`. Nodes that keep rows for a rescan
+ * are passed only by a constant filter. Any node not named here ends the search: it may count or
+ * combine rows, or run in other processes.
  */
 static List *
-follow(Plan **place, BfJoinTarget wanted)
+follow(Plan **place, BfJoinTarget wanted, const HashJoin *join, bool constant)
 {
 	Plan *plan = *place;
 	List *outputs = NIL;
@@ -99,37 +130,99 @@ follow(Plan **place, BfJoinTarget wanted)
 	if (wanted.keys == NIL)
 		return NIL;
 	foreach(cell, wanted.columns)
-		outputs = lappend(
-			outputs, get_tle_by_resno(plan->targetlist, lfirst_node(Var, cell)->varattno)->expr);
+		outputs = lappend(outputs, output_of(plan, lfirst(cell)));
 
 	if (IsA(plan, SeqScan) || bf_is_bloom_scan(plan))
 	{
 		BfJoinTarget *target = palloc(sizeof(BfJoinTarget));
 
-		*target = columns_of(((Scan *) plan)->scanrelid, wanted.keys, outputs);
+		*target = columns_of(((Scan *) plan)->scanrelid, wanted, outputs);
 		target->scan = place;
 		return target->keys != NIL ? list_make1(target) : NIL;
 	}
 	if (IsA(plan, SubqueryScan))
 		return follow(&((SubqueryScan *) plan)->subplan,
-					  columns_of(((Scan *) plan)->scanrelid, wanted.keys, outputs));
-	if (passes_outer_rows(plan))
-		return follow(&plan->lefttree, columns_of(OUTER_VAR, wanted.keys, outputs));
+					  columns_of(((Scan *) plan)->scanrelid, wanted, outputs), join, constant);
 	if (IsA(plan, Append))
 	{
 		foreach(cell, bf_plan_children(plan))
-			targets = list_concat(targets, follow(lfirst(cell), wanted));
+			targets = list_concat(targets, follow(lfirst(cell), wanted, join, constant));
+		return targets;
 	}
-	return targets;
+
+	/*
+	 * A group must lose all of its rows or none, or its result could raise an error. The filter
+	 * cannot become ready halfway: a sort or a hash table takes in the whole scan first.
+	 */
+	if (constant && is_plain_grouping(plan))
+	{
+		wanted.grouped = true;
+		foreach(cell, outputs)
+		{
+			if (!groups_like_join((Agg *) plan, lfirst(cell), join,
+								  list_nth_int(wanted.keys, foreach_current_index(cell))))
+				lfirst(cell) = NULL;
+		}
+	}
+	else if (!passes_outer_rows(plan) && !(constant && (IsA(plan, Sort) || IsA(plan, Material))))
+		return NIL;
+	return follow(&plan->lefttree, columns_of(OUTER_VAR, wanted, outputs), join, constant);
 }
 
 List *
-bf_join_targets(HashJoin *join, List *keys)
+bf_join_targets(HashJoin *join, BfJoinSide side, List *keys, bool constant)
 {
+	Hash *hash = castNode(Hash, innerPlan(join));
 	List *expressions = NIL;
 	ListCell *cell;
 
 	foreach(cell, keys)
-		expressions = lappend(expressions, list_nth(join->hashkeys, lfirst_int(cell)));
-	return follow(&join->join.plan.lefttree, columns_of(OUTER_VAR, keys, expressions));
+		expressions =
+			lappend(expressions, list_nth(side == BF_OUTER_SIDE ? join->hashkeys : hash->hashkeys,
+										  lfirst_int(cell)));
+	return follow(side == BF_OUTER_SIDE ? &outerPlan(join) : &outerPlan(hash),
+				  columns_of(OUTER_VAR, (BfJoinTarget){.keys = keys}, expressions), join, constant);
+}
+
+/* Adds the keys of `join` that are this output of it, from either side. */
+static List *
+add_keys_behind(List *places, HashJoin *join, Expr *output)
+{
+	Var *outer = bf_plain_column(output, OUTER_VAR);
+	Var *column = outer != NULL ? outer : bf_plain_column(output, INNER_VAR);
+	ListCell *cell;
+
+	if (column == NULL || (join->join.jointype != JOIN_INNER && join->join.jointype != JOIN_SEMI))
+		return places;
+	foreach(cell, outer != NULL ? join->hashkeys : castNode(Hash, innerPlan(join))->hashkeys)
+	{
+		Var *key = bf_plain_column(lfirst(cell), OUTER_VAR);
+
+		if (key != NULL && key->varattno == column->varattno)
+		{
+			BfJoinKeyPlace *place = palloc(sizeof(BfJoinKeyPlace));
+
+			*place = (BfJoinKeyPlace){join, foreach_current_index(cell)};
+			places = lappend(places, place);
+		}
+	}
+	return places;
+}
+
+List *
+bf_matched_keys(HashJoin *join, int key)
+{
+	Var *column = bf_plain_column(list_nth(join->hashkeys, key), OUTER_VAR);
+	List *places = NIL;
+
+	for (Plan *plan = outerPlan(join); column != NULL && passes_outer_rows(plan);
+		 plan = outerPlan(plan))
+	{
+		Expr *output = output_of(plan, column);
+
+		if (IsA(plan, HashJoin))
+			places = add_keys_behind(places, (HashJoin *) plan, output);
+		column = bf_plain_column(output, OUTER_VAR);
+	}
+	return places;
 }

@@ -1,4 +1,4 @@
-/* Follows a hash join's keys down its outer side, to the scans whose rows its filter may drop. */
+/* Follows a hash join's keys down the plan, to the scans whose rows a filter may drop. */
 #ifndef BF_SCAN_JOIN_TARGETS_H
 #define BF_SCAN_JOIN_TARGETS_H
 
@@ -6,15 +6,35 @@
 
 #include "nodes/plannodes.h"
 
+typedef enum BfJoinSide
+{
+	BF_OUTER_SIDE,
+	BF_INNER_SIDE,
+} BfJoinSide;
+
 typedef struct BfJoinTarget
 {
 	Plan **scan; /* where its parent points to it, so that it can be replaced */
 	List *keys; /* which of the join's keys it supplies, by their places */
 	List *columns; /* a Var for each */
+	bool grouped; /* is there an aggregate on the way? */
 } BfJoinTarget;
 
-/* Takes a finished plan. `keys` are the places of the keys to follow. */
-extern List *bf_join_targets(HashJoin *join, List *keys);
+/*
+ * Takes a finished plan. `keys` are the places of the keys to follow. `constant` says that the
+ * filter holds the same keys however often it is rebuilt.
+ */
+extern List *bf_join_targets(HashJoin *join, BfJoinSide side, List *keys, bool constant);
+
+typedef struct BfJoinKeyPlace
+{
+	HashJoin *join;
+	int key;
+} BfJoinKeyPlace;
+
+/* The keys of lower joins that every outer row of `join` has matched, with the value of its `key`.
+ */
+extern List *bf_matched_keys(HashJoin *join, int key);
 
 /* The addresses of a node's pointers to its children. */
 extern List *bf_plan_children(Plan *plan);
