@@ -92,7 +92,7 @@ start_build(BuildState *state, Call *call)
 }
 
 static void
-add_page(BuildState *state, Call *call, const BfPage *page)
+add_page(BuildState *state, Call *call, BfPage *page)
 {
 	const bool *nulls = bf_read_keys(&call->keys, page);
 	uint64_t staged[BF_PAGE_ROWS];
@@ -121,7 +121,7 @@ add_page(BuildState *state, Call *call, const BfPage *page)
 }
 
 /* The child is not run by ExecProcNode, so its timing and its row count are kept here. */
-static const BfPage *
+static BfPage *
 next_page(BfScanState *scan)
 {
 	Instrumentation *instrument = scan->custom.ss.ps.instrument;
@@ -129,7 +129,7 @@ next_page(BfScanState *scan)
 	if (instrument != NULL)
 		InstrStartNode(instrument);
 
-	const BfPage *page = bf_scan_next_page(scan);
+	BfPage *page = bf_scan_next_page(scan);
 
 	if (instrument != NULL)
 		InstrStopNode(instrument, page != NULL ? page->count : 0);
@@ -162,7 +162,7 @@ build_all(ScanState *node)
 
 	if (state->done)
 		return slot;
-	for (const BfPage *page; (page = next_page(state->scan)) != NULL;)
+	for (BfPage *page; (page = next_page(state->scan)) != NULL;)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(state->memory);
 

@@ -116,10 +116,11 @@ read_anchored(BfColumn *column, const BfPage *page, bool by_value, int length)
 }
 
 void
-bf_read_column(BfColumn *column, const BfPage *page)
+bf_read_column(BfColumn *column, BfPage *page)
 {
 	const BfStorage *storage = &column->storage[column->number - 1];
 
+	bf_prefetch_page(page);
 	column->has_nulls = false;
 	memset(column->nulls, false, page->count);
 	if (column->anchor < column->number - 1 || (storage->by_value && storage->length < 4))

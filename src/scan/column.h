@@ -24,7 +24,7 @@ typedef struct BfColumn
 } BfColumn;
 
 extern void bf_column_init(BfColumn *column, TupleDesc table, AttrNumber number);
-extern void bf_read_column(BfColumn *column, const BfPage *page);
+extern void bf_read_column(BfColumn *column, BfPage *page);
 
 /* The column of relation `relid` that the expression is, if only its label differs; else NULL. */
 extern Var *bf_plain_column(Expr *expression, Index relid);

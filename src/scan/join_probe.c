@@ -86,7 +86,7 @@ judge(JoinProbe *probe, const bool *keep, int count)
 }
 
 static BfVerdict
-test(BfScanFilter *base, const BfPage *page, bool *keep)
+test(BfScanFilter *base, BfPage *page, bool *keep)
 {
 	JoinProbe *probe = (JoinProbe *) base;
 	const BfJoinBits *filter =

@@ -82,7 +82,7 @@ bf_page_keys_always_hash(const BfPageKeys *keys, const BfSettings *settings)
 }
 
 const bool *
-bf_read_keys(BfPageKeys *keys, const BfPage *page)
+bf_read_keys(BfPageKeys *keys, BfPage *page)
 {
 	for (int i = 0; i < keys->column_count; i++)
 		bf_read_column(&keys->columns[i], page);

@@ -23,7 +23,7 @@ extern void bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index 
 extern bool bf_page_keys_always_hash(const BfPageKeys *keys, const BfSettings *settings);
 
 /* Reads the columns. Returns which keys are NULL, or NULL if none is. */
-extern const bool *bf_read_keys(BfPageKeys *keys, const BfPage *page);
+extern const bool *bf_read_keys(BfPageKeys *keys, BfPage *page);
 
 /* One of the keys that were read, in the current memory context. */
 extern Datum bf_key_datum(BfPageKeys *keys, int row);

@@ -16,6 +16,8 @@
 #define TUPLES_RETURNED(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
 #endif
 
+#define CACHE_LINE 64
+
 bool
 bf_is_heap(Oid relation)
 {
@@ -46,21 +48,14 @@ take_page(BfPageReader *reader, TableScanDesc scan, ScanDirection direction)
 	Page bytes = BufferGetPage(heap->rs_cbuf);
 	int count = (int) heap->rs_ntuples;
 
-	/*
-	 * The scan waits for memory more than for anything else. Consecutive pages tend to lie in
-	 * consecutive buffers, so while they do, fetch the next one's line pointers and tuples early.
-	 */
-	size_t ahead = heap->rs_cbuf == page->buffer + 1 && BufferIsValid(page->buffer) ? BLCKSZ : 0;
-
-	for (size_t at = 0; at < ((PageHeader) bytes)->pd_lower; at += 64)
-		__builtin_prefetch(bytes + ahead + at);
 	for (int i = 0; i < count; i++)
 	{
 		page->offsets[i] = heap->rs_vistuples[i];
 		page->tuples[i] =
 			(HeapTupleHeader) PageGetItem(bytes, PageGetItemId(bytes, page->offsets[i]));
-		__builtin_prefetch((char *) page->tuples[i] + ahead + SizeofHeapTupleHeader);
 	}
+	page->prefetched = false;
+	page->follows_last = BufferIsValid(page->buffer) && heap->rs_cbuf == page->buffer + 1;
 	page->count = count;
 	page->buffer = heap->rs_cbuf;
 	page->block = heap->rs_cblock;
@@ -69,6 +64,20 @@ take_page(BfPageReader *reader, TableScanDesc scan, ScanDirection direction)
 	if (reader->relation->pgstat_info != NULL)
 		TUPLES_RETURNED(reader->relation) += count - 1;
 	return true;
+}
+
+/* Consecutive pages tend to lie in consecutive buffers. While they do, this runs a page ahead. */
+void
+bf_prefetch_page(BfPage *page)
+{
+	if (page->prefetched)
+		return;
+
+	const char *bytes = BufferGetPage(page->buffer) + (page->follows_last ? BLCKSZ : 0);
+
+	for (size_t at = 0; at < BLCKSZ; at += CACHE_LINE)
+		__builtin_prefetch(bytes + at);
+	page->prefetched = true;
 }
 
 static void

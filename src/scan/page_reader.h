@@ -22,6 +22,8 @@ typedef struct BfPage
 	int count;
 	Buffer buffer;
 	BlockNumber block;
+	bool follows_last; /* in the buffer after the last page's? */
+	bool prefetched;
 	OffsetNumber offsets[BF_PAGE_ROWS];
 	HeapTupleHeader tuples[BF_PAGE_ROWS];
 } BfPage;
@@ -63,6 +65,12 @@ extern bool bf_is_heap(Oid relation);
 
 /* Fills `reader->page` from the next page that has a visible tuple. False at the end. */
 extern bool bf_read_page(BfPageReader *reader, ScanDirection direction);
+
+/*
+ * Call this before reading a column of all tuples, which would otherwise wait for memory at each.
+ * Rows that are formed one by one are better left to the CPU's own prefetching.
+ */
+extern void bf_prefetch_page(BfPage *page);
 
 /* Keeps the page's tuples for which `keep` is true. */
 extern void bf_keep_rows(BfPage *page, const bool *keep);

@@ -83,7 +83,7 @@ open_for(ProbeFilter *filter, int probes)
 }
 
 static BfVerdict
-test(BfScanFilter *base, const BfPage *page, bool *keep)
+test(BfScanFilter *base, BfPage *page, bool *keep)
 {
 	ProbeFilter *filter = (ProbeFilter *) base;
 	const bool *keeps = filter->clause.keeps;

@@ -27,7 +27,7 @@ typedef struct BfScanFilter BfScanFilter;
 
 struct BfScanFilter
 {
-	BfVerdict (*test)(BfScanFilter *filter, const BfPage *page, bool *keep);
+	BfVerdict (*test)(BfScanFilter *filter, BfPage *page, bool *keep);
 	void (*restart)(BfScanFilter *filter);
 
 	/* One or the other. */

@@ -190,7 +190,7 @@ row_qualifies(BfScanState *scan, int row)
 	return false;
 }
 
-const BfPage *
+BfPage *
 bf_scan_next_page(BfScanState *scan)
 {
 	BfPage *page = &scan->reader.page;

@@ -40,7 +40,7 @@ typedef struct BfScanState
 extern const CustomScanMethods bf_scan_methods;
 
 /* The next page with only its rows that meet all conditions, which may be none. NULL at the end. */
-extern const BfPage *bf_scan_next_page(BfScanState *scan);
+extern BfPage *bf_scan_next_page(BfScanState *scan);
 
 /* In scan_parallel.c. */
 extern Size bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel);
