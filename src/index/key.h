@@ -1,0 +1,42 @@
+/* The key of an index: its one column, or the row of its columns. It hashes as bf_agg would. */
+#ifndef BF_INDEX_KEY_H
+#define BF_INDEX_KEY_H
+
+#include "type/hasher.h"
+
+#include "utils/rel.h"
+
+typedef struct BfIndexKey
+{
+	BfSettings settings; /* the key type only */
+	TupleDesc columns; /* of a key of several columns; else NULL */
+	BfHasher hasher; /* of a key of one column */
+} BfIndexKey;
+
+/* Fails if a column cannot be a key. The result is in the current memory context. */
+extern BfIndexKey *bf_index_key(Relation index);
+
+/* From now on `column`, counted from 0, takes values of another type of the same key type. */
+extern void bf_set_column_type(BfIndexKey *key, Relation index, int column, Oid type);
+
+/* The type that the operator class of `column` compares. */
+extern BfSqlType bf_column_type(Relation index, int column);
+
+/* A NULL is no key, but a row of NULLs is one. */
+static inline bool
+bf_is_index_key(const BfIndexKey *key, const bool *nulls)
+{
+	return key->columns != NULL || !nulls[0];
+}
+
+extern uint64 bf_hash_index_row(const BfIndexKey *key, Datum *values, bool *nulls);
+
+/* This may allocate in the current memory context. */
+static inline uint64
+bf_hash_index_key(const BfIndexKey *key, Datum *values, bool *nulls)
+{
+	return key->columns != NULL ? bf_hash_index_row(key, values, nulls)
+								: bf_hash_key(&key->hasher, values[0]);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* The WITH options of an index. They apply when it is built. */
+#include "index/method.h"
+
+#include <math.h>
+
+#include "access/reloptions.h"
+
+#include "core/growth.h"
+#include "index/layers.h"
+#include "type/settings.h"
+
+#define DEFAULT_FPR 0.001
+
+static void
+check_options(const BfIndexOptions *options)
+{
+	BfIndexMeta meta;
+	BfShape shape;
+
+	bf_fpr_argument(options->fpr);
+	if (isnan(options->capacity))
+		return;
+	bf_require(options->capacity >= 1, "capacity", options->capacity, "at least 1",
+			   "Give the number of distinct keys that you expect, or leave it out to size the "
+			   "index from the table.");
+	bf_init_meta(&meta, options->fpr, (uint64) fmin(ceil(options->capacity), BF_MAX_CAPACITY));
+
+	BfSettings settings = bf_index_settings(&meta);
+
+	if (bf_plan_first_layer(&settings, &shape) != BF_OK)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("capacity %g at fpr %g needs a layer above the limit of %zu MiB",
+					   options->capacity, options->fpr, BF_MAX_BYTES >> 20),
+				errhint("Give a smaller capacity, since the index grows by further layers, or "
+						"partition the table."));
+}
+
+/* The server accepts any number but NaN, which stands for no capacity. The ranges are ours. */
+bytea *
+bf_parse_index_options(Datum options, bool validate)
+{
+	local_relopts known;
+
+	init_local_reloptions(&known, sizeof(BfIndexOptions));
+	add_local_real_reloption(&known, "fpr", "share of absent keys that may pass", DEFAULT_FPR,
+							 -INFINITY, INFINITY, offsetof(BfIndexOptions, fpr));
+	add_local_real_reloption(&known, "capacity", "distinct keys expected", NAN, -INFINITY, INFINITY,
+							 offsetof(BfIndexOptions, capacity));
+
+	BfIndexOptions *parsed = build_local_reloptions(&known, options, validate);
+
+	if (validate)
+		check_options(parsed);
+	parsed->capacity = isnan(parsed->capacity) ? 0 : ceil(parsed->capacity);
+	return (bytea *) parsed;
+}
+
+BfIndexOptions
+bf_index_options(Relation index)
+{
+	return index->rd_options != NULL ? *(BfIndexOptions *) index->rd_options
+									 : (BfIndexOptions){.fpr = DEFAULT_FPR};
+}

@@ -1,0 +1,114 @@
+# The index has every committed key after kill -9, and notices pages that were lost.
+use strict;
+use warnings;
+
+use FindBin;
+use lib "$FindBin::RealBin/lib";
+
+use LiveIndex;
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Time::HiRes 'usleep';
+
+srand(1);
+
+my $node = start_node('main');
+
+create_table($node);
+
+# No process of the server gets to write anything more.
+sub kill_and_restart
+{
+	my @children = split "\n", $node->safe_psql('postgres',
+		'SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()');
+
+	$node->kill9;
+	kill 'KILL', @children;
+
+	# A start fails until the last of them is gone.
+	for (1 .. 10 * $PostgreSQL::Test::Utils::timeout_default)
+	{
+		unlink $node->data_dir . '/postmaster.pid', $node->host . '/.s.PGSQL.' . $node->port . '.lock';
+		return if $node->start(fail_ok => 1);
+		usleep(100_000);
+	}
+	BAIL_OUT('the server did not start again');
+}
+
+my $most_layers = 0;
+
+for my $round (1 .. 20)
+{
+	# A small index grows often. A checkpoint makes the next change of each page log its image.
+	$node->safe_psql('postgres', 'TRUNCATE t') if $round % 4 == 1;
+	$node->safe_psql('postgres', 'CHECKPOINT') if $round % 3 == 0;
+
+	my $rows = $node->safe_psql('postgres', 'SELECT count(*) FROM t');
+	my $writers = start_clients($node, '-c 3 -T 600 -R 1000', $WRITER);
+
+	$node->poll_query_until('postgres', "SELECT count(*) > $rows FROM t") or die 'no rows arrive';
+	usleep(rand(50_000));
+	kill_and_restart();
+	$writers->{run}->finish;
+	is_complete($node, "crash $round");
+
+	my $layers = index_layers($node);
+
+	$most_layers = $layers if $layers > $most_layers;
+}
+cmp_ok($most_layers, '>=', 3, 'the loads made the index grow');
+
+# With minimal WAL, a build and the inserts of its transaction are synced instead of logged.
+is($node->safe_psql('postgres', 'SHOW wal_level'), 'minimal', 'WAL is minimal');
+$node->safe_psql(
+	'postgres', q{
+	BEGIN;
+	TRUNCATE t;
+	INSERT INTO t SELECT FROM generate_series(1, 500);
+	COMMIT;
+	CREATE UNLOGGED TABLE fleeting AS SELECT 1 AS k;
+	CREATE INDEX fleeting_k ON fleeting USING bloomfilter (k) WITH (capacity = 500, fpr = 0.01);
+});
+kill_and_restart();
+is_complete($node, 'minimal WAL');
+is( $node->safe_psql(
+		'postgres', q{
+		SELECT bf_index_contains('fleeting_k', 1), bf_cardinality(bf_index_export('fleeting_k'));
+		INSERT INTO fleeting SELECT generate_series(2, 500);
+		SELECT bf_index_export('fleeting_k') = bf_agg(k, 500, 0.01) FROM fleeting}),
+	"f|0\nt",
+	'an unlogged index is emptied with its table, and keeps its options');
+
+my $file = $node->data_dir . '/' . $node->safe_psql('postgres', "SELECT pg_relation_filepath('t_k')");
+my $page_size = $node->safe_psql('postgres', 'SHOW block_size');
+
+sub overwrite_index
+{
+	my ($offset, $bytes) = @_;
+
+	$node->stop;
+	open my $handle, '+<:raw', $file or die "$file: $!";
+	seek $handle, $offset, 0;
+	print $handle $bytes;
+	close $handle or die "$file: $!";
+	$node->start;
+	return;
+}
+
+# An interrupted growth leaves pages of a layer that is not listed. The next one takes them over.
+$node->safe_psql('postgres', 'CHECKPOINT');
+overwrite_index(-s $file, "\xff" x $page_size);
+$node->safe_psql('postgres', 'INSERT INTO t SELECT FROM generate_series(1, 3000)');
+kill_and_restart();
+is_complete($node, 'growth over leftover pages');
+
+overwrite_index($page_size, "\0" x $page_size);
+like(
+	($node->psql('postgres', "SELECT bf_index_contains('t_k', md5('absent')::uuid)"))[2],
+	qr/page 1 of bloomfilter index "t_k" is damaged/,
+	'a zeroed page is an error, not a "no"');
+$node->safe_psql('postgres', 'REINDEX INDEX t_k');
+is_complete($node, 'REINDEX after damage');
+
+done_testing();
