@@ -113,7 +113,7 @@ try_layer(Build *build, BfIndexLayer layer, uint64 first, uint64 end)
 	BfFilter filter = bf_empty_filter(&settings, CurrentMemoryContext);
 
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_FILL);
-	bf_check(bf_append_new_layer(&filter, layer.shape), &filter);
+	bf_check(bf_append_new_layer(&filter, bf_index_layer_shape(&layer)), &filter);
 	fill_layer(build, filter.layers, first, end);
 	layer.weight_reserved = bf_weight_to_reserve(&layer, filter.layers->data);
 

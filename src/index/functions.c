@@ -154,8 +154,9 @@ copy_leaf(Oid leaf_id, BfBytes key_type)
 	/* The shapes alone tell whether the layers fit, before any is read. */
 	for (int i = 0; i < meta.layer_count; i++)
 		check_fits_a_value(
-			bf_append_borrowed_layer(&outline, &(BfLayer){.shape = meta.layers[i].shape}), leaf_id,
-			&outline);
+			bf_append_borrowed_layer(&outline,
+									 &(BfLayer){.shape = bf_index_layer_shape(&meta.layers[i])}),
+			leaf_id, &outline);
 
 	/* A layer that has reserved no weight is empty. */
 	for (int i = 0; i < meta.layer_count; i++)

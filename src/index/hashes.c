@@ -19,7 +19,7 @@ typedef struct LockedBlock
 static inline LockedBlock
 lock_block(Relation index, const BfIndexLayer *layer, uint64 round_hash, int mode)
 {
-	size_t offset = bf_block_offset(round_hash, layer->shape.bits / BF_BLOCK_BITS);
+	size_t offset = bf_block_offset(round_hash, layer->blocks);
 	size_t in_page = offset % BF_BYTES_PER_PAGE;
 	Buffer buffer = bf_lock_page(index, layer->first_page + offset / BF_BYTES_PER_PAGE, mode,
 								 offsetof(BfLayerPage, blocks) + in_page);
@@ -33,7 +33,7 @@ layer_may_contain(Relation index, const BfIndexLayer *layer, uint64 hash)
 {
 	bool passes = true;
 
-	for (uint32 round = 0; passes && round < layer->shape.hashes / BF_BLOCK_WORDS; round++)
+	for (uint32 round = 0; passes && round < layer->rounds; round++)
 	{
 		uint64 round_hash = bf_round_hash(hash, round);
 		LockedBlock block = lock_block(index, layer, round_hash, BUFFER_LOCK_SHARE);
@@ -116,7 +116,7 @@ add_to_last_layer(Relation index, const BfIndexMeta *meta, uint64 hash)
 	const BfIndexLayer *layer = &meta->layers[meta->layer_count - 1];
 	bool fits = true;
 
-	for (uint32 round = 0; fits && round < layer->shape.hashes / BF_BLOCK_WORDS; round++)
+	for (uint32 round = 0; fits && round < layer->rounds; round++)
 	{
 		uint64 round_hash = bf_round_hash(hash, round);
 		LockedBlock block = lock_block(index, layer, round_hash, BUFFER_LOCK_EXCLUSIVE);

@@ -53,11 +53,13 @@ bf_plan_index_layer(const BfIndexMeta *meta)
 	bool is_first = meta->layer_count == 0;
 	double unspent = meta->fpr;
 	double held = 0;
+	BfShape shape;
 
 	for (int i = 0; i < meta->layer_count; i++)
 	{
-		layer.first_page += bf_layer_page_count(meta->layers[i].shape);
-		unspent -= rate_at_weight(meta->layers[i].shape, meta->layers[i].weight_limit);
+		layer.first_page += bf_layer_page_count(&meta->layers[i]);
+		unspent -=
+			rate_at_weight(bf_index_layer_shape(&meta->layers[i]), meta->layers[i].weight_limit);
 		held += (double) meta->layers[i].room;
 	}
 
@@ -65,14 +67,16 @@ bf_plan_index_layer(const BfIndexMeta *meta)
 		is_first ? bf_first_layer_budget(&settings) : bf_later_layer_budget(meta->fpr, unspent);
 
 	layer.room = is_first ? meta->capacity : bf_later_layer_room(held);
-	while (!bf_blocked_kind.plan(layer.room, is_first ? meta->fpr : budget, budget, &layer.shape))
+	while (!bf_blocked_kind.plan(layer.room, is_first ? meta->fpr : budget, budget, &shape))
 	{
 		CHECK_FOR_INTERRUPTS();
 		layer.room -= layer.room / 8;
 	}
+	layer.blocks = shape.bits / BF_BLOCK_BITS;
+	layer.rounds = shape.hashes / BF_BLOCK_WORDS;
 
-	uint64 weight = greatest_weight_within(layer.shape, budget);
-	BlockNumber pages = bf_layer_page_count(layer.shape);
+	uint64 weight = greatest_weight_within(shape, budget);
+	BlockNumber pages = bf_layer_page_count(&layer);
 
 	/* Each page may leave up to a step unused. That comes out of the later layers' budgets. */
 	layer.weight_step = Max(weight / pages / STEPS_PER_PAGE, 1);
@@ -88,7 +92,7 @@ bf_plan_index_layer(const BfIndexMeta *meta)
 static size_t
 bytes_on_page(const BfIndexLayer *layer, BlockNumber page)
 {
-	return Min(bf_shape_bytes(layer->shape) - page * BF_BYTES_PER_PAGE, BF_BYTES_PER_PAGE);
+	return Min(layer->blocks - page * BF_BLOCKS_PER_PAGE, BF_BLOCKS_PER_PAGE) * BF_BLOCK_BYTES;
 }
 
 static uint64
@@ -106,7 +110,7 @@ bf_weight_to_reserve(const BfIndexLayer *layer, const uint8 *blocks)
 {
 	uint64 reserved = 0;
 
-	for (BlockNumber page = 0; page < bf_layer_page_count(layer->shape); page++)
+	for (BlockNumber page = 0; page < bf_layer_page_count(layer); page++)
 		reserved += bf_reserved_weight(layer, page_weight(layer, blocks, page));
 	return reserved;
 }
@@ -118,7 +122,7 @@ bf_write_index_layer(Relation index, const BfIndexLayer *layer, const uint8 *blo
 	BlockNumber existing = RelationGetNumberOfBlocks(index);
 	BfLayerPage contents;
 
-	for (BlockNumber page = 0; page < bf_layer_page_count(layer->shape); page++)
+	for (BlockNumber page = 0; page < bf_layer_page_count(layer); page++)
 	{
 		BlockNumber target = layer->first_page + page;
 		size_t size = 0;
@@ -138,11 +142,11 @@ bf_write_index_layer(Relation index, const BfIndexLayer *layer, const uint8 *blo
 void
 bf_copy_index_layer(Relation index, const BfIndexLayer *layer, BfFilter *filter)
 {
-	bf_check(bf_append_new_layer(filter, layer->shape), filter);
+	bf_check(bf_append_new_layer(filter, bf_index_layer_shape(layer)), filter);
 
 	BfLayer *copy = &filter->layers[filter->layer_count - 1];
 
-	for (BlockNumber page = 0; page < bf_layer_page_count(layer->shape); page++)
+	for (BlockNumber page = 0; page < bf_layer_page_count(layer); page++)
 	{
 		CHECK_FOR_INTERRUPTS();
 

@@ -6,6 +6,8 @@
 #define META_MAGIC 0x42464958 /* "BFIX" */
 #define META_VERSION 1
 
+StaticAssertDecl(offsetof(BfIndexMeta, layers) == 24 && sizeof(BfIndexLayer) == 48,
+				 "another layout needs another META_VERSION");
 StaticAssertDecl(SizeOfPageHeaderData + sizeof(BfIndexMeta) <= BLCKSZ, "the list fits one page");
 StaticAssertDecl(SizeOfPageHeaderData % MAXIMUM_ALIGNOF == 0, "contents follow the header");
 

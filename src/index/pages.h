@@ -23,7 +23,8 @@
 /* Weights are those of BfLoad: a layer's rate follows from the sum over its blocks. */
 typedef struct BfIndexLayer
 {
-	BfShape shape;
+	uint32 blocks;
+	uint32 rounds; /* blocks a key */
 	uint64 first_page;
 	uint64 room; /* the keys that it was sized for */
 	uint64 weight_limit;
@@ -51,10 +52,17 @@ typedef struct BfLayerPage
 	uint8 blocks[BF_BYTES_PER_PAGE];
 } BfLayerPage;
 
-static inline BlockNumber
-bf_layer_page_count(BfShape shape)
+static inline BfShape
+bf_index_layer_shape(const BfIndexLayer *layer)
 {
-	return (bf_shape_bytes(shape) + BF_BYTES_PER_PAGE - 1) / BF_BYTES_PER_PAGE;
+	return (BfShape){.bits = layer->blocks * BF_BLOCK_BITS,
+					 .hashes = layer->rounds * BF_BLOCK_WORDS};
+}
+
+static inline BlockNumber
+bf_layer_page_count(const BfIndexLayer *layer)
+{
+	return (layer->blocks + BF_BLOCKS_PER_PAGE - 1) / BF_BLOCKS_PER_PAGE;
 }
 
 static inline void *
