@@ -348,10 +348,11 @@ filter_inner_side(Rewrite *rewrite, HashJoin *join, int key)
 static bool
 may_take_filters(Query *query)
 {
-	if (bf_join_filters == BF_JOIN_FILTERS_OFF || !bf_enable_scan || query->rtable == NIL)
+	if (bf_join_filters == BF_JOIN_FILTERS_OFF || !bf_enable_scan)
 		return false;
-	if (list_length(query->rtable) == 1 && !query->hasSubLinks && query->cteList == NIL &&
-		linitial_node(RangeTblEntry, query->rtable)->rtekind == RTE_RELATION)
+	if (list_length(query->rtable) <= 1 && !query->hasSubLinks && query->cteList == NIL &&
+		(query->rtable == NIL ||
+		 linitial_node(RangeTblEntry, query->rtable)->rtekind == RTE_RELATION))
 		return false;
 	return !contain_volatile_functions((Node *) query);
 }
