@@ -30,6 +30,7 @@ typedef struct Rewrite
 	PlannedStmt *statement;
 	List *joins; /* the hash joins, lower ones first */
 	Bitmapset *constant_parameters; /* of the executor: those that a rescan leaves as they were */
+	bool hides_rows; /* by a policy or a security barrier */
 	int last_node_id;
 	int filter_count;
 } Rewrite;
@@ -89,17 +90,22 @@ hash_of(HashJoin *join)
 	return castNode(Hash, innerPlan(join));
 }
 
-/* The places of the keys that a filter can use. The others are left to the join. */
+/*
+ * The places of the keys that a filter can use. The others are left to the join. A scan applies
+ * filters before its conditions, so where those hide rows, a key's operator must be leakproof.
+ */
 static List *
-usable_keys(HashJoin *join)
+usable_keys(const Rewrite *rewrite, HashJoin *join)
 {
 	List *keys = NIL;
 
 	for (int i = 0; i < list_length(join->hashoperators); i++)
 	{
 		Node *inner = list_nth(hash_of(join)->hashkeys, i);
+		Oid equality = list_nth_oid(join->hashoperators, i);
 
-		if (op_strict(list_nth_oid(join->hashoperators, i)) && !contain_subplans(inner))
+		if (op_strict(equality) && !contain_subplans(inner) &&
+			(!rewrite->hides_rows || get_func_leakproof(get_opcode(equality))))
 			keys = lappend_int(keys, i);
 	}
 	return keys;
@@ -282,7 +288,7 @@ filter_outer_side(Rewrite *rewrite, HashJoin *join)
 	if (!drops_unmatched_outer_rows(join->join.jointype))
 		return;
 
-	List *targets = bf_join_targets(join, BF_OUTER_SIDE, usable_keys(join),
+	List *targets = bf_join_targets(join, BF_OUTER_SIDE, usable_keys(rewrite, join),
 									has_constant_inner_side(rewrite, join));
 
 	while (targets != NIL)
@@ -335,7 +341,7 @@ filter_inner_side(Rewrite *rewrite, HashJoin *join, int key)
 		if (!lower->join->join.plan.parallel_aware &&
 			has_constant_inner_side(rewrite, lower->join) &&
 			integer_width(lower->join, lower->key, BF_INNER_SIDE) > 0 &&
-			list_member_int(usable_keys(lower->join), lower->key))
+			list_member_int(usable_keys(rewrite, lower->join), lower->key))
 			add_filter(rewrite, lower->join, list_make1_int(lower->key), join, BF_INNER_SIDE,
 					   bf_join_targets(join, BF_INNER_SIDE, list_make1_int(key), true));
 	}
@@ -370,6 +376,11 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 	if (!eligible || statement->rowMarks != NIL || statement->hasModifyingCTE ||
 		(statement->commandType != CMD_SELECT && statement->commandType != CMD_INSERT))
 		return statement;
+
+	/* The policies of an inlined function's tables show only in `dependsOnRole`. */
+	rewrite.hides_rows = query->hasRowSecurity || statement->dependsOnRole;
+	foreach(cell, statement->rtable)
+		rewrite.hides_rows |= lfirst_node(RangeTblEntry, cell)->security_barrier;
 	survey(&rewrite, statement->planTree);
 	foreach(cell, statement->subplans)
 		survey(&rewrite, lfirst(cell));
