@@ -1,0 +1,231 @@
+\set ECHO none
+-- Tables, and a generator of join queries over them, for sql/join_generated.sql. A seed gives the
+-- same query on every server version.
+
+CREATE SEQUENCE draws;
+
+-- A number from 0 to `bound` - 1.
+CREATE FUNCTION draw(bound integer) RETURNS integer LANGUAGE sql AS $$
+	SELECT (hashint8(nextval('draws')) & 2147483647) % bound
+$$;
+
+CREATE FUNCTION chance(percent integer) RETURNS boolean LANGUAGE sql AS $$
+	SELECT draw(100) < percent
+$$;
+
+CREATE FUNCTION one_of(VARIADIC choices text[]) RETURNS text LANGUAGE sql AS $$
+	SELECT choices[1 + draw(cardinality(choices))]
+$$;
+
+-- A row's columns mostly spell the same number, so that joins on several of them have matches.
+CREATE FUNCTION key_of(id bigint, place integer) RETURNS integer LANGUAGE sql AS $$
+	SELECT CASE hashint8(id * 16 + place) & 15 WHEN 0 THEN NULL WHEN 1 THEN hashint8(-id) % 1200
+		ELSE hashint8(id) % 1200 END
+$$;
+
+-- Equal values have unlike bytes where the type allows it: in scale, sign of zero, padding or case.
+CREATE VIEW all_rows AS
+SELECT id, key_of(id, 1)::smallint AS i2, key_of(id, 2) AS i4, key_of(id, 3)::bigint AS i8,
+	round(key_of(id, 4), id::integer % 3) AS n, -key_of(id, 5)::real AS f4,
+	(-key_of(id, 6))::double precision AS f8, 'k' || key_of(id, 7) AS t,
+	('k' || key_of(id, 8))::varchar AS v, ('k' || key_of(id, 9) || repeat(' ', id::integer % 3))::bpchar AS c,
+	(CASE id % 2 WHEN 0 THEN 'k' ELSE 'K' END || key_of(id, 10)) COLLATE nocase AS ci,
+	date '2000-01-01' + key_of(id, 11) AS d, nullif(ARRAY[key_of(id, 12)], '{NULL}') AS a
+FROM generate_series(1::bigint, 12000) AS id;
+
+CREATE TABLE large AS SELECT * FROM all_rows WHERE id <= 3500;
+CREATE TABLE medium AS SELECT * FROM all_rows WHERE id BETWEEN 4001 AND 4900;
+CREATE TABLE small AS SELECT * FROM all_rows WHERE id BETWEEN 5001 AND 5200;
+CREATE TABLE empty (LIKE large);
+CREATE INDEX ON medium (i4);
+
+-- The partitions' columns lie in other places than their parent's.
+CREATE TABLE parted (LIKE large) PARTITION BY RANGE (i4);
+CREATE TABLE parted_low AS SELECT a, d, ci, c, v, t, f8, f4, n, i8, i4, i2, id FROM empty;
+CREATE TABLE parted_high (dropped text, LIKE large);
+ALTER TABLE parted_high DROP dropped;
+ALTER TABLE parted ATTACH PARTITION parted_low FOR VALUES FROM (MINVALUE) TO (-300);
+ALTER TABLE parted ATTACH PARTITION parted_high FOR VALUES FROM (300) TO (MAXVALUE);
+CREATE TABLE parted_rest PARTITION OF parted DEFAULT;
+INSERT INTO parted SELECT * FROM all_rows WHERE id BETWEEN 6001 AND 8500;
+
+-- Its older rows lack the column i8, and some of them are dead.
+CREATE TABLE altered AS SELECT * FROM all_rows WHERE id BETWEEN 9001 AND 9030;
+ALTER TABLE altered DROP i8, ADD i8 bigint DEFAULT 7;
+INSERT INTO altered SELECT id, i2, i4, n, f4, f8, t, v, c, ci, d, a, i8 FROM all_rows WHERE id > 9700;
+DELETE FROM altered WHERE id % 9 = 0;
+
+ANALYZE large, medium, small, empty, parted, altered;
+
+CREATE FUNCTION key_columns() RETURNS text[] LANGUAGE sql AS $$
+	SELECT '{i2, i4, i8, n, f4, f8, t, v, c, ci, d, a}'::text[]
+$$;
+
+-- Filters go furthest where a query's joins and groups share a key, so each query has a favourite.
+CREATE FUNCTION any_key() RETURNS text LANGUAGE sql AS $$
+	SELECT CASE WHEN chance(70) THEN current_setting('generator.favourite_key')
+		ELSE one_of(VARIADIC key_columns()) END
+$$;
+
+CREATE FUNCTION equality() RETURNS text LANGUAGE sql AS $$
+	SELECT CASE WHEN chance(65) THEN format('l.%1$s = r.%1$s', any_key()) ELSE one_of(
+		'l.i2 = r.i4', 'l.i4 = r.i2', 'l.i2 = r.i8', 'l.i8 = r.i2', 'l.i4 = r.i8', 'l.i8 = r.i4',
+		'l.f4 = r.f8', 'l.f8 = r.f4', 'l.t = r.v', 'l.v = r.t::name', 'l.c = r.v', 'l.t = r.c',
+		'l.n = r.i4', 'l.i4 = r.i8 + 1', 'l.i4::oid = r.i2::oid', 'l.t = upper(r.t) COLLATE nocase',
+		'l.ci = r.t COLLATE "C"', 'l.i4 = (SELECT r.i4)', 'l.i8 = coalesce(r.i8, r.id)') END
+$$;
+
+CREATE FUNCTION join_condition() RETURNS text LANGUAGE sql AS $$
+	SELECT concat_ws(' AND ', equality(), CASE WHEN chance(25) THEN equality() END,
+		CASE WHEN chance(10) THEN '(l.id + r.id) % 3 > 0' END)
+$$;
+
+-- Each function below gives a SELECT with the columns of the tables. `parameter` is an integer
+-- expression from outside it.
+CREATE FUNCTION scan(parameter text) RETURNS text LANGUAGE sql AS $$
+	SELECT format('SELECT id, %s FROM %s', array_to_string(key_columns(), ', '),
+		CASE WHEN chance(2) THEN 'empty'
+			ELSE one_of('large', 'large', 'parted', 'parted', 'altered', 'medium', 'medium', 'small') END)
+		|| CASE WHEN chance(50) THEN '' ELSE ' WHERE ' || replace(one_of('id % 4 = ?', 'id % 4 <> ?',
+			'i4 > ? * 300', 'id % 7 = (SELECT ?)', 'id % 3 = 0', 'i2 < 0'), '?', parameter) END
+$$;
+
+CREATE FUNCTION joined(l text, r text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	kind text := one_of('INNER', 'INNER', 'INNER', 'INNER', 'LEFT', 'RIGHT', 'FULL', 'EXISTS',
+		'NOT EXISTS', 'IN');
+BEGIN
+	IF kind = 'IN' THEN
+		RETURN format('SELECT * FROM (%s) l WHERE %3$s IN (SELECT %3$s FROM (%2$s) r)', l, r, any_key());
+	ELSIF kind LIKE '%EXISTS' THEN
+		RETURN format('SELECT * FROM (%s) l WHERE %s (SELECT FROM (%s) r WHERE %s)', l, kind, r,
+			replace(join_condition(), '(SELECT r.i4)', 'r.i4'));
+	END IF;
+	RETURN format('SELECT coalesce(l.id, 0) + 3 * coalesce(r.id, 0) AS id, %s FROM (%s) l %s JOIN (%s) r ON %s',
+		(SELECT string_agg(one_of('l.', 'r.') || key, ', ') FROM unnest(key_columns()) AS key),
+		l, kind, r, join_condition());
+END $$;
+
+-- Puts rows through a node that keeps, counts or combines them.
+CREATE FUNCTION reshaped(input text, parameter text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	keys text := array_to_string(key_columns(), ', ');
+	chosen text[] := ARRAY[any_key(), any_key()];
+	listed text := array_to_string(chosen, ', ');
+BEGIN
+	CASE one_of('group', 'group', 'group', 'distinct', 'distinct on', 'window', 'limit', 'fence',
+		'sort', 'cte', 'union all', 'set operation')
+	WHEN 'group' THEN
+		RETURN format('SELECT sum(id)::bigint AS id, %s FROM (%s) s GROUP BY %s (%s) %s',
+			(SELECT string_agg(format(CASE WHEN key = ANY (chosen) THEN '%s' ELSE 'min(%1$s) AS %1$s' END,
+				key), ', ') FROM unnest(key_columns()) AS key),
+			input, one_of('', '', '', 'ROLLUP'), listed, one_of('', '', 'HAVING count(*) <> ' || parameter));
+	WHEN 'distinct' THEN
+		RETURN format('SELECT DISTINCT id %% 2 AS id, %s FROM (%s) s', keys, input);
+	WHEN 'distinct on' THEN
+		RETURN format('SELECT DISTINCT ON (%1$s) * FROM (%2$s) s ORDER BY %1$s, id, %3$s', chosen[1], input, keys);
+	WHEN 'window' THEN
+		RETURN format('SELECT id + count(*) OVER (%s BY %s) AS id, %s FROM (%s) s',
+			one_of('PARTITION', 'ORDER'), chosen[1], keys, input);
+	WHEN 'limit' THEN
+		RETURN format('SELECT * FROM (%s) s ORDER BY id, %s %s', input, keys,
+			one_of('LIMIT 700', 'OFFSET 100', 'LIMIT 100 + 200 * ' || parameter));
+	WHEN 'fence' THEN
+		RETURN format('SELECT * FROM (%s) s OFFSET 0', input);
+	WHEN 'sort' THEN
+		RETURN format('SELECT * FROM (%s) s ORDER BY %s', input, listed);
+	WHEN 'cte' THEN
+		RETURN format('WITH s AS MATERIALIZED (%s) SELECT * FROM s', input);
+	WHEN 'union all' THEN
+		RETURN format('(%s) UNION ALL (%s)', input, scan(parameter));
+	WHEN 'set operation' THEN
+		RETURN format('(%s) %s (%s)', input, one_of('UNION', 'EXCEPT', 'EXCEPT ALL'), scan(parameter));
+	END CASE;
+END $$;
+
+CREATE FUNCTION relation(joins integer, parameter text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	on_left integer := draw(greatest(joins, 1));
+	result text := CASE joins WHEN 0 THEN scan(parameter)
+		ELSE joined(relation(on_left, parameter), relation(joins - 1 - on_left, parameter)) END;
+BEGIN
+	RETURN CASE WHEN chance(22) THEN reshaped(result, parameter) ELSE result END;
+END $$;
+
+-- A query of one value, which may use $1.
+CREATE FUNCTION new_query() RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	joins integer := 1 + draw(4);
+	digest text := '(count(*), sum(id), sum(i4), sum(hashtext(t)))::text';
+	changing text := 'SELECT * FROM small WHERE id % 4 <> o.p';
+	repeat text := 'SELECT array_agg(x ORDER BY p)::text FROM (VALUES (1), (9), (2), (2), (0)) o (p)';
+BEGIN
+	CASE one_of('plain', 'plain', 'plain', 'plain', 'limit', 'correlated', 'correlated', 'stops early',
+		'repeated', 'stale group', 'stale table')
+	WHEN 'plain' THEN
+		RETURN format('SELECT %s FROM (%s) s', digest, relation(joins, '$1'));
+	WHEN 'limit' THEN
+		RETURN format('SELECT count(*)::text FROM (SELECT FROM (%s) s LIMIT 300) s', relation(joins, '$1'));
+	WHEN 'correlated' THEN
+		RETURN format('%s, LATERAL (SELECT %s FROM (%s) s) s (x)', repeat, digest, relation(joins, 'o.p'));
+	WHEN 'stops early' THEN
+		RETURN format('%s, LATERAL (SELECT (SELECT count(*) FROM (SELECT FROM (%s) s LIMIT 1 + 400 * (p %% 2)) s)) s (x)',
+			repeat, relation(joins, 'o.p'));
+	-- In these two only a small inner side changes, while other nodes keep their rows.
+	WHEN 'stale group' THEN
+		RETURN format('%s, LATERAL (SELECT %s FROM (%s) s) s (x)', repeat, digest,
+			joined(reshaped(relation(draw(2), '$1'), '$1'), changing));
+	WHEN 'stale table' THEN
+		RETURN format('%s, LATERAL (SELECT %s FROM (%s) s) s (x)', repeat, digest,
+			joined(joined('TABLE large', changing), 'SELECT * FROM small WHERE id + 0 > 0'));
+	WHEN 'repeated' THEN
+		RETURN format('%s LEFT JOIN (SELECT %s FROM (%s) s) s (x) ON true', repeat, digest, relation(joins, '$1'));
+	END CASE;
+END $$;
+
+CREATE FUNCTION new_settings() RETURNS jsonb LANGUAGE sql AS $$
+	SELECT jsonb_build_object(
+		'work_mem', one_of('64kB', '4MB'),
+		'join_collapse_limit', one_of('1', '8'),
+		'plan_cache_mode', one_of('force_generic_plan', 'force_custom_plan'),
+		'enable_nestloop', chance(15),
+		'enable_mergejoin', chance(15),
+		'enable_material', chance(30),
+		'enable_hashagg', chance(70),
+		'enable_partitionwise_join', chance(50),
+		'max_parallel_workers_per_gather', one_of('0', '0', '2'),
+		'max_parallel_workers', one_of('0', '1', '8', '8'),
+		'parallel_leader_participation', chance(65),
+		'enable_parallel_hash', chance(80))
+$$;
+
+CREATE TABLE trials (seed integer, mode text, query text, settings jsonb, answer text, plan jsonb);
+
+-- Runs the seed's query in each mode. A generic plan runs again, with another parameter.
+CREATE PROCEDURE try(seed integer) LANGUAGE plpgsql AS $$
+DECLARE
+	query text;
+	settings jsonb;
+	mode text;
+	answer text;
+	again text;
+BEGIN
+	PERFORM setval('draws', seed * 10000::bigint);
+	PERFORM set_config('generator.favourite_key',
+		one_of(VARIADIC key_columns() || array_fill('i4'::text, '{10}') || '{i8, i8}'), true);
+	query := new_query();
+	settings := new_settings();
+	PERFORM set_config(key, value, true) FROM jsonb_each_text(settings);
+	EXECUTE 'PREPARE generated (integer) AS ' || query;
+	FOREACH mode IN ARRAY '{off, on, force}'::text[] LOOP
+		PERFORM set_config('bloomfilter.join_filters', mode, true);
+		EXECUTE 'EXECUTE generated (1)' INTO answer;
+		IF settings ->> 'plan_cache_mode' = 'force_generic_plan' AND query LIKE '%$1%' THEN
+			EXECUTE 'EXECUTE generated (2)' INTO again;
+		END IF;
+		INSERT INTO trials VALUES (seed, mode, query, settings, concat(answer, again),
+			CASE WHEN mode <> 'off' THEN analyzed('EXECUTE generated (1)') END);
+	END LOOP;
+	DEALLOCATE generated;
+END $$;
+\set ECHO all
