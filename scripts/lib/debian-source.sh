@@ -41,7 +41,7 @@ debian_source() (
 		work=$cache/source/partial
 		rm -rf "$work"
 		mkdir -p "$work"/{sources,lists/partial}
-		cd "$work"
+		cd "$work" || exit
 		source_entries "$package" sources
 		apt=(apt-get -qq -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$work/sources"
 			-o Dir::State::lists="$work/lists" -o Dir::Cache="$work"
