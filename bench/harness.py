@@ -64,12 +64,15 @@ class Report:
 
     def __init__(self, title: str) -> None:
         print(f"\n### {title}\n")
-        self._print("Work", "Against", "Ours", "Theirs", "Result", "Target")
-        self._print(*["---"] * 6)
+        self.columns = ["Work", "Against", "Ours", "Theirs", "Result", "Target"]
+        self.started = False
 
-    @staticmethod
-    def _print(*cells: str) -> None:
-        print("|", " | ".join(cells), "|", flush=True)
+    def row(self, *cells: str) -> None:
+        """The first row brings the header, so a suite may set its own columns until then."""
+        header = [] if self.started else [self.columns, ["---"] * len(self.columns)]
+        self.started = True
+        for line in (*header, cells):
+            print("|", " | ".join(line), "|", flush=True)
 
     def ratio(
         self, work: str, against: str, share: float, target: Target, ours: str, theirs: str
@@ -78,7 +81,7 @@ class Report:
         if target.max_share is not None:
             bound = 1 / target.max_share if target.as_speedup else target.max_share
             goal = f"{bound:.3g}x" + ("" if share <= target.max_share else ", **missed**")
-        self._print(work, against, ours, theirs, target.describe(share), goal)
+        self.row(work, against, ours, theirs, target.describe(share), goal)
 
     def times(
         self,
@@ -99,7 +102,7 @@ class Report:
 
     def amount(self, work: str, value: float, limit: float, unit: str) -> None:
         goal = f"{limit:.4g} {unit}" + ("" if value <= limit else ", **missed**")
-        self._print(work, "", "", "", f"{value:.4g} {unit}", goal)
+        self.row(work, "", "", "", f"{value:.4g} {unit}", goal)
 
 
 def output_of(*command: str | Path) -> str:

@@ -1,0 +1,58 @@
+"""Draws docs/speed.svg from the first table of docs/performance.md: python3 bench/chart.py"""
+
+import math
+import re
+from html import escape
+
+from harness import ROOT
+
+WIDTH, LABEL_WIDTH, ROW_HEIGHT, TOP = 820, 400, 38, 34
+TICKS = (1, 2, 5, 10, 20, 50, 100)
+
+
+def headlines() -> list[tuple[str, str, float]]:
+    """Work, rival and speed-up, from rows such as | work | rival | 3.1x faster |."""
+    table = (ROOT / "docs/performance.md").read_text().split("\n\n|", 1)[1].split("\n\n")[0]
+    rows = re.findall(r"^\| (.+?) \| (.+?) \| ([\d.]+)x faster \|$", table, re.MULTILINE)
+    return [(work.replace("`", ""), rival.replace("`", ""), float(x)) for work, rival, x in rows]
+
+
+def place(speedup: float) -> float:
+    return LABEL_WIDTH + (WIDTH - LABEL_WIDTH - 50) * math.log(speedup) / math.log(TICKS[-1])
+
+
+def text(x: float, y: float, words: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(words)}</text>'
+
+
+def draw(rows: list[tuple[str, str, float]]) -> str:
+    height = TOP + ROW_HEIGHT * len(rows) + 8
+    faint = 'fill="#59636e" font-size="12"'
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
+        'font-family="sans-serif" font-size="14" fill="#1f2328">',
+        f'<rect width="{WIDTH}" height="{height}" fill="white"/>',
+        text(
+            LABEL_WIDTH - 24,
+            20,
+            "Times faster, on a logarithmic scale",
+            f'{faint} text-anchor="end"',
+        ),
+    ]
+    for tick in TICKS:
+        parts.append(f'<path d="M{place(tick):.0f} {TOP - 8}V{height - 8}" stroke="#d1d9e0"/>')
+        parts.append(text(place(tick), 20, f"{tick}x", f'{faint} text-anchor="middle"'))
+    for index, (work, rival, speedup) in enumerate(rows):
+        y = TOP + ROW_HEIGHT * index
+        end = place(speedup)
+        parts += [
+            text(LABEL_WIDTH - 10, y + 14, work, 'text-anchor="end"'),
+            text(LABEL_WIDTH - 10, y + 29, f"against {rival}", f'{faint} text-anchor="end"'),
+            f'<path d="M{LABEL_WIDTH} {y + 17}H{end:.0f}" stroke="#336791" stroke-width="20"/>',
+            text(end + 6, y + 22, f"{speedup:g}x"),
+        ]
+    return "\n".join([*parts, "</svg>\n"])
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/speed.svg").write_text(draw(headlines()))
