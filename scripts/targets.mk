@@ -3,7 +3,7 @@
 
 suite_targets := $(addprefix test-,$(call names,scripts/suites/*))
 
-.PHONY: test $(suite_targets) demo psql bench lint format
+.PHONY: test $(suite_targets) demo psql bench lint format dist
 
 test:
 	@$(root)scripts/test core sql isolation tap
@@ -27,3 +27,10 @@ lint:
 
 format:
 	@$(root)scripts/format
+
+# The archive for PGXN, of the last commit.
+dist_name := bloomfilter-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' $(root)META.json)
+
+dist:
+	mkdir -p $(root)build
+	git -C $(root) archive --prefix=$(dist_name)/ --output=build/$(dist_name).zip HEAD
