@@ -45,7 +45,7 @@ key_of(Oid index_id)
 
 /*
  * What one call of bf_index_contains leaves for the next. In PL/pgSQL that can be a later
- * statement, with a later snapshot, so this holds nothing that was read from the index's pages.
+ * statement, with another snapshot, so this holds nothing that was read from the index's pages.
  */
 typedef struct Prober
 {
@@ -110,6 +110,7 @@ contains(FunctionCallInfo fcinfo, BfIndexReference reference)
 		Relation leaf = index_open(lfirst_oid(cell), NoLock);
 		BfIndexMeta meta;
 
+		bf_check_index_age(leaf);
 		bf_read_meta(leaf, &meta);
 
 		bool passes = bf_index_may_contain(leaf, &meta, hash);

@@ -36,9 +36,14 @@
 typedef struct Opening
 {
 	BfOpenIndex found;
-	Snapshot snapshot;
 	bool is_last_attempt;
 } Opening;
+
+static Snapshot
+caller_snapshot(void)
+{
+	return ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot();
+}
 
 BfOpenEpoch
 bf_open_epoch(void)
@@ -149,17 +154,13 @@ report_uncovered(Relation table, Relation index, const char *detail, const char 
 			errdetail_internal("%s", detail), errhint("%s", hint));
 }
 
-static void
-check_leaf(Relation table, Relation index, Snapshot snapshot)
+void
+bf_check_index_age(Relation index)
 {
 	TransactionId created = HeapTupleHeaderGetXmin(index->rd_indextuple->t_data);
 
-	if (table->rd_rel->relhassubclass &&
-		find_inheritance_children(RelationGetRelid(table), NoLock) != NIL)
-		report_uncovered(table, index, "Other tables inherit from it.",
-						 "Query the table itself, or use declarative partitioning.");
 	if ((index->rd_index->indcheckxmin && !TransactionIdPrecedes(created, TransactionXmin)) ||
-		bf_replayed_after(index, snapshot))
+		bf_replayed_after(index, caller_snapshot()))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("index \"%s\" is too new for this snapshot", RelationGetRelationName(index)),
 				errdetail("It may lack keys that were changed before it was built."),
@@ -231,8 +232,11 @@ add_locked_index(Opening *opening, Relation table, Relation index, bool is_named
 	if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX)
 		return add_partitions(opening, table, index);
 
-	check_leaf(table, index, opening->snapshot);
-	PredicateLockRelation(index, opening->snapshot);
+	if (find_inheritance_children(RelationGetRelid(table), NoLock) != NIL)
+		report_uncovered(table, index, "Other tables inherit from it.",
+						 "Query the table itself, or use declarative partitioning.");
+	bf_check_index_age(index);
+	PredicateLockRelation(index, caller_snapshot());
 	opening->found.leaves = lappend_oid(opening->found.leaves, RelationGetRelid(index));
 	return true;
 }
@@ -275,11 +279,9 @@ resolve(BfIndexReference reference, bool missing_ok)
 BfOpenIndex
 bf_open_index(BfIndexReference reference)
 {
-	Snapshot snapshot = ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot();
-
 	for (int attempt = 1;; attempt++)
 	{
-		Opening opening = {.snapshot = snapshot, .is_last_attempt = attempt >= ATTEMPTS};
+		Opening opening = {.is_last_attempt = attempt >= ATTEMPTS};
 
 		AcceptInvalidationMessages();
 

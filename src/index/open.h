@@ -28,7 +28,10 @@ typedef struct BfOpenIndex
 /* Fails unless the leaves together hold every key that the active snapshot sees in the table. */
 extern BfOpenIndex bf_open_index(BfIndexReference reference);
 
-/* What bf_open_index has checked stays true while this stays the same. */
+/* The part of those checks that depends on the snapshot, for a leaf. */
+extern void bf_check_index_age(Relation index);
+
+/* The rest stays true while this stays the same. */
 typedef struct BfOpenEpoch
 {
 	uint64 invalidations;
