@@ -7,9 +7,9 @@
 #include "core/memory.h"
 #include "type/errors.h"
 
-/* Shares of the memory that a hash join may use. */
+/* Shares of the memory that a hash join may use, so that all copies together stay within it. */
 #define KEYS_DIVISOR 8
-#define BLOCKS_DIVISOR 2
+#define BLOCKS_DIVISOR 4
 
 #define FIRST_KEY_ROOM 128
 #define MAX_KEY_ROOM ((size_t) 1 << 22)
