@@ -22,13 +22,18 @@ builds_at_once(const BfFilter *filter)
 	return filter->layer_count == 0 && filter->settings.kind->build != NULL;
 }
 
-/* One copy more than a kind can count is enough to stand for any number. */
+/*
+ * One copy more than a kind can count stands for any number. Hashes that will all go into one layer
+ * can come in order, which spares it cache misses; others must come spread, to fill layers evenly.
+ */
 static BfHashSet
 nothing_waiting(const BfFilter *filter)
 {
+	bool sizes_one_layer = filter->layer_count == 0 && is_sized_from_data(&filter->settings);
+
 	return (BfHashSet){.arena = filter->arena,
 					   .extra_copies = filter->settings.kind->max_count,
-					   .by_high_bits = builds_at_once(filter)};
+					   .by_high_bits = sizes_one_layer || builds_at_once(filter)};
 }
 
 void

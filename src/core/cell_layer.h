@@ -3,7 +3,7 @@
  *
  * A kind's file defines CELL_BITS and these four, and then includes this file:
  *
- *   mark(data, cell)      adds one to a cell, unless it is at its maximum
+ *   mark(data, cell)      adds one to a cell, up to its maximum, and tells whether it was zero
  *   count_used(word)      how many of the cells in 64 bits are not zero
  *   add_cells(a, b)       the cells of two such words added, up to their maximum
  *   least_cells(a, b)     the lesser of each pair of them
@@ -14,9 +14,11 @@
 
 #include "core/hash.h"
 #include "core/kind.h"
+#include "core/lagged.h"
 #include "core/memory.h"
 
 #define CELLS_A_BYTE (8 / CELL_BITS)
+#define CELLS_A_WORD (32 / CELL_BITS)
 #define CELL_MAX ((1U << CELL_BITS) - 1)
 #define MAX_CELLS ((uint32_t) (BF_MAX_BYTES * CELLS_A_BYTE))
 #define MAX_HASHES 128
@@ -28,29 +30,46 @@ cell_count(const BfLayer *layer)
 }
 
 /*
- * A key's next cell. The hash steps through a multiplicative generator (the multiplier is Steele
- * and Vigna's). Double hashing, h1 + i * h2, would give a small layer so few patterns that absent
- * keys share them: 383 times the target rate at 100 keys and 1e-6.
+ * For each further cell, a hash steps through a multiplicative generator. Double hashing, h1 + i *
+ * h2, would give a small layer so few patterns that absent keys share them: 383 times the target
+ * rate at 100 keys and 1e-6.
  */
+#define NEXT_ROUND UINT64_C(0xf1357aea2e62a9c5) /* from Steele and Vigna's tables */
+
 static inline uint32_t
 next_cell(uint64_t *hash, uint32_t cells)
 {
 	uint32_t cell = (uint32_t) bf_scale(*hash, cells);
 
-	*hash *= UINT64_C(0xf1357aea2e62a9c5);
+	*hash *= NEXT_ROUND;
 	return cell;
 }
 
-static inline uint32_t
-cell_in_byte(uint8_t byte, uint32_t cell)
+static inline size_t
+word_offset(uint32_t cell)
 {
-	return (uint32_t) byte >> (cell % CELLS_A_BYTE * CELL_BITS) & CELL_MAX;
+	return (size_t) (cell / CELLS_A_WORD) * 4;
+}
+
+static inline uint32_t
+cell_in_word(const uint8_t *word, uint32_t cell)
+{
+	return bf_load32(word) >> (cell * CELL_BITS % 32) & CELL_MAX;
 }
 
 static inline uint32_t
 read_cell(const BfLayer *layer, BfSource *source, uint32_t cell)
 {
-	return cell_in_byte(*bf_layer_read(layer, source, cell / CELLS_A_BYTE, 1), cell);
+	return cell_in_word(bf_layer_read(layer, source, word_offset(cell), 4), cell);
+}
+
+static inline uint32_t
+fetch_cell(const uint8_t *data, uint32_t cells, uint64_t hash)
+{
+	uint32_t cell = next_cell(&hash, cells);
+
+	__builtin_prefetch(data + cell / CELLS_A_BYTE);
+	return cell;
 }
 
 static bool
@@ -97,37 +116,29 @@ may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
 	return true;
 }
 
-/* One cell of every key, then the next of those still standing: no branch waits for memory. */
+/* Tests one cell of every key, then the next of those still standing: no branch waits for memory.
+ */
 static void
 probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)
 {
 	const uint8_t *data = layer->data;
 	uint32_t cells = cell_count(layer);
-	uint16_t standing[BF_BATCH];
+	uint32_t standing[BF_BATCH];
+	uint32_t wanted[BF_BATCH];
 	uint64_t factor = 1;
 
 	memset(maybe_present, false, count);
-	for (size_t i = 0; i < count; i++)
-		standing[i] = (uint16_t) i;
+	for (uint32_t i = 0; i < count; i++)
+		standing[i] = i;
 	for (uint32_t round = 0; round < layer->shape.hashes && count > 0; round++)
 	{
-		uint32_t wanted[BF_BATCH];
 		size_t kept = 0;
 
-		for (size_t i = 0; i < count; i++)
-		{
-			uint64_t hash = hashes[standing[i]] * factor;
-
-			wanted[i] = next_cell(&hash, cells);
-			__builtin_prefetch(data + wanted[i] / CELLS_A_BYTE);
-		}
-		for (size_t i = 0; i < count; i++)
-		{
-			standing[kept] = standing[i];
-			kept += cell_in_byte(data[wanted[i] / CELLS_A_BYTE], wanted[i]) != 0;
-		}
+		BF_LAGGED_LOOP(i, count, wanted[i] = fetch_cell(data, cells, hashes[standing[i]] * factor),
+					   (standing[kept] = standing[i],
+						kept += cell_in_word(data + word_offset(wanted[i]), wanted[i]) != 0));
 		count = kept;
-		next_cell(&factor, cells);
+		factor *= NEXT_ROUND;
 	}
 	for (size_t i = 0; i < count; i++)
 		maybe_present[standing[i]] = true;
@@ -139,21 +150,13 @@ mark_all(BfLayer *layer, const uint64_t *hashes, size_t count)
 {
 	uint8_t *data = layer->data;
 	uint32_t cells = cell_count(layer);
-	uint32_t rounds = layer->shape.hashes;
+	uint32_t wanted[BF_BATCH];
+	uint64_t factor = 1;
 	uint64_t fresh = 0;
 
-	for (size_t i = 0; i < count; i++)
-	{
-		uint64_t hash = hashes[i];
-
-		for (uint32_t round = 0; round < rounds; round++)
-		{
-			uint32_t cell = next_cell(&hash, cells);
-
-			fresh += cell_in_byte(data[cell / CELLS_A_BYTE], cell) == 0;
-			mark(data, cell);
-		}
-	}
+	for (uint32_t round = 0; round < layer->shape.hashes; round++, factor *= NEXT_ROUND)
+		BF_LAGGED_LOOP(i, count, wanted[i] = fetch_cell(data, cells, hashes[i] * factor),
+					   fresh += mark(data, wanted[i]));
 	return fresh;
 }
 

@@ -3,10 +3,13 @@
 
 #define CELL_BITS 1
 
-static inline void
+static inline bool
 mark(uint8_t *data, uint32_t cell)
 {
-	data[cell / 8] |= 1U << cell % 8;
+	uint32_t before = data[cell / 8];
+
+	data[cell / 8] = (uint8_t) (before | 1U << cell % 8);
+	return (before >> cell % 8 & 1) == 0;
 }
 
 static inline uint32_t

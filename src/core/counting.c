@@ -10,12 +10,14 @@
 #define STUCK 15U
 #define EACH_COUNTER(value) (UINT64_C(0x1111111111111111) * (value))
 
-static inline void
+static inline bool
 mark(uint8_t *data, uint32_t cell)
 {
 	uint32_t shift = cell % 2 * CELL_BITS;
+	uint32_t before = data[cell / 2] >> shift & STUCK;
 
-	data[cell / 2] += (uint32_t) ((data[cell / 2] >> shift & STUCK) != STUCK) << shift;
+	data[cell / 2] += (uint32_t) (before != STUCK) << shift;
+	return before == 0;
 }
 
 static inline uint32_t
@@ -68,7 +70,7 @@ remove_copy(BfLayer *layer, uint64_t hash)
 	for (uint32_t round = 0; round < layer->shape.hashes; round++)
 	{
 		uint32_t cell = next_cell(&hash, cell_count(layer));
-		uint32_t counter = cell_in_byte(layer->data[cell / 2], cell);
+		uint32_t counter = read_cell(layer, NULL, cell);
 
 		if (counter > 0 && counter < STUCK)
 			layer->data[cell / 2] -= 1U << (cell % 2 * CELL_BITS);

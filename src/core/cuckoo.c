@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "core/cuckoo_table.h"
+#include "core/lagged.h"
 #include "core/memory.h"
 
 #define MAX_COPIES (2 * SLOTS)
@@ -97,25 +98,14 @@ may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
 	return has_entry(&table, entry_of(&table, hash));
 }
 
-static inline void
-fetch_entries(const Table *table, const uint64_t *hashes, size_t count, Entry *entries)
-{
-	for (size_t i = 0; i < count; i++)
-	{
-		entries[i] = entry_of(table, hashes[i]);
-		prefetch_buckets(table, entries[i]);
-	}
-}
-
 static void
 probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)
 {
 	Table table = table_of(layer);
 	Entry entries[BF_BATCH];
 
-	fetch_entries(&table, hashes, count, entries);
-	for (size_t i = 0; i < count; i++)
-		maybe_present[i] = has_entry(&table, entries[i]);
+	BF_LAGGED_LOOP(i, count, entries[i] = fetched(&table, entry_of(&table, hashes[i])),
+				   maybe_present[i] = has_entry(&table, entries[i]));
 }
 
 static BfLoad
@@ -170,7 +160,8 @@ insert_within(BfLayer *layer, const uint64_t *hashes, size_t count, double limit
 	Table table = table_of(layer);
 	Entry entries[BF_BATCH];
 
-	fetch_entries(&table, hashes, count, entries);
+	for (size_t i = 0; i < count; i++)
+		entries[i] = fetched(&table, entry_of(&table, hashes[i]));
 	return place_within(layer, entries, count, limit);
 }
 
@@ -251,6 +242,19 @@ packing_shift(const Table *table)
 									  bf_low_bits(table->width));
 }
 
+static inline uint64_t
+pack(const Table *table, Entry entry)
+{
+	return ((uint64_t) entry.left << table->width | entry.fingerprint) << packing_shift(table);
+}
+
+static inline Entry
+unpack(const Table *table, uint64_t packed)
+{
+	packed >>= packing_shift(table);
+	return entry_at(table, (uint32_t) (packed >> table->width), packed & bf_low_bits(table->width));
+}
+
 static BfStatus
 fill_batch(void *context, const uint64_t *values, size_t count)
 {
@@ -258,16 +262,9 @@ fill_batch(void *context, const uint64_t *values, size_t count)
 	Table table = table_of(filling->layer);
 	Entry entries[BF_BATCH];
 
-	if (!filling->packed)
-		fetch_entries(&table, values, count, entries);
-	for (size_t i = 0; i < count && filling->packed; i++)
-	{
-		uint64_t packed = values[i] >> packing_shift(&table);
-
-		entries[i] =
-			entry_at(&table, (uint32_t) (packed >> table.width), packed & bf_low_bits(table.width));
-		prefetch_buckets(&table, entries[i]);
-	}
+	for (size_t i = 0; i < count; i++)
+		entries[i] = fetched(&table, filling->packed ? unpack(&table, values[i])
+													 : entry_of(&table, values[i]));
 
 	size_t placed = place_within(filling->layer, entries, count, filling->limit);
 
@@ -281,6 +278,8 @@ static BfStatus
 build(BfLayer *layer, const BfHashSet *hashes, double limit, void *arena)
 {
 	(void) arena;
+	if (hashes->count > layer->shape.bits / layer->shape.hashes)
+		return BF_FULL;
 	return bf_hash_set_visit_sorted(hashes, fill_batch, &(Filling){layer, limit, false});
 }
 
@@ -300,8 +299,7 @@ collect_entries(const BfLayer *layer, BfHashSet *set)
 		{
 			Entry entry = entry_in_slot(&table, i / SLOTS, i % SLOTS);
 
-			packed[count] = ((uint64_t) entry.left << table.width | entry.fingerprint)
-							<< packing_shift(&table);
+			packed[count] = pack(&table, entry);
 			count += entry.fingerprint != 0;
 		}
 		BF_TRY(bf_hash_set_add(set, packed, count));

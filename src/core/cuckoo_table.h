@@ -8,8 +8,8 @@
 #define SLOTS 4 /* a bucket */
 #define MAX_ONE_WORD_WIDTH 16 /* up to here, one load covers a bucket */
 
-/* Buckets that a search for room may visit. That fills a large table to about 97%. */
-#define MAX_SEARCH 512
+/* Buckets that a search for room may visit. That fills a large table to over 96%. */
+#define MAX_SEARCH 2048
 
 typedef struct Table
 {
@@ -75,11 +75,12 @@ slot_value(const Table *table, uint32_t bucket, uint32_t slot)
 	return bf_load_field(table->data, bit_of(table, bucket, slot), table->width);
 }
 
-static inline void
-prefetch_buckets(const Table *table, Entry entry)
+static inline Entry
+fetched(const Table *table, Entry entry)
 {
 	__builtin_prefetch(table->data + bit_of(table, entry.left, 0) / 8);
 	__builtin_prefetch(table->data + bit_of(table, entry.right, 0) / 8);
+	return entry;
 }
 
 /* In the bucket that starts at `bit`: where the first slot with `value` ends, or 0 if none has. */

@@ -7,6 +7,7 @@
  */
 #include "core/hash.h"
 #include "core/kind.h"
+#include "core/lagged.h"
 #include "core/memory.h"
 
 #define ARITY 3
@@ -109,7 +110,8 @@ rough_log2(uint64_t number)
 	return whole - 1 + (double) number / (double) (UINT64_C(1) << whole);
 }
 
-/* The paper's sizes, but with segments no longer than 1/16 of the keys allows. */
+/* The paper's sizes: segments of 2^(2.25 + log(keys) / log(3.33)), and 1.125 slots a key or more.
+ */
 static bool
 plan(uint64_t keys, double fpr, double budget, BfShape *shape)
 {
@@ -141,6 +143,17 @@ may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
 	return mismatch(layer, source, &geometry, hash, slots_of(&geometry, hash)) == 0;
 }
 
+static inline Slots
+fetch_slots(const uint8_t *data, const Geometry *geometry, uint64_t hash)
+{
+	Slots slots = slots_of(geometry, hash);
+
+#pragma GCC unroll 3
+	for (int i = 0; i < ARITY; i++)
+		__builtin_prefetch(data + bit_of(geometry, slots.at[i]) / 8);
+	return slots;
+}
+
 static void
 probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)
 {
@@ -148,16 +161,10 @@ probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_pr
 	Geometry geometry = geometry_of(layer->shape);
 	Slots slots[BF_BATCH];
 
-	for (size_t i = 0; i < count; i++)
-	{
-		slots[i] = slots_of(&geometry, seeded(&geometry, hashes[i]));
-#pragma GCC unroll 3
-		for (int j = 0; j < ARITY; j++)
-			__builtin_prefetch(loaded.data + bit_of(&geometry, slots[i].at[j]) / 8);
-	}
-	for (size_t i = 0; i < count; i++)
-		maybe_present[i] =
-			mismatch(&loaded, NULL, &geometry, seeded(&geometry, hashes[i]), slots[i]) == 0;
+	BF_LAGGED_LOOP(i, count,
+				   slots[i] = fetch_slots(loaded.data, &geometry, seeded(&geometry, hashes[i])),
+				   maybe_present[i] = mismatch(&loaded, NULL, &geometry,
+											   seeded(&geometry, hashes[i]), slots[i]) == 0);
 }
 
 /* The keys that touch each slot. Where there is only one, the XOR of their hashes names it. */
@@ -248,6 +255,8 @@ assign(BfLayer layer, Graph graph, size_t keys)
 
 		if (keys % graph.geometry.segment == 0)
 			bf_host_poll();
+		if (keys >= BF_LAG)
+			__builtin_prefetch(&graph.sums[graph.order[keys - BF_LAG]]);
 		bf_flip_field(
 			layer.data, bit_of(&graph.geometry, own),
 			mismatch(&layer, NULL, &graph.geometry, hash, slots_of(&graph.geometry, hash)));
