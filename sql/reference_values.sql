@@ -162,3 +162,46 @@ FROM (VALUES
 	(1000000, 0.001, 'error', 17004032, 8),
 	(1000000, 1e-6, 'grow', 32211712, 24)) AS expected (capacity, fpr, on_full, bits, hashes),
 	LATERAL bf_add(bf_create(capacity, fpr, on_full => on_full), 1) AS filter;
+
+-- The other kinds
+SELECT kind, bf_add_all(bf_create(kind => kind), ARRAY[1, 2, 2, 3])::bytea = decode(bytes, 'hex') AS same_bytes
+FROM (VALUES
+	('classic', '424c4d46010202007b14ae47e17a843f03000000000000000000000001000100'
+		'012a000000070000000ac468044a01d04166ca4816626b'),
+	('counting', '424c4d46010302007b14ae47e17a843f03000000000000000000000001000100'
+		'01a800000007000000401000000002002100102001000200003050000202686f42fae9c7c30c'),
+	('cuckoo', '424c4d46010402007b14ae47e17a843f04000000000000000000000001000100'
+		'01400100000a000000000000000000000000007ccc070000acb20a000000000000000000000000000000000000000000001975560257cdeb6b'),
+	('fuse', '424c4d46010502007b14ae47e17a843f03000000000000000000000001000100'
+		'01c800000007000300030000000000000000005a00000000b002e400000000000000725d140468da0b9a')) AS expected (kind, bytes);
+SELECT kind, n, fpr, md5(filter::bytea) = digest AS same_bytes,
+	passing = (SELECT count(*) FROM generate_series(-10000, -1) i WHERE filter @> i) AS same_answers
+FROM (VALUES
+	('classic', 1000, 0.01, '50dcbee2b89af8c3657f83106c6904e0', 67),
+	('classic', 1000, 1e-10, '9bc62a2dbfede94741c6fc3de9e540e9', 0),
+	('counting', 1000, 0.01, '05756f5585c92bf22d053dfbc56ecd38', 67),
+	('counting', 1000, 1e-10, 'ae2d7e8d4c4afa2d74f0675c91144dc3', 0),
+	('cuckoo', 1000, 0.01, '7e312c577905d2e51e9d5430cd6710db', 66),
+	('cuckoo', 1000, 1e-10, '43bd9dc93eb18ed8f87ed7252e47ee59', 0),
+	('fuse', 1000, 0.01, 'a8d85a43bd434521307a9ff9d0888b0e', 89),
+	('fuse', 1000, 1e-10, '4baea2f401a3bebf9945ab64ef8d5de4', 0),
+	('cuckoo', 200000, 0.1, 'fc6f52acffce0c5df82fd3a2f6c2432f', 538),
+	('fuse', 200000, 0.1, '0d1b6e15c26957afcfab4bac4ea0b73d', 631),
+	('fuse', 8, 0.01, '77693e41add3a0ea1a7f55c5a9b499cb', 71)) AS expected (kind, n, fpr, digest, passing),
+	LATERAL (SELECT bf_agg(i, bf_create(fpr => fpr, kind => kind)) AS filter
+		FROM generate_series(1, n) i) AS built;
+SELECT kind, capacity, (planned.bits, planned.hashes) = (expected.bits, expected.hashes) AS same_shape
+FROM (VALUES
+	('classic', 1, 0.01, 'grow', 14, 7),
+	('classic', 1000, 0.01, 'error', 9986, 7),
+	('classic', 10000000, 0.001, 'error', 143824326, 10),
+	('counting', 1, 0.01, 'grow', 56, 7),
+	('counting', 1000, 0.01, 'error', 39944, 7),
+	('counting', 10000000, 0.001, 'error', 575297304, 10),
+	('cuckoo', 1, 0.01, 'grow', 240, 10),
+	('cuckoo', 1000, 0.01, 'error', 11760, 10),
+	('cuckoo', 10000000, 0.001, 'error', 138421504, 13),
+	('fuse', 1, 0.01, 'grow', 116, 7),
+	('fuse', 1000, 0.01, 'error', 9888, 7),
+	('fuse', 10000000, 0.001, 'error', 112721952, 10)) AS expected (kind, capacity, fpr, on_full, bits, hashes),
+	LATERAL (SELECT bits, hashes FROM bf_info(bf_create(capacity, fpr, kind, on_full))) AS planned;

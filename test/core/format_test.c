@@ -38,14 +38,20 @@ seal(uint8_t *bytes, size_t size)
 
 /* Two layers, a key type of three bytes and a hash key of two: the layer table is at 37. */
 static BfBytes
-rich_value(Keys keys)
+rich_value_of_kind(const BfKind *kind, double fpr, Keys keys)
 {
 	static const uint8_t row[] = {BF_KEY_ROW, 1, BF_KEY_TEXT};
-	BfSettings settings = settings_for(5, 0.01, BF_ON_FULL_GROW);
+	BfSettings settings = settings_of_kind(kind, 5, fpr);
 
 	settings.key_type = (BfBytes){row, sizeof(row)};
 	settings.hash_key = (BfBytes){row, 2};
 	return value_of(settings, keys);
+}
+
+static BfBytes
+rich_value(Keys keys)
+{
+	return rich_value_of_kind(&bf_blocked_kind, 0.01, keys);
 }
 
 static void
@@ -140,6 +146,7 @@ a_wrong_header_with_a_right_checksum_is_refused(void)
 		{37, 4, 0xffffff00, BF_BAD_LENGTH},
 		{41, 4, 0, BF_BAD_LAYER},
 		{41, 4, 7, BF_BAD_LAYER},
+		{43, 2, 1, BF_BAD_LAYER},
 		{49, 4, 136, BF_BAD_LAYER},
 	};
 	BfBytes value = rich_value(fresh_keys(100));
@@ -172,33 +179,61 @@ an_empty_filter_must_be_able_to_take_a_key(void)
 }
 
 static void
+use_in_every_way(BfBytes *value, BfBytes other)
+{
+	Keys keys = fresh_keys(20);
+	BfFilter filter = open_value(*value);
+	BfBytes twin = {copy_of(*value), value->size};
+	bool counts = bf_counts_adds(filter.settings.kind);
+
+	CHECK(bf_filter_cardinality(&filter) >= 0 && bf_filter_rate(&filter) >= 0);
+	bf_filter_clear(&filter);
+	CHECK_STATUS(remove_keys(value, fresh_keys(200)), counts ? BF_OK : BF_CANNOT_COUNT);
+
+	BfStatus status = add_keys(value, keys);
+
+	CHECK(status == BF_OK || status == BF_FULL || status == BF_CANNOT_ADD ||
+		  status == BF_TOO_MANY_COPIES);
+	CHECK_OK(unite_values(value, twin));
+	(void) unite_values(value, other);
+	CHECK(status != BF_OK || holds_all(*value, keys));
+	(void) intersect_values(&twin, other);
+	CHECK(rate_of(twin) <= 1);
+	free_value(twin);
+}
+
+/* Every other trial changes the layers too, and every tenth fills them with noise. */
+static void
 whatever_is_accepted_can_be_used(void)
 {
-	BfBytes original = rich_value(fresh_keys(100));
-	int accepted = 0;
-
-	for (int trial = 0; trial < 20000; trial++)
+	FOR_EACH_KIND(kind)
 	{
-		uint8_t *bytes = copy_of(original);
-		BfBytes value = {bytes, original.size};
-		Keys keys = fresh_keys(20);
+		BfBytes original = rich_value_of_kind(kind, 0.01, fresh_keys(100));
+		size_t header_size = bf_header_size(original.data);
+		int accepted = 0;
 
-		describe_case("trial %d", trial);
-		for (int changes = 0; changes <= trial % 3; changes++)
-			bytes[random_below(bf_header_size(original.data))] =
-				(uint8_t) (random_bits() >> 56 >> random_below(8));
-		seal(bytes, value.size);
-		if (validate(bytes, value.size) == BF_OK)
+		for (int trial = 0; trial < 6000; trial++)
 		{
-			BfStatus status = add_keys(&value, keys);
+			uint8_t *bytes = copy_of(original);
+			BfBytes value = {bytes, original.size};
 
-			CHECK(status == BF_OK ? holds_all(value, keys) : status == BF_FULL);
-			accepted++;
+			describe_case("%s, trial %d", kind->name, trial);
+			for (int changes = 0; changes <= trial % 3; changes++)
+				bytes[random_below(trial % 2 ? value.size : header_size)] =
+					(uint8_t) (random_bits() >> 56 >> random_below(8));
+			for (size_t at = header_size; at < value.size && trial % 10 == 0; at++)
+				bytes[at] = trial % 20 == 0 ? UINT8_MAX : (uint8_t) random_bits();
+			seal(bytes, value.size);
+			if (validate(bytes, value.size) == BF_OK)
+			{
+				use_in_every_way(&value, original);
+				accepted++;
+			}
+			free_value(value);
 		}
-		free_value(value);
+		CHECK(accepted > 1000);
+		free_value(original);
 	}
-	CHECK(accepted > 1000);
-	free_value(original);
 }
 
 static void
@@ -218,6 +253,7 @@ typedef struct Source
 {
 	BfSource base;
 	BfBytes value;
+	uint8_t *piece; /* a copy, so that the sanitizer sees a read past it or of an earlier one */
 } Source;
 
 static const uint8_t *
@@ -226,14 +262,16 @@ read_piece(BfSource *base, size_t offset, size_t size)
 	Source *source = (Source *) base;
 
 	CHECK(size <= BF_MAX_SOURCE_READ && offset + size <= source->value.size);
-	return source->value.data + offset;
+	free(source->piece);
+	source->piece = copy_of((BfBytes){source->value.data + offset, size});
+	return source->piece;
 }
 
 static void
-probes_in_pieces_agree_with_batches(void)
+check_probes_in_pieces(const BfKind *kind, double fpr)
 {
 	Keys keys = fresh_keys(1000);
-	Source source = {{read_piece}, rich_value(keys)};
+	Source source = {{read_piece}, rich_value_of_kind(kind, fpr, keys), NULL};
 	BfBytes header = {source.value.data, bf_header_size(source.value.data)};
 	BfFilter whole = open_value(source.value);
 	BfFilter in_pieces;
@@ -256,6 +294,20 @@ probes_in_pieces_agree_with_batches(void)
 	bf_filter_clear(&whole);
 	bf_filter_clear(&in_pieces);
 	free_value(source.value);
+	free(source.piece);
+}
+
+static void
+probes_in_pieces_agree_with_batches(void)
+{
+	FOR_EACH_KIND(kind)
+	{
+		for (int halvings = 1; halvings <= 33; halvings++)
+		{
+			describe_case("%s at 2^-%d", kind->name, halvings);
+			check_probes_in_pieces(kind, ldexp(1, -halvings));
+		}
+	}
 }
 
 int

@@ -91,7 +91,7 @@ add_to_digest(void *context, const uint64_t *hashes, size_t count)
 }
 
 static Digest
-digest_by_sorting(Stream stream, size_t count)
+digest_by_sorting(Stream stream, size_t count, size_t copies)
 {
 	uint64_t *sorted = allocate(count * sizeof(uint64_t));
 	Digest digest = {0};
@@ -101,7 +101,7 @@ digest_by_sorting(Stream stream, size_t count)
 	qsort(sorted, count, sizeof(uint64_t), compare_hashes);
 	for (size_t i = 0; i < count; i++)
 	{
-		if (i == 0 || sorted[i] != sorted[i - 1])
+		if (i < copies || sorted[i] != sorted[i - copies])
 			add_to_digest(&digest, &sorted[i], 1);
 	}
 	free(sorted);
@@ -121,7 +121,7 @@ keeps_each_distinct_hash_once(void)
 
 		for (size_t i = 0; i < LENGTH(stops); i++)
 		{
-			Digest expected = digest_by_sorting(streams[s], stops[i]);
+			Digest expected = digest_by_sorting(streams[s], stops[i], 1);
 			Digest found = {0};
 
 			describe_case("stream %zu, %zu hashes", s, stops[i]);
@@ -131,6 +131,47 @@ keeps_each_distinct_hash_once(void)
 			CHECK(set.count == expected.count);
 			CHECK(found.count == expected.count && found.sum == expected.sum);
 		}
+		bf_hash_set_clear(&set);
+	}
+}
+
+static uint64_t
+alike_in_high_bits(uint64_t position)
+{
+	return all_distinct(position) >> 30;
+}
+
+static uint64_t last_visited;
+
+static BfStatus
+digest_in_order(void *digest, const uint64_t *hashes, size_t count)
+{
+	for (size_t i = 0; i < count; last_visited = hashes[i++])
+		CHECK(hashes[i] >= last_visited);
+	return add_to_digest(digest, hashes, count);
+}
+
+static void
+keeps_extra_copies_and_sorts(void)
+{
+	static const Stream streams[] = {all_distinct, each_thrice, hot_keys, alike_in_high_bits};
+	static const size_t counts[] = {0, 1, 30, 600, 40000, 300000};
+
+	for (size_t i = 0; i < LENGTH(streams) * LENGTH(counts); i++)
+	{
+		Stream stream = streams[i / LENGTH(counts)];
+		size_t count = counts[i % LENGTH(counts)];
+		BfHashSet set = {.extra_copies = 1, .by_high_bits = true};
+		Digest expected = digest_by_sorting(stream, count, 2);
+		Digest found = {0};
+
+		describe_case("case %zu", i);
+		add_stream(&set, stream, 0, count);
+		CHECK_OK(bf_hash_set_dedupe(&set));
+		last_visited = 0;
+		CHECK_OK(bf_hash_set_visit_sorted(&set, digest_in_order, &found));
+		CHECK(set.distinct_count == digest_by_sorting(stream, count, 1).count);
+		CHECK(found.count == expected.count && found.sum == expected.sum);
 		bf_hash_set_clear(&set);
 	}
 }
@@ -185,6 +226,7 @@ int
 main(void)
 {
 	RUN(keeps_each_distinct_hash_once);
+	RUN(keeps_extra_copies_and_sorts);
 	RUN(memory_follows_the_distinct_hashes);
 	RUN(a_visit_stops_at_the_first_failure);
 	return 0;

@@ -15,11 +15,10 @@ typedef struct Tracked
 	uint32_t copies[UNIVERSE];
 } Tracked;
 
-static const BfKind *kind;
 static Keys universe;
 
 static BfSettings
-random_settings(double fpr)
+random_settings(const BfKind *kind, double fpr)
 {
 	static const uint64_t capacities[] = {0, 1, 50, 1000, 5000};
 	BfSettings settings = settings_of_kind(kind, capacities[random_below(LENGTH(capacities))], fpr);
@@ -43,6 +42,7 @@ add_run(Tracked *filter)
 {
 	Keys run = random_run();
 	BfSettings settings = settings_of(filter->value);
+	const BfKind *kind = settings.kind;
 	bool was_empty = layers_of(filter->value) == 0;
 	double before = rate_of(filter->value);
 	BfStatus status = add_keys(&filter->value, run);
@@ -91,6 +91,7 @@ static void
 check_against_model(const Tracked *tracked)
 {
 	BfFilter filter = open_value(tracked->value);
+	const BfKind *kind = filter.settings.kind;
 
 	for (Keys rest = universe; rest.count > 0;)
 	{
@@ -118,13 +119,13 @@ check_against_model(const Tracked *tracked)
 }
 
 static void
-run_history(double fpr)
+run_history(const BfKind *kind, double fpr)
 {
 	static Tracked filters[FILTERS];
 
 	universe = fresh_keys(UNIVERSE);
 	for (int i = 0; i < FILTERS; i++)
-		filters[i] = (Tracked){.value = empty_value(random_settings(fpr))};
+		filters[i] = (Tracked){.value = empty_value(random_settings(kind, fpr))};
 	for (int step = 0; step < STEPS; step++)
 	{
 		Tracked *filter = &filters[random_below(FILTERS)];
@@ -147,12 +148,12 @@ no_key_is_ever_lost(void)
 {
 	static const double rates[] = {0.9, 0.2, 0.01, 1e-3, 1e-4, 1e-6, BF_MIN_FPR};
 
-	for (size_t k = 0; (kind = bf_kinds[k]) != NULL; k++)
+	FOR_EACH_KIND(kind)
 	{
 		for (size_t trial = 0; trial < 4 * LENGTH(rates); trial++)
 		{
 			describe_case("%s, trial %zu", kind->name, trial);
-			run_history(rates[trial % LENGTH(rates)]);
+			run_history(kind, rates[trial % LENGTH(rates)]);
 		}
 	}
 }
@@ -161,7 +162,7 @@ no_key_is_ever_lost(void)
 static void
 half_can_be_removed_from_eight_layers(void)
 {
-	for (size_t k = 0; (kind = bf_kinds[k]) != NULL; k++)
+	FOR_EACH_KIND(kind)
 	{
 		if (!bf_counts_adds(kind))
 			continue;
@@ -197,7 +198,7 @@ half_can_be_removed_from_eight_layers(void)
 static void
 one_key_300_times_spares_the_others(void)
 {
-	for (size_t k = 0; (kind = bf_kinds[k]) != NULL; k++)
+	FOR_EACH_KIND(kind)
 	{
 		if (!bf_counts_adds(kind))
 			continue;

@@ -99,11 +99,38 @@ while_combining(void)
 	free_value(other);
 }
 
+static BfStatus
+remove_some(BfBytes *value)
+{
+	return remove_keys(value, slice(keys, 0, 100));
+}
+
+static void
+in_every_kind(void)
+{
+	keys = fresh_keys(1000);
+	FOR_EACH_KIND(kind)
+	{
+		BfSettings settings = settings_of_kind(kind, 2000, 0.01);
+
+		other = value_of(settings, fresh_keys(500));
+		fail_each_allocation(add, settings_of_kind(kind, 100, 0.01), fresh_keys(0));
+		fail_each_allocation(add_in_parts, settings, fresh_keys(0));
+		fail_each_allocation(unite, settings, keys);
+		if (bf_takes_adds(kind))
+			fail_each_allocation(add, settings_of_kind(kind, 100, 0.01), slice(keys, 0, 500));
+		if (bf_counts_adds(kind))
+			fail_each_allocation(remove_some, settings, keys);
+		free_value(other);
+	}
+}
+
 int
 main(void)
 {
 	RUN(while_building);
 	RUN(while_collecting_many_hashes);
 	RUN(while_combining);
+	RUN(in_every_kind);
 	return 0;
 }

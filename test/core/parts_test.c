@@ -73,6 +73,52 @@ a_covering_capacity_or_none_gives_the_serial_bytes(void)
 	}
 }
 
+/* Overlapping runs add keys again, which some kinds count and a cuckoo filter may refuse. */
+static void
+every_kind_gives_the_bytes_of_its_keys_in_any_order(void)
+{
+	FOR_EACH_KIND(kind)
+	{
+		for (int trial = 0; trial < 60; trial++)
+		{
+			Keys runs[MAX_PARTS], reversed[MAX_PARTS];
+			Keys keys = fresh_keys(trial < 2 ? 200000 : 1 + random_below(2U << random_below(14)));
+			Parts parts = split_at_random(keys, runs);
+			BfSettings settings = settings_of_kind(kind, keys.count * (trial % 3), random_rate());
+			BfBytes serial = empty_value(settings);
+			BfBytes parallel = empty_value(settings);
+
+			describe_case("%s, trial %d", kind->name, trial);
+			for (size_t i = 0; i < parts.count; i++)
+				reversed[i] = runs[parts.count - 1 - i];
+
+			BfStatus status = add_runs(&serial, reversed, parts.count);
+
+			CHECK(status == BF_OK ? holds_all(serial, keys) && layers_of(serial) == 1
+								  : status == BF_TOO_MANY_COPIES);
+			CHECK_STATUS(build_in_parts(&parallel, &parts), status);
+			CHECK(bf_same_bytes(serial, parallel));
+			free_value(serial);
+			free_value(parallel);
+		}
+	}
+}
+
+static void
+every_kind_outgrows_its_capacity_in_parts(void)
+{
+	FOR_EACH_KIND(kind)
+	{
+		Keys keys = fresh_keys(200000);
+		Keys runs[] = {slice(keys, 0, 150000), slice(keys, 100000, 100000)};
+
+		describe_case("%s", kind->name);
+		for (uint64_t capacity = 1; capacity < keys.count; capacity *= 50)
+			check_rate_holds(settings_of_kind(kind, capacity, 0.01), keys,
+							 &(Parts){.keys = runs, .count = 2, .declared = 3});
+	}
+}
+
 static void
 too_small_a_capacity_holds_the_rate(void)
 {
@@ -141,6 +187,8 @@ int
 main(void)
 {
 	RUN(a_covering_capacity_or_none_gives_the_serial_bytes);
+	RUN(every_kind_gives_the_bytes_of_its_keys_in_any_order);
+	RUN(every_kind_outgrows_its_capacity_in_parts);
 	RUN(too_small_a_capacity_holds_the_rate);
 	RUN(fixed_sizes_overfill_as_in_one_place);
 	RUN(more_parts_than_declared_fail_rather_than_break_the_rate);

@@ -66,6 +66,41 @@ holds_at_every_size(void)
 	}
 }
 
+/* A small layer has few places, so a weak choice among them shows here. */
+static void
+holds_for_a_few_keys_of_every_kind(void)
+{
+	FOR_EACH_KIND(kind)
+	{
+		for (uint64_t count = 1; count <= 100; count *= 10)
+		{
+			for (size_t r = 0; r < LENGTH(rates); r++)
+			{
+				Keys keys = fresh_keys(count);
+				BfBytes value = value_of(settings_of_kind(kind, 0, rates[r]), keys);
+
+				describe_case("%" PRIu64 " keys of kind %s at %g", count, kind->name, rates[r]);
+				check_rate(value, keys, rates[r], (uint64_t) (rates[r] < 1e-4 ? 8e6 : 1e6));
+				free_value(value);
+			}
+		}
+	}
+}
+
+static void
+holds_for_many_keys_of_every_kind(void)
+{
+	FOR_EACH_KIND(kind)
+	{
+		Keys keys = fresh_keys(500000);
+		BfBytes value = value_of(settings_of_kind(kind, keys.count, 0.001), keys);
+
+		describe_case("%s", kind->name);
+		check_rate(value, keys, 0.001, 3000000);
+		free_value(value);
+	}
+}
+
 static void
 holds_for_millions_of_keys(void)
 {
@@ -143,6 +178,8 @@ int
 main(void)
 {
 	RUN(holds_at_every_size);
+	RUN(holds_for_a_few_keys_of_every_kind);
+	RUN(holds_for_many_keys_of_every_kind);
 	RUN(holds_for_millions_of_keys);
 	RUN(holds_at_one_in_a_million);
 	RUN(holds_through_growth);

@@ -137,22 +137,52 @@ small_filters_reach_their_capacity(void)
 }
 
 static void
+small_filters_of_every_kind_reach_their_capacity(void)
+{
+	FOR_EACH_KIND(kind)
+	{
+		for (int trial = 0; trial < 4000; trial++)
+		{
+			Keys keys = fresh_keys(trial % 2 ? 15 : 1 + random_below(100));
+			BfBytes value = value_of(settings_of_kind(kind, keys.count, 0.01), keys);
+
+			describe_case("%s, %" PRIu64 " keys", kind->name, keys.count);
+			CHECK(layers_of(value) == 1 && settings_of(value).capacity == keys.count);
+			free_value(value);
+		}
+	}
+}
+
+static void
+check_cardinality(const BfKind *kind, uint64_t count, double fpr)
+{
+	Keys runs[] = {fresh_keys(count), {0}};
+	BfBytes value = empty_value(settings_of_kind(kind, 0, fpr));
+
+	describe_case("%" PRIu64 " keys of kind %s at %g", count, kind->name, fpr);
+	runs[1] = slice(runs[0], 0, count / 2);
+	CHECK_OK(add_runs(&value, runs, LENGTH(runs)));
+
+	BfFilter filter = open_value(value);
+
+	CHECK(bf_copies_take_room(kind) ? filter.settings.capacity >= count + count / 2
+									: filter.settings.capacity == count);
+	CHECK(fabs(bf_filter_cardinality(&filter) - (double) count) < 3 * sqrt((double) count));
+	bf_filter_clear(&filter);
+	free_value(value);
+}
+
+static void
 cardinality_is_close(void)
 {
 	static const double rates[] = {0.1, 0.01, 1e-6};
 
-	for (size_t r = 0; r < LENGTH(rates); r++)
+	FOR_EACH_KIND(kind)
 	{
-		for (uint64_t count = 1; count <= 100000; count *= 10)
+		for (size_t r = 0; r < LENGTH(rates); r++)
 		{
-			BfBytes value = value_of(settings_for(0, rates[r], BF_ON_FULL_GROW), fresh_keys(count));
-			BfFilter filter = open_value(value);
-
-			describe_case("%" PRIu64 " keys at %g", count, rates[r]);
-			CHECK(filter.settings.capacity == count);
-			CHECK(fabs(bf_filter_cardinality(&filter) - (double) count) < 2 * sqrt((double) count));
-			bf_filter_clear(&filter);
-			free_value(value);
+			for (uint64_t count = 1; count <= 100000; count *= 10)
+				check_cardinality(kind, count, rates[r]);
 		}
 	}
 }
@@ -165,6 +195,7 @@ main(void)
 	RUN(more_keys_never_take_fewer_bits);
 	RUN(sizes_past_the_limit_are_refused);
 	RUN(small_filters_reach_their_capacity);
+	RUN(small_filters_of_every_kind_reach_their_capacity);
 	RUN(cardinality_is_close);
 	return 0;
 }

@@ -6,25 +6,41 @@
 #include "values.h"
 
 static void
+check_parts_unite_to_one_build(BfSettings settings)
+{
+	Keys keys = fresh_keys(settings.capacity);
+	BfBytes whole = value_of(settings, keys);
+	BfBytes united = empty_value(bf_default_settings);
+
+	for (uint64_t done = 0; done < keys.count; done += keys.count / 10)
+	{
+		BfBytes part = value_of(settings, slice(keys, done, keys.count / 10));
+
+		CHECK_OK(unite_values(&united, part));
+		free_value(part);
+	}
+	CHECK(bf_same_bytes(united, whole));
+	free_value(whole);
+	free_value(united);
+}
+
+static void
 parts_of_one_capacity_unite_to_the_bytes_of_one_build(void)
 {
-	for (BfOnFull on_full = BF_ON_FULL_ERROR; on_full <= BF_ON_FULL_SATURATE; on_full++)
+	FOR_EACH_KIND(kind)
 	{
-		Keys keys = fresh_keys(3000);
-		BfSettings settings = settings_for(keys.count, 1e-4, on_full);
-		BfBytes whole = value_of(settings, keys);
-		BfBytes united = empty_value(bf_default_settings);
-
-		for (uint64_t done = 0; done < keys.count; done += 100)
+		if (kind->unite_within == NULL)
+			continue;
+		describe_case("%s", kind->name);
+		for (BfOnFull mode = BF_ON_FULL_ERROR; mode <= BF_ON_FULL_SATURATE; mode++)
 		{
-			BfBytes part = value_of(settings, slice(keys, done, 100));
+			BfSettings settings = settings_of_kind(kind, 3000, 1e-4);
 
-			CHECK_OK(unite_values(&united, part));
-			free_value(part);
+			settings.on_full = mode;
+			if (mode != BF_ON_FULL_SATURATE || bf_can_saturate(kind))
+				check_parts_unite_to_one_build(settings);
 		}
-		CHECK(bf_same_bytes(united, whole));
-		free_value(whole);
-		free_value(united);
+		check_parts_unite_to_one_build(settings_of_kind(kind, 150000, 0.01));
 	}
 }
 

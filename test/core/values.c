@@ -97,14 +97,22 @@ finish(BfBuilder *builder, BfBytes *value)
 BfStatus
 add_keys(BfBytes *value, Keys keys)
 {
+	return add_runs(value, &keys, 1);
+}
+
+BfStatus
+add_runs(BfBytes *value, const Keys *runs, size_t count)
+{
 	BfFilter filter;
 	BfBuilder builder;
 
 	BF_TRY(bf_validate(*value, NULL, &filter));
 	bf_builder_start(&builder, &filter, 1);
 
-	BfStatus status = feed(&builder, keys);
+	BfStatus status = BF_OK;
 
+	for (size_t i = 0; i < count && status == BF_OK; i++)
+		status = feed(&builder, runs[i]);
 	if (status == BF_OK)
 		status = finish(&builder, value);
 	bf_builder_clear(&builder);

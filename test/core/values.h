@@ -9,6 +9,9 @@
 #include "core/removal.h"
 #include "keys.h"
 
+#define FOR_EACH_KIND(kind) \
+	for (const BfKind *const *next_ = bf_kinds, *(kind); ((kind) = *next_) != NULL; next_++)
+
 /* For keys that are numbers. */
 extern BfSettings settings_for(uint64_t capacity, double fpr, BfOnFull on_full);
 extern BfSettings settings_of_kind(const BfKind *kind, uint64_t capacity, double fpr);
@@ -19,6 +22,7 @@ extern BfBytes value_of(BfSettings settings, Keys keys);
 extern void free_value(BfBytes value);
 
 extern BfStatus add_keys(BfBytes *value, Keys keys);
+extern BfStatus add_runs(BfBytes *value, const Keys *runs, size_t count);
 extern BfStatus remove_keys(BfBytes *value, Keys keys);
 extern BfStatus unite_values(BfBytes *value, BfBytes other);
 extern BfStatus intersect_values(BfBytes *value, BfBytes other);
