@@ -2,6 +2,7 @@
 
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "optimizer/clauses.h"
 #include "utils/rel.h"
 
 #include "scan/join_filter.h"
@@ -62,6 +63,9 @@ begin(CustomScanState *node, EState *estate, int flags)
 	foreach(cell, joins)
 		scan->filters[scan->filter_count++] = bf_new_join_filter(&node->ss, lfirst(cell));
 	scan->by_yield = memcpy(palloc(room), scan->filters, room);
+
+	/* Of two copies of a hashed subquery, older servers refresh only one at a rescan. */
+	scan->always_row_by_row = probes != NIL && contain_subplans((Node *) plan->scan.plan.qual);
 }
 
 static double
@@ -113,7 +117,7 @@ filter_next_page(BfScanState *scan, ScanDirection direction)
 	if (++scan->pages_filtered % PAGES_BETWEEN_SORTS == 0)
 		sort_filters(scan);
 
-	scan->row_by_row = false;
+	scan->row_by_row = scan->always_row_by_row;
 	for (int i = 0; i < scan->filter_count && page->count > 0; i++)
 	{
 		BfScanFilter *filter = scan->by_yield[i];
@@ -138,12 +142,19 @@ compile_conditions(BfScanState *scan)
 	List *clauses = plan_of(scan)->custom_exprs;
 	List *probes = list_nth(plan_of(scan)->custom_private, BF_SCAN_PROBES);
 	MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
+	List *earlier_subplans = node->subPlan;
 
+	node->subPlan = NIL;
 	scan->conditions = palloc0(list_length(clauses) * sizeof(BfCondition));
 	for (int i = 0; i < list_length(clauses); i++)
 		scan->conditions[i].test = ExecInitQual(list_make1(list_nth(clauses, i)), node);
 	for (int i = 0; i < list_length(probes); i++)
 		scan->conditions[list_nth_int(probes, i)].filter = scan->filters[i];
+
+	/* These replace the qual's, which came last. A subplan listed twice is counted twice. */
+	int others = list_length(earlier_subplans) - list_length(node->subPlan);
+
+	node->subPlan = list_concat(list_truncate(earlier_subplans, others), node->subPlan);
 	MemoryContextSwitchTo(caller);
 }
 

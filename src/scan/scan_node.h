@@ -32,6 +32,7 @@ typedef struct BfScanState
 
 	/* For a page that needs BF_ROW_BY_ROW: each of `custom_exprs`, compiled when first needed. */
 	bool row_by_row;
+	bool always_row_by_row;
 	struct BfCondition *conditions;
 
 	pg_atomic_uint64 *shared_counters; /* BF_COUNTERS for each filter, if the scan is parallel */
