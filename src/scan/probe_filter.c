@@ -24,6 +24,7 @@ typedef struct ProbeFilter
 	BfFilterCache *cache;
 	ExprState *expression;
 	ExprContext *context; /* holds the filter until the scan restarts */
+	bool is_first; /* of the scan's conditions */
 
 	bool evaluated;
 	bool is_null;
@@ -32,6 +33,23 @@ typedef struct ProbeFilter
 	uint64 probes;
 	BfOpenFilter *copy;
 } ProbeFilter;
+
+/* Computing a filter can fail or take long, so it waits for a row that a plain scan would probe. */
+static bool
+may_evaluate(const ProbeFilter *filter)
+{
+	Expr *expression = filter->clause.call.filter;
+
+	if (filter->is_first || filter->base.reached)
+		return true;
+	if (!IsA(expression, Param))
+		return IsA(expression, Const);
+
+	Param *parameter = (Param *) expression;
+
+	return parameter->paramkind == PARAM_EXTERN ||
+		   filter->context->ecxt_param_exec_vals[parameter->paramid].execPlan == NULL;
+}
 
 static void
 evaluate_filter(ProbeFilter *filter)
@@ -89,9 +107,9 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 	const bool *keeps = filter->clause.keeps;
 	int count = page->count;
 
-	if (!filter->evaluated)
+	if (!filter->evaluated && may_evaluate(filter))
 		evaluate_filter(filter);
-	if (filter->row_by_row)
+	if (!filter->evaluated || filter->row_by_row)
 		return BF_ROW_BY_ROW;
 	if (filter->is_null)
 	{
@@ -124,6 +142,7 @@ restart(BfScanFilter *base)
 	ProbeFilter *filter = (ProbeFilter *) base;
 
 	ResetExprContext(filter->context);
+	base->reached = false;
 	filter->evaluated = false;
 	filter->probes = 0;
 	filter->copy = NULL;
@@ -144,6 +163,7 @@ bf_new_probe_filter(ScanState *scan, Expr *clause)
 	filter->cache = bf_new_filter_cache(CurrentMemoryContext, filter->keys.type);
 	filter->expression = ExecInitExpr(call->filter, &scan->ps);
 	filter->context = CreateExprContext(scan->ps.state);
+	filter->is_first = clause == linitial(((CustomScan *) scan->ps.plan)->custom_exprs);
 	filter->base = (BfScanFilter){.test = test,
 								  .restart = restart,
 								  .clause = clause,

@@ -20,7 +20,7 @@ typedef enum BfVerdict
 {
 	BF_TESTED, /* `keep` says which rows stay */
 	BF_KEEP_ALL,
-	BF_ROW_BY_ROW, /* a key might raise an error, so the scan must test its conditions in order */
+	BF_ROW_BY_ROW, /* the test might raise an error, so the scan must take conditions in order */
 } BfVerdict;
 
 typedef struct BfScanFilter BfScanFilter;
@@ -39,6 +39,7 @@ struct BfScanFilter
 	/* Kept by the scan. The recent counts fade, so that the order of filters can follow the data.
 	 */
 	BfVerdict verdict;
+	bool reached; /* has a row met the conditions before this one, since the last restart? */
 	uint64 counters[BF_COUNTERS];
 	double recently_tested;
 	double recently_removed;

@@ -174,7 +174,10 @@ meets_conditions_in_order(BfScanState *scan, ExprContext *context)
 		bool passes = ExecQual(scan->conditions[i].test, context);
 
 		if (filter != NULL)
+		{
+			filter->reached = true;
 			count_test(filter, 1, !passes);
+		}
 		else
 			InstrCountFiltered1(scan, !passes);
 		if (!passes)
