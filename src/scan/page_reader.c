@@ -177,11 +177,16 @@ bf_reader_join_parallel(BfPageReader *reader, ParallelTableScanDesc shared, bool
 	reader->scan = table_beginscan_parallel(reader->relation, shared);
 	if (!replays)
 		return;
+
+	/* As a sequential scan, each range would count as a scan in the table's statistics. */
+	uint32 flags = SO_TYPE_TIDRANGESCAN | SO_ALLOW_STRAT | SO_ALLOW_PAGEMODE;
+
 	reader->replay = palloc(sizeof(BfReplay));
 	*reader->replay = (BfReplay){
 		.ranges = palloc(16 * sizeof(BfBlockRange)),
 		.range_room = 16,
-		.scan = table_beginscan_strat(reader->relation, reader->snapshot, 0, NULL, true, false),
+		.scan = reader->relation->rd_tableam->scan_begin(reader->relation, reader->snapshot, 0,
+														 NULL, NULL, flags),
 	};
 }
 
