@@ -188,8 +188,13 @@ next_row(CustomScanState *node)
 	ExprContext *context = node->ss.ps.ps_ExprContext;
 
 	context->ecxt_scantuple = build_all(&node->ss);
-	if (TupIsNull(context->ecxt_scantuple) || !ExecQual(node->ss.ps.qual, context))
+	if (TupIsNull(context->ecxt_scantuple))
 		return NULL;
+	if (!ExecQual(node->ss.ps.qual, context))
+	{
+		InstrCountFiltered1(node, 1);
+		return NULL;
+	}
 	return node->ss.ps.ps_ProjInfo != NULL ? ExecProject(node->ss.ps.ps_ProjInfo)
 										   : context->ecxt_scantuple;
 }

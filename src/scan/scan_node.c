@@ -63,6 +63,7 @@ begin(CustomScanState *node, EState *estate, int flags)
 	foreach(cell, joins)
 		scan->filters[scan->filter_count++] = bf_new_join_filter(&node->ss, lfirst(cell));
 	scan->by_yield = memcpy(palloc(room), scan->filters, room);
+	bf_scan_count_in_workers(scan);
 
 	/* Of two copies of a hashed subquery, older servers refresh only one at a rescan. */
 	scan->always_row_by_row = probes != NIL && contain_subplans((Node *) plan->scan.plan.qual);

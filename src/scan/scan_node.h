@@ -36,6 +36,7 @@ typedef struct BfScanState
 	struct BfCondition *conditions;
 
 	pg_atomic_uint64 *shared_counters; /* BF_COUNTERS for each filter, if the scan is parallel */
+	Plan *unshared_plan; /* see bf_scan_count_in_workers */
 } BfScanState;
 
 extern const CustomScanMethods bf_scan_methods;
@@ -44,6 +45,7 @@ extern const CustomScanMethods bf_scan_methods;
 extern BfPage *bf_scan_next_page(BfScanState *scan);
 
 /* In scan_parallel.c. */
+extern void bf_scan_count_in_workers(BfScanState *scan);
 extern Size bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel);
 extern void bf_scan_init_shared(CustomScanState *node, ParallelContext *parallel, void *shared);
 extern void bf_scan_reset_shared(CustomScanState *node, ParallelContext *parallel, void *shared);

@@ -5,6 +5,30 @@
 #include "access/parallel.h"
 #include "access/tableam.h"
 
+/*
+ * A worker may run a whole scan by itself, as on the inner side of a join. The server gives shared
+ * memory only to parallel-aware nodes, so to sum its counters, such a scan poses as one until it is
+ * shut down.
+ */
+void
+bf_scan_count_in_workers(BfScanState *scan)
+{
+	PlanState *node = &scan->custom.ss.ps;
+
+	if (node->plan->parallel_aware || !node->state->es_instrument || scan->filter_count == 0 ||
+		!(IsParallelWorker() || node->state->es_plannedstmt->parallelModeNeeded))
+		return;
+	scan->unshared_plan = node->plan;
+	node->plan = memcpy(palloc(sizeof(CustomScan)), node->plan, sizeof(CustomScan));
+	node->plan->parallel_aware = true;
+}
+
+static bool
+shares_pages(const BfScanState *scan)
+{
+	return scan->unshared_plan == NULL;
+}
+
 static Size
 counters_size(const BfScanState *scan)
 {
@@ -22,6 +46,8 @@ bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel)
 {
 	BfScanState *scan = (BfScanState *) node;
 
+	if (!shares_pages(scan))
+		return counters_size(scan);
 	return counters_size(scan) +
 		   table_parallelscan_estimate(scan->reader.relation, scan->reader.snapshot);
 }
@@ -33,8 +59,9 @@ bf_scan_attach_shared(CustomScanState *node, shm_toc *toc, void *shared)
 	List *private = ((CustomScan *) node->ss.ps.plan)->custom_private;
 
 	scan->shared_counters = shared;
-	bf_reader_join_parallel(&scan->reader, table_scan_in(scan, shared),
-							intVal(list_nth(private, BF_SCAN_REPLAYS)));
+	if (shares_pages(scan))
+		bf_reader_join_parallel(&scan->reader, table_scan_in(scan, shared),
+								intVal(list_nth(private, BF_SCAN_REPLAYS)));
 }
 
 void
@@ -44,15 +71,19 @@ bf_scan_init_shared(CustomScanState *node, ParallelContext *parallel, void *shar
 
 	for (int i = 0; i < scan->filter_count * BF_COUNTERS; i++)
 		pg_atomic_init_u64((pg_atomic_uint64 *) shared + i, 0);
-	table_parallelscan_initialize(scan->reader.relation, table_scan_in(scan, shared),
-								  scan->reader.snapshot);
+	if (shares_pages(scan))
+		table_parallelscan_initialize(scan->reader.relation, table_scan_in(scan, shared),
+									  scan->reader.snapshot);
 	bf_scan_attach_shared(node, NULL, shared);
 }
 
 void
 bf_scan_reset_shared(CustomScanState *node, ParallelContext *parallel, void *shared)
 {
-	bf_reader_reset_parallel(&((BfScanState *) node)->reader);
+	BfScanState *scan = (BfScanState *) node;
+
+	if (shares_pages(scan))
+		bf_reader_reset_parallel(&scan->reader);
 }
 
 /* Done at each page, since under a LIMIT the leader collects before the workers have finished. */
@@ -81,6 +112,8 @@ bf_scan_detach_shared(CustomScanState *node)
 {
 	BfScanState *scan = (BfScanState *) node;
 
+	if (!shares_pages(scan))
+		node->ss.ps.plan = scan->unshared_plan;
 	if (scan->shared_counters == NULL)
 		return;
 	bf_scan_share_counters(scan);
