@@ -1,0 +1,85 @@
+-- Bloom Build gives the bytes and the errors of the aggregate that is called for each row.
+\i test/setup.sql
+\i test/scan_setup.sql
+
+CREATE TYPE mood AS ENUM ('calm');
+CREATE TABLE t WITH (parallel_workers = 2, autovacuum_enabled = off) AS
+SELECT k, k % 100 AS c, CASE WHEN k > 15000 THEN k END AS late, NULL::integer AS never,
+	k::text AS word, 'calm'::mood AS mood
+FROM generate_series(1, 20000) AS k;
+CREATE TABLE emptied WITH (autovacuum_enabled = off) AS SELECT k FROM t;
+ANALYZE t, emptied;
+DELETE FROM emptied;
+
+CREATE VIEW trials AS SELECT query, c.* FROM unnest(ARRAY[
+	'SELECT bf_agg(k) FROM t',
+	'SELECT bf_agg(k, 20000) FROM t',
+	'SELECT bf_agg(word, 1e6, 1e-6) FROM t',
+	'SELECT bf_agg(c, NULL) FROM t',
+	'SELECT bf_agg(c, ''100'') FROM t',
+	'SELECT bf_agg(c, (SELECT 500)) FROM t',
+	'SELECT bf_agg((c, late), bf_create(hash_key => ''k'')) FROM t',
+	'SELECT bf_agg(word, bf_create(key_type => ''bigint'')) FROM t',
+	'SELECT bf_agg(late) FROM t',
+	'SELECT bf_agg(never, 100) FROM t',
+	'SELECT bf_agg(k, 100) FROM emptied',
+	'SELECT bf_agg(k) FROM t WHERE c + 1 < 0',
+	'SELECT bf_agg(k) FROM t WHERE c < 50 AND exact(40, 60) @> c',
+	'SELECT bf_agg(k) FROM t WHERE c NOT IN (SELECT generate_series(1, 9))',
+	'SELECT bf_agg(k) a, bf_agg(word) b, bf_agg(k) c, bf_agg(k, 3e4) d FROM t',
+	'SELECT bf_cardinality(bf_agg(c) || bf_agg(late)), 1 FROM t',
+	'SELECT bf_agg(k) FROM t HAVING bf_agg(c) @> 5',
+	'SELECT bf_agg(k) FROM t HAVING NOT bf_agg(c) @> 5',
+	'SELECT (SELECT count(*) FROM generate_series(1, 9) g WHERE bf_agg(c) @> g) FROM t',
+	'SELECT DISTINCT bf_agg(c), rank() OVER (), generate_series(1, 2) FROM t ORDER BY 3',
+	'SELECT bf_agg(mood) FROM t',
+	'SELECT bf_agg((k, mood)) FROM t',
+	'SELECT bf_agg(mood) FROM t WHERE c + 1 < 0',
+	'SELECT bf_agg(k, -1) FROM t',
+	'SELECT bf_agg(k, -1) FROM emptied',
+	'SELECT bf_agg(k, exact(1, 1)) FROM t',
+	'SELECT bf_agg(k, bf_create(key_type => ''uuid'')) FROM t',
+	'SELECT bf_agg(k, bf_create(100, on_full => ''error'')) FROM t'
+]) AS query, compare(query) AS c;
+TABLE trials;
+
+CALL prefer_workers(2);
+SELECT bool_and(same) AS same, count(*) FILTER (WHERE used = 'build, parallel scan') >= 26 AS parallel
+FROM trials;
+SELECT bf_agg(k) AS in_parts FROM t \gset
+SET max_parallel_workers_per_gather = 0;
+SELECT bf_agg(k) = :'in_parts' AS same FROM generate_series(1, 20000) AS k;
+
+-- These are left to the aggregate.
+SELECT query, c.* FROM unnest(ARRAY[
+	'SELECT bf_agg(k + 1) FROM t',
+	'SELECT bf_agg(k), count(*) FROM t',
+	'SELECT bf_agg(k) FROM t GROUP BY c',
+	'SELECT bf_agg(k) FROM t GROUP BY GROUPING SETS ((), ())',
+	'SELECT bf_agg(DISTINCT c) FROM t',
+	'SELECT bf_agg(k) FILTER (WHERE c = 1) FROM t',
+	'SELECT bf_agg(k, c + 1) FROM t',
+	'SELECT bf_agg(k) FROM t WHERE now() IS NULL',
+	'SELECT bf_agg(k) FROM t TABLESAMPLE SYSTEM (50) REPEATABLE (1)'
+]) AS query, compare(query) AS c;
+
+-- Rescans, with another condition, setting or HAVING clause each time.
+SELECT query, c.* FROM unnest(ARRAY[
+	'SELECT (SELECT bf_agg(k) FROM t WHERE c < g)',
+	'SELECT (SELECT bf_agg(c, 100 + g * 1000) FROM t)',
+	'SELECT (SELECT bf_agg(k) FROM t WHERE (SELECT exact(1, g)) @> c)',
+	'SELECT (SELECT bf_agg(k) FROM t HAVING bf_agg(c, 100, 1e-9) @> g * 40)'
+]) AS query, compare(query || ' FROM generate_series(0, 3) AS g') AS c;
+
+-- A capacity that is too small grows the filter.
+SELECT holds(f, 1, 20000), measured_fpr(f) <= 0.01 AS rate_holds FROM (SELECT bf_agg(k, 100) FROM t) AS s (f);
+
+BEGIN;
+DECLARE c SCROLL CURSOR FOR SELECT bf_agg(k) @> 1 AS found FROM t;
+FETCH ALL c;
+FETCH BACKWARD ALL c;
+COMMIT;
+
+SELECT node ->> 'Custom Plan Provider' AS node, (node -> 'Actual Rows')::numeric::integer AS rows,
+	node -> 'Rows Removed by Filter' AS removed
+FROM ran('SELECT bf_agg(k) FROM t WHERE c < 10 HAVING NOT bf_agg(k) @> 1', 'exists(@."Custom Plan Provider")') AS node;
