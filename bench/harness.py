@@ -100,6 +100,18 @@ class Report:
         for (against, (_, target)), times in zip(rivals.items(), their_times, strict=True):
             self.times(work, against, our_times, times, target)
 
+    def sizes(
+        self, work: str, against: str, ours: float, theirs: float, times: float | None
+    ) -> None:
+        """Compares two numbers of bytes. Ours should be so many times smaller."""
+        goal = ""
+        if times is not None:
+            goal = f"{times:g}x" + ("" if ours * times <= theirs else ", **missed**")
+        result = (
+            f"{theirs / ours:.2f}x smaller" if ours < theirs else f"{ours / theirs:.2f}x larger"
+        )
+        self.row(work, against, *(f"{n / 2**20:.3g} MB" for n in (ours, theirs)), result, goal)
+
     def amount(self, work: str, value: float, limit: float, unit: str) -> None:
         goal = f"{limit:.4g} {unit}" + ("" if value <= limit else ", **missed**")
         self.row(work, "", "", "", f"{value:.4g} {unit}", goal)
