@@ -1,0 +1,35 @@
+/* A filter as Parquet stores one: a BloomFilterHeader in Thrift's compact protocol, then a bitset.
+ */
+#ifndef BF_PARQUET_H
+#define BF_PARQUET_H
+
+#include "core/filter.h"
+
+#define BF_MAX_PARQUET_HEADER_SIZE 19
+
+/* Why Parquet cannot hold a filter, or why bytes are not a Parquet filter. */
+typedef enum BfParquetFault
+{
+	BF_PARQUET_OK,
+	BF_PARQUET_OTHER_KIND,
+	BF_PARQUET_KEYED,
+	BF_PARQUET_NOT_ONE_LAYER,
+	BF_PARQUET_SEVERAL_BLOCKS,
+	BF_PARQUET_OTHER_KEY_TYPE,
+	BF_PARQUET_BAD_HEADER,
+	BF_PARQUET_BAD_LENGTH,
+} BfParquetFault;
+
+/* Would a Parquet reader find every key in the filter's first layer? */
+extern BfParquetFault bf_parquet_check(const BfFilter *filter);
+
+/* Writes the header that goes before a layer's bytes, and returns its size. */
+extern size_t bf_parquet_write_header(const BfLayer *layer, uint8_t *header);
+
+/*
+ * Opens a header and its bitset as a layer that borrows from `value`. After BF_PARQUET_BAD_LENGTH,
+ * `*expected_size` is the size that the header implies.
+ */
+extern BfParquetFault bf_parquet_read(BfBytes value, BfLayer *layer, size_t *expected_size);
+
+#endif
