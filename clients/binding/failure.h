@@ -1,0 +1,40 @@
+/*
+ * Errors, worded once for both languages. A function of this folder that returns false has left the
+ * reason in bf_failure. The caller raises it, with the offending value in place of any "{}".
+ */
+#ifndef BF_BINDING_FAILURE_H
+#define BF_BINDING_FAILURE_H
+
+#include "core/filter.h"
+
+/* Each language maps these to its own exceptions, in this order. */
+typedef enum BfFault
+{
+	BF_FAULT_TYPE,
+	BF_FAULT_VALUE,
+	BF_FAULT_INVALID_FILTER,
+	BF_FAULT_MEMORY,
+} BfFault;
+
+typedef struct BfFailure
+{
+	BfFault fault;
+	uint32_t size;
+	char message[504];
+} BfFailure;
+
+extern _Thread_local BfFailure bf_failure;
+
+/* Returns false. The format knows only %s and %u: printf would be a quarter of the wasm module. */
+extern bool bf_fail(BfFault fault, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Lengthens the message of the last failure. */
+extern void bf_failure_append(const char *text);
+
+/* Whether `status` is BF_OK. If not, words it. */
+extern bool bf_built(BfStatus status);
+
+/* The same for the status of validating `value`. */
+extern bool bf_validated(BfStatus status, BfBytes value);
+
+#endif

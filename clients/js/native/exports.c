@@ -1,0 +1,323 @@
+/*
+ * The WebAssembly module's interface; src/core.ts declares it for TypeScript. Bytes come in through
+ * `input`. Keys are hashed into numbered slots, which are then probed or added as a batch.
+ */
+
+#include "binding/draft.h"
+#include "binding/failure.h"
+#include "binding/literals.h"
+#include "binding/loaded.h"
+#include "core/format.h"
+#include "core/hash.h"
+#include "core/memory.h"
+
+#define EXPORT(name) __attribute__((export_name(#name))) name
+#define IMPORT(name) __attribute__((import_module("host"), import_name(#name))) name
+
+/* src/core.ts knows these offsets. */
+static struct
+{
+	uint64_t slots[BF_BATCH];
+	bool answers[BF_BATCH];
+	uint8_t input[4096];
+} shared;
+
+static uint8_t *input = shared.input;
+static BfEncoder encoder;
+static BfKeyType shard_key_type;
+static BfSettings shard_settings;
+static BfDraft draft;
+
+extern void IMPORT(hmac)(const uint8_t *key, size_t key_size, const uint8_t *message, size_t size,
+						 uint8_t *digest);
+
+bool
+bf_host_hmac(BfBytes hash_key, BfBytes message, uint8_t digest[BF_HMAC_SIZE])
+{
+	hmac(hash_key.data, hash_key.size, message.data, message.size, digest);
+	return true;
+}
+
+void *
+EXPORT(start)(void)
+{
+	bf_encoder_init(&encoder);
+	return &shared;
+}
+
+BfFailure *
+EXPORT(failure)(void)
+{
+	return &bf_failure;
+}
+
+/* Where to write the next input. The last one is gone. */
+uint8_t *
+EXPORT(reserveInput)(size_t size)
+{
+	if (input != shared.input)
+		bf_release(input);
+	input = size > sizeof(shared.input) ? bf_host_alloc(NULL, size) : shared.input;
+	bf_built(input != NULL ? BF_OK : BF_NO_MEMORY);
+	return input;
+}
+
+/* Loading. A BfLoaded starts with its filter, and that with its settings. */
+
+bool
+EXPORT(isBinary)(size_t size)
+{
+	return bf_is_binary((BfBytes){input, size});
+}
+
+/* In place. Returns the new size, or 0. */
+size_t
+EXPORT(decodeHex)(size_t size)
+{
+	return bf_decode_hex((BfBytes){input, size}, input, &size) ? size : 0;
+}
+
+void
+EXPORT(release)(BfLoaded *loaded)
+{
+	bf_loaded_release(loaded);
+	bf_release(loaded);
+}
+
+/* The input is the start of the value. */
+BfLoaded *
+EXPORT(reserve)(size_t size)
+{
+	BfLoaded *loaded = bf_host_alloc(NULL, sizeof(BfLoaded));
+
+	if (loaded == NULL)
+		bf_built(BF_NO_MEMORY);
+	else if (bf_loaded_reserve(loaded, input, size))
+		return loaded;
+	bf_release(loaded);
+	return NULL;
+}
+
+uint8_t *
+EXPORT(valueAddress)(BfLoaded *loaded)
+{
+	return loaded->value;
+}
+
+bool
+EXPORT(openLoaded)(BfLoaded *loaded)
+{
+	return bf_loaded_open(loaded);
+}
+
+BfInfo *
+EXPORT(describe)(BfFilter *filter)
+{
+	static BfInfo info;
+
+	bf_describe(filter, &info);
+	return &info;
+}
+
+/* Keys that need no encoder. Their text is at the start of shared.input. */
+
+bool
+EXPORT(hashesDirectly)(const BfSettings *settings, BfKeyCode code)
+{
+	return bf_hashes_directly(settings, code);
+}
+
+bool
+EXPORT(hasText)(const BfFilter *filter, size_t size)
+{
+	return bf_filter_may_contain(filter, bf_hash_bytes(shared.input, size), NULL);
+}
+
+bool
+EXPORT(hasInteger)(const BfFilter *filter, double integer)
+{
+	return bf_filter_may_contain(filter, bf_hash_int64((int64_t) integer), NULL);
+}
+
+void
+EXPORT(hashText)(size_t size, size_t slot)
+{
+	shared.slots[slot] = bf_hash_bytes(shared.input, size);
+}
+
+void
+EXPORT(hashInteger)(double integer, size_t slot)
+{
+	shared.slots[slot] = bf_hash_int64((int64_t) integer);
+}
+
+/* The slots hold integers, which become their hashes. */
+void
+EXPORT(hashSlots)(size_t count)
+{
+	bf_kernels->hash_int64((const int64_t *) shared.slots, count, shared.slots);
+}
+
+/* Any key. */
+
+void
+EXPORT(startKey)(const BfSettings *settings)
+{
+	bf_encoder_start(&encoder, settings->key_type);
+}
+
+BfKeyCode
+EXPORT(expectedCode)(void)
+{
+	return bf_expected_code(&encoder);
+}
+
+bool
+EXPORT(putInteger)(int64_t integer)
+{
+	return bf_put_integer(&encoder, integer);
+}
+
+bool
+EXPORT(putFloat)(double number)
+{
+	return bf_put_float(&encoder, number);
+}
+
+bool
+EXPORT(putBoolean)(bool boolean)
+{
+	return bf_put_boolean(&encoder, boolean);
+}
+
+bool
+EXPORT(putInput)(BfKeyCode code, size_t size)
+{
+	return bf_put_bytes(&encoder, code, (BfBytes){input, size});
+}
+
+bool
+EXPORT(putMoment)(BfKeyCode code, int year, int month, int day, double milliseconds)
+{
+	return bf_put_moment(&encoder, code, bf_days_since_1970(year, month, day),
+						 (int64_t) milliseconds * 1000);
+}
+
+bool
+EXPORT(putNull)(void)
+{
+	return bf_put_null(&encoder);
+}
+
+bool
+EXPORT(openRow)(size_t fields)
+{
+	return bf_open_row(&encoder, fields);
+}
+
+void
+EXPORT(closeRow)(void)
+{
+	bf_close_row(&encoder);
+}
+
+bool
+EXPORT(refuseKey)(void)
+{
+	return bf_refuse_key(&encoder);
+}
+
+void
+EXPORT(hashKey)(const BfSettings *settings, size_t slot)
+{
+	bf_encoder_hash(&encoder, settings->hash_key, &shared.slots[slot]);
+}
+
+bool
+EXPORT(hasFirstSlot)(const BfFilter *filter)
+{
+	return bf_filter_may_contain(filter, shared.slots[0], NULL);
+}
+
+void
+EXPORT(probe)(const BfFilter *filter, size_t count)
+{
+	bf_filter_probe(filter, shared.slots, count, shared.answers);
+}
+
+/* Shards. The settings are those of no key type, or of the one that the input names. */
+
+BfSettings *
+EXPORT(shardSettings)(bool typed, size_t size)
+{
+	if (typed && !bf_parse_key_type((BfBytes){input, size}, &shard_key_type))
+		return NULL;
+	shard_settings.key_type = (BfBytes){shard_key_type.codes, typed ? shard_key_type.size : 0};
+	return &shard_settings;
+}
+
+/* One more than the shard of the first slot, or 0. */
+uint32_t
+EXPORT(shardPlusOne)(double shards)
+{
+	uint32_t shard;
+
+	return bf_checked_shard(shared.slots[0], shards, &shard) ? shard + 1 : 0;
+}
+
+/* Building. An instance builds one filter and is then dropped, so nothing is released. */
+
+BfSettings *
+EXPORT(newDraft)(void)
+{
+	bf_draft_init(&draft);
+	return bf_draft_settings(&draft);
+}
+
+bool
+EXPORT(setNumber)(BfSetting setting, double number)
+{
+	return bf_draft_set_number(&draft, setting, number);
+}
+
+bool
+EXPORT(setInput)(BfSetting setting, size_t size)
+{
+	return bf_draft_set_bytes(&draft, setting, (BfBytes){input, size});
+}
+
+bool
+EXPORT(startDraft)(void)
+{
+	return bf_draft_start(&draft);
+}
+
+void
+EXPORT(meetKey)(void)
+{
+	bf_draft_meet_key(&draft, &encoder);
+}
+
+bool
+EXPORT(add)(size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+	{
+		if (!bf_draft_add_hash(&draft, shared.slots[i]))
+			return false;
+	}
+	return true;
+}
+
+/* Returns the size of the value, or 0. */
+size_t
+EXPORT(finishDraft)(void)
+{
+	return bf_draft_finish(&draft) ? bf_written_size(&draft.result) : 0;
+}
+
+void
+EXPORT(writeDraft)(uint8_t *value)
+{
+	bf_write(&draft.result, value);
+}

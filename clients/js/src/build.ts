@@ -1,0 +1,84 @@
+/** Builds the bytes of a filter. */
+
+import { Core } from "./core.js";
+import { show } from "./errors.js";
+import { Hasher, type Key, requireSeveral } from "./keys.js";
+
+/** The arguments of bf_create. */
+export interface Settings {
+  capacity?: number;
+  fpr?: number;
+  kind?: string;
+  onFull?: string;
+  /** A SQL type such as `uuid`, or a row such as `(bigint, text)`. By default, the first key's. */
+  keyType?: string;
+  hashKey?: Uint8Array;
+  bits?: number;
+  hashes?: number;
+}
+
+/** In the order of BfSetting. */
+const SETTING_TYPES: Record<keyof Settings, string> = {
+  capacity: "number",
+  fpr: "number",
+  kind: "string",
+  onFull: "string",
+  keyType: "string",
+  hashKey: "Uint8Array",
+  bits: "number",
+  hashes: "number",
+};
+const SETTING_NAMES = Object.keys(SETTING_TYPES) as (keyof Settings)[];
+
+function applySettings(core: Core, settings: Settings): void {
+  if (typeof settings !== "object") {
+    throw new TypeError(`settings must be an object such as { capacity }, not ${show(settings)}`);
+  }
+  const unknown = Object.keys(settings).find((name) => !Object.hasOwn(SETTING_TYPES, name));
+  if (unknown !== undefined) {
+    throw new TypeError(`${show(unknown)} is not a setting: give ${SETTING_NAMES.join(", ")}`);
+  }
+  SETTING_NAMES.forEach((name, index) => {
+    const value = settings[name];
+    if (value == null) return;
+    const type = value instanceof Uint8Array ? "Uint8Array" : typeof value;
+    if (type !== SETTING_TYPES[name]) {
+      throw new TypeError(`${name} must be of type ${SETTING_TYPES[name]}, not ${type}`);
+    }
+    const outcome =
+      typeof value === "number"
+        ? core.wasm.setNumber(index, value)
+        : core.wasm.setInput(index, core.setInput(value));
+    core.check(outcome, value);
+  });
+}
+
+function* withoutNulls(keys: Iterable<Key | null>): Generator<Key> {
+  for (const key of keys) if (key !== null) yield key;
+}
+
+/** The result is a view of an instance of its own, whose working memory goes with it. */
+export function buildBytes(keys: Iterable<Key | null>, settings: Settings): Uint8Array {
+  requireSeveral(keys);
+  const core = new Core();
+  const { wasm } = core;
+  const draft = wasm.newDraft();
+  applySettings(core, settings);
+  core.check(wasm.startDraft());
+
+  const add = (count: number) => core.check(wasm.add(count));
+  const iterator = withoutNulls(keys);
+  const first = iterator.next();
+  if (!first.done) {
+    new Hasher(core, draft).hash(first.value, 0);
+    wasm.meetKey();
+    add(1);
+    const rest = keys instanceof BigInt64Array ? keys.subarray(1) : iterator;
+    new Hasher(core, draft).hashAll(rest, add);
+  }
+
+  const size = core.check(wasm.finishDraft());
+  const value = core.reserveInput(size);
+  wasm.writeDraft(value);
+  return core.bytes(value, size);
+}

@@ -1,0 +1,210 @@
+/** Instances of the WebAssembly module, and the traffic to and from their memory. */
+
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha256 } from "@noble/hashes/sha2.js";
+
+import { makeError } from "./errors.js";
+import base64 from "./wasm.js";
+
+type Pointer = number;
+
+/** 0 after a failure. */
+type Outcome = number;
+
+/** native/exports.c says what each does. */
+interface Exports {
+  memory: WebAssembly.Memory;
+  start(): Pointer;
+  failure(): Pointer;
+  reserveInput(size: number): Pointer;
+  isBinary(size: number): number;
+  decodeHex(size: number): Outcome;
+  reserve(size: number): Pointer;
+  valueAddress(loaded: Pointer): Pointer;
+  openLoaded(loaded: Pointer): Outcome;
+  release(loaded: Pointer): void;
+  describe(filter: Pointer): Pointer;
+  hashesDirectly(settings: Pointer, code: number): number;
+  hasText(filter: Pointer, size: number): number;
+  hasInteger(filter: Pointer, integer: number): number;
+  hashText(size: number, slot: number): void;
+  hashInteger(integer: number, slot: number): void;
+  hashSlots(count: number): void;
+  startKey(settings: Pointer): void;
+  expectedCode(): number;
+  putInteger(integer: bigint): Outcome;
+  putFloat(number: number): Outcome;
+  putBoolean(boolean: boolean): Outcome;
+  putInput(code: number, size: number): Outcome;
+  putMoment(code: number, year: number, month: number, day: number, milliseconds: number): Outcome;
+  putNull(): Outcome;
+  openRow(fields: number): Outcome;
+  closeRow(): void;
+  refuseKey(): Outcome;
+  hashKey(settings: Pointer, slot: number): void;
+  hasFirstSlot(filter: Pointer): number;
+  probe(filter: Pointer, count: number): void;
+  shardSettings(typed: boolean, size: number): Pointer;
+  shardPlusOne(shards: number): Outcome;
+  newDraft(): Pointer;
+  setNumber(setting: number, number: number): Outcome;
+  setInput(setting: number, size: number): Outcome;
+  startDraft(): Outcome;
+  meetKey(): void;
+  add(count: number): Outcome;
+  finishDraft(): Outcome;
+  writeDraft(value: Pointer): void;
+}
+
+export const SLOTS = 512;
+const ANSWERS_OFFSET = 8 * SLOTS;
+const INPUT_OFFSET = ANSWERS_OFFSET + SLOTS;
+const INPUT_SIZE = 4096;
+
+/** A UTF-16 unit takes up to three bytes. */
+export const MAX_SHORT_TEXT = Math.floor(INPUT_SIZE / 3);
+
+/** Up to this length, a loop copies text faster than a call of TextEncoder does. */
+const MAX_LOOPED_TEXT = 32;
+
+/** A module's memory never shrinks, so filters share an instance only up to this size. */
+const MAX_SHARED_BYTES = 16 << 20;
+
+const compiled = new WebAssembly.Module(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)));
+const textEncoder = new TextEncoder();
+const textDecoder = new TextDecoder();
+
+/** Writes UTF-8 from unit `start` on, after as many ASCII ones. Returns the size of it all. */
+function writeUtf8(text: string, start: number, bytes: Uint8Array): number {
+  let size = start;
+  for (let i = start; i < text.length; i++) {
+    const unit = text.charCodeAt(i);
+    if (unit < 0x80) {
+      bytes[size++] = unit;
+      continue;
+    }
+    if (unit < 0x800) {
+      bytes[size++] = 0xc0 | (unit >> 6);
+    } else if (unit < 0xd800) {
+      bytes[size++] = 0xe0 | (unit >> 12);
+      bytes[size++] = 0x80 | ((unit >> 6) & 0x3f);
+    } else {
+      return textEncoder.encodeInto(text, bytes).written; // it may be half of a pair
+    }
+    bytes[size++] = 0x80 | (unit & 0x3f);
+  }
+  return size;
+}
+
+export class Core {
+  static #shared: Core | undefined;
+
+  readonly wasm: Exports;
+  readonly #slots: Pointer;
+  #inputBytes: Uint8Array = new Uint8Array();
+  #inputWords = new Int32Array();
+
+  /** Frees a filter's memory once it is unreachable. After the last one, the instance goes too. */
+  readonly filters = new FinalizationRegistry<Pointer>((loaded) => {
+    this.wasm.release(loaded);
+  });
+
+  constructor() {
+    const host = {
+      hmac: (key: Pointer, keySize: number, message: Pointer, size: number, digest: Pointer) => {
+        const result = hmac(sha256, this.bytes(key, keySize), this.bytes(message, size));
+        this.bytes(digest, result.length).set(result);
+      },
+    };
+    // V8 keeps the exports in a dictionary. In a copy, a lookup takes no time.
+    this.wasm = { ...new WebAssembly.Instance(compiled, { host }).exports } as unknown as Exports;
+    this.#slots = this.wasm.start();
+  }
+
+  /** An instance to put so many more bytes in. */
+  static withRoomFor(size: number): Core {
+    if (size > MAX_SHARED_BYTES / 4) return new Core();
+    if (!Core.#shared || Core.#shared.#buffer.byteLength > MAX_SHARED_BYTES) {
+      Core.#shared = new Core();
+    }
+    return Core.#shared;
+  }
+
+  get #buffer(): ArrayBuffer {
+    return this.wasm.memory.buffer;
+  }
+
+  /** Throws the module's last failure if `outcome` is 0. */
+  check(outcome: number, offender?: unknown): number {
+    if (outcome !== 0) return outcome;
+    const failure = this.wasm.failure();
+    const [fault, size] = this.words(failure, 2);
+    throw makeError(fault, textDecoder.decode(this.bytes(failure + 8, size)), offender);
+  }
+
+  // A view lasts only until the memory next grows. Pointers past 2 GiB arrive negative.
+
+  bytes(pointer: Pointer, size: number): Uint8Array<ArrayBuffer> {
+    return new Uint8Array(this.#buffer, pointer >>> 0, size);
+  }
+
+  words(pointer: Pointer, count: number): Uint32Array {
+    return new Uint32Array(this.#buffer, pointer, count);
+  }
+
+  doubles(pointer: Pointer, count: number): Float64Array {
+    return new Float64Array(this.#buffer, pointer, count);
+  }
+
+  slots(): BigInt64Array {
+    return new BigInt64Array(this.#buffer, this.#slots, SLOTS);
+  }
+
+  answers(count: number): Uint8Array {
+    return this.bytes(this.#slots + ANSWERS_OFFSET, count);
+  }
+
+  string(pointer: Pointer): string {
+    const rest = new Uint8Array(this.#buffer, pointer);
+    return textDecoder.decode(rest.subarray(0, rest.indexOf(0)));
+  }
+
+  reserveInput(size: number): Pointer {
+    return this.check(this.wasm.reserveInput(size));
+  }
+
+  /** Makes bytes, or the UTF-8 of text, the module's input, and returns their size. */
+  setInput(data: Uint8Array | string): number {
+    if (typeof data === "string") {
+      if (data.length > MAX_SHORT_TEXT) return this.setInput(textEncoder.encode(data));
+      this.reserveInput(0);
+      return this.writeShortText(data);
+    }
+    this.bytes(this.reserveInput(data.length), data.length).set(data);
+    return data.length;
+  }
+
+  /**
+   * Writes text of up to MAX_SHORT_TEXT units to the fixed input buffer, and returns its size.
+   * ASCII goes in four characters at a time.
+   */
+  writeShortText(text: string): number {
+    if (this.#inputWords.length === 0) {
+      this.#inputBytes = this.bytes(this.#slots + INPUT_OFFSET, INPUT_SIZE);
+      this.#inputWords = new Int32Array(this.#buffer, this.#slots + INPUT_OFFSET, INPUT_SIZE / 4);
+    }
+    if (text.length > MAX_LOOPED_TEXT)
+      return textEncoder.encodeInto(text, this.#inputBytes).written;
+    const words = this.#inputWords;
+    let at = 0;
+    for (; at + 4 <= text.length; at += 4) {
+      const a = text.charCodeAt(at);
+      const b = text.charCodeAt(at + 1);
+      const c = text.charCodeAt(at + 2);
+      const d = text.charCodeAt(at + 3);
+      if ((a | b | c | d) >= 0x80) break;
+      words[at >> 2] = a | (b << 8) | (c << 16) | (d << 24);
+    }
+    return writeUtf8(text, at, this.#inputBytes);
+  }
+}

@@ -1,0 +1,140 @@
+import { buildBytes, type Settings } from "./build.js";
+import { Core } from "./core.js";
+import { show } from "./errors.js";
+import { Hasher, type Key, requireSeveral } from "./keys.js";
+
+/** The row of bf_info. */
+export interface Info {
+  kind: string;
+  keyType: string | null;
+  capacity: number | null;
+  targetFpr: number;
+  onFull: string;
+  keyed: boolean;
+  layers: number;
+  bits: number | null;
+  hashes: number | null;
+  bytes: number;
+  fill: number;
+  cardinality: number;
+  fpr: number;
+}
+
+const FIXED_HEADER_SIZE = 32;
+
+/** The layout of BfInfo: numbers, then two pointers, then the name of the key type. */
+const INFO_NUMBERS = 10;
+
+function binaryForm(data: unknown): Uint8Array {
+  if (data instanceof ArrayBuffer) return binaryForm(new Uint8Array(data));
+  if (typeof data === "string") return decodeHex(new TextEncoder().encode(data), data);
+  if (!(data instanceof Uint8Array)) {
+    throw new TypeError(`a filter must be a Uint8Array, an ArrayBuffer or hex, not ${show(data)}`);
+  }
+  const core = Core.withRoomFor(0);
+  const isBinary = core.wasm.isBinary(core.setInput(data.subarray(0, FIXED_HEADER_SIZE)));
+  return isBinary ? data : decodeHex(data, data);
+}
+
+function decodeHex(text: Uint8Array, given: unknown): Uint8Array {
+  const core = Core.withRoomFor(text.length);
+  const input = core.reserveInput(text.length);
+  core.bytes(input, text.length).set(text);
+  return core.bytes(input, core.check(core.wasm.decodeHex(text.length), given)).slice();
+}
+
+/** An immutable filter. */
+export class BloomFilter {
+  readonly #core: Core;
+  readonly #loaded: number;
+  readonly #size: number;
+  readonly #hasher: Hasher;
+
+  private constructor(value: Uint8Array) {
+    const core = Core.withRoomFor(value.length);
+    core.setInput(value.subarray(0, FIXED_HEADER_SIZE));
+    const loaded = core.check(core.wasm.reserve(value.length));
+    core.filters.register(this, loaded);
+    core.bytes(core.wasm.valueAddress(loaded), value.length).set(value);
+    core.check(core.wasm.openLoaded(loaded), value);
+    this.#core = core;
+    this.#loaded = loaded;
+    this.#size = value.length;
+    this.#hasher = new Hasher(core, loaded);
+  }
+
+  /** Copies and checks a value: its bytes, or its hex text as psql prints it. */
+  static fromBytes(data: Uint8Array | ArrayBuffer | string): BloomFilter {
+    return new BloomFilter(binaryForm(data));
+  }
+
+  /** The filter of bf_agg(key, bf_create(...)) with these settings. It skips null. */
+  static build(keys: Iterable<Key | null>, settings: Settings = {}): BloomFilter {
+    return new BloomFilter(buildBytes(keys, settings));
+  }
+
+  /** bf_shard(key, n), or with a key type, bf_shard(key::keyType, n). */
+  static shard(key: Key, n: number, keyType?: string): number {
+    const core = Core.withRoomFor(0);
+    const settings = core.wasm.shardSettings(keyType !== undefined, core.setInput(keyType ?? ""));
+    new Hasher(core, core.check(settings, keyType)).hash(key, 0);
+    return core.check(core.wasm.shardPlusOne(n), n) - 1;
+  }
+
+  /** false: certainly absent. true: may be present. */
+  has(key: Key): boolean {
+    const core = this.#core;
+    const hasher = this.#hasher;
+    if (hasher.isPlainText(key))
+      return core.wasm.hasText(this.#loaded, core.writeShortText(key)) !== 0;
+    if (hasher.isPlainInteger(key)) return core.wasm.hasInteger(this.#loaded, key) !== 0;
+    hasher.hash(key, 0);
+    return core.wasm.hasFirstSlot(this.#loaded) !== 0;
+  }
+
+  /** One answer a key. A BigInt64Array is the fastest. */
+  hasMany(keys: Iterable<Key>): boolean[] {
+    requireSeveral(keys);
+    const answers: boolean[] = [];
+    this.#hasher.hashAll(keys, (count) => {
+      this.#core.wasm.probe(this.#loaded, count);
+      const passes = this.#core.answers(count);
+      for (let i = 0; i < count; i++) answers.push(passes[i] !== 0);
+    });
+    return answers;
+  }
+
+  /** The first call reads the whole filter. */
+  info(): Info {
+    const core = this.#core;
+    const info = core.wasm.describe(this.#loaded);
+    const [capacity, targetFpr, keyed, layers, bits, hashes, bytes, fill, cardinality, fpr] =
+      core.doubles(info, INFO_NUMBERS);
+    const [kind, onFull] = core.words(info + 8 * INFO_NUMBERS, 2);
+    return {
+      kind: core.string(kind),
+      keyType: core.string(info + 8 * INFO_NUMBERS + 8) || null,
+      capacity: capacity || null,
+      targetFpr,
+      onFull: core.string(onFull),
+      keyed: keyed !== 0,
+      layers,
+      bits: bits || null,
+      hashes: hashes || null,
+      bytes,
+      fill,
+      cardinality,
+      fpr,
+    };
+  }
+
+  /** The value, as filter::bytea gives it. */
+  toBytes(): Uint8Array<ArrayBuffer> {
+    return this.#core.bytes(this.#core.wasm.valueAddress(this.#loaded), this.#size).slice();
+  }
+
+  /** node-postgres calls this, so that a filter can be a query's parameter. */
+  toPostgres(): Uint8Array {
+    return this.toBytes();
+  }
+}

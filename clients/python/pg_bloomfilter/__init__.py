@@ -1,0 +1,137 @@
+"""Probe and build the filters of PostgreSQL's bloomfilter extension, with the server's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
+from uuid import UUID
+
+from . import _native
+from ._errors import InvalidFilterError
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+__all__ = ["BloomFilter", "Info", "InvalidFilterError", "Key"]
+
+Binary: TypeAlias = bytes | bytearray | memoryview
+Key: TypeAlias = (
+    SupportsIndex | float | Decimal | str | Binary | UUID | date | tuple["Key | None", ...]
+)
+
+
+@dataclass(frozen=True)
+class Info:
+    """The row of bf_info."""
+
+    kind: str
+    key_type: str | None
+    capacity: int | None
+    target_fpr: float
+    on_full: str
+    keyed: bool
+    layers: int
+    bits: int | None
+    hashes: int | None
+    bytes: int
+    fill: float
+    cardinality: float
+    fpr: float
+
+
+def _require_several(keys: object) -> None:
+    """Text and bytes are iterable, but are one key."""
+    if isinstance(keys, str | bytes | bytearray):
+        raise TypeError(f"keys must be a collection, not one {type(keys).__name__}: give [key]")
+
+
+class BloomFilter(_native.Filter):
+    """An immutable filter. `key in f` is False if the key is certainly absent."""
+
+    __slots__ = ()
+
+    @classmethod
+    def from_bytes(cls, data: Binary | str) -> Self:
+        """Copies and checks a value: its bytes, or its hex text as psql prints it."""
+        return cls(data)
+
+    @classmethod
+    def build(
+        cls,
+        keys: Iterable[Key | None],
+        capacity: float | None = None,
+        fpr: float | None = None,
+        *,
+        kind: str | None = None,
+        on_full: str | None = None,
+        key_type: str | None = None,
+        hash_key: Binary | None = None,
+        bits: int | None = None,
+        hashes: int | None = None,
+    ) -> Self:
+        """The filter of bf_agg(key, bf_create(...)) with these settings. It skips None."""
+        _require_several(keys)
+        for name, value in {"kind": kind, "on_full": on_full, "key_type": key_type}.items():
+            if not isinstance(value, str | None):
+                raise TypeError(f"{name} must be a str, not {value!r}")
+        return cls(
+            _native.build(keys, capacity, fpr, kind, on_full, key_type, hash_key, bits, hashes)
+        )
+
+    @staticmethod
+    def shard(key: Key, n: int, key_type: str | None = None) -> int:
+        """bf_shard(key, n), or with a key type, bf_shard(key::key_type, n)."""
+        return _native.shard(key, n, key_type)
+
+    def contains_many(self, keys: Iterable[Key]) -> list[bool] | memoryview[bool]:
+        """One answer a key.
+
+        A buffer of integers, such as a NumPy array, is read in place and gives a memoryview of
+        bools, which numpy.asarray wraps. Any other iterable gives a list.
+        """
+        _require_several(keys)
+        return self._probe(keys)
+
+    def info(self) -> Info:
+        """The first call reads the whole filter."""
+        kind, key_type, capacity, target, on_full, keyed, layers, bits, hashes, size, *estimates = (
+            self._describe()
+        )
+        fill, cardinality, fpr = estimates
+        return Info(
+            kind=kind,
+            key_type=key_type or None,
+            capacity=capacity or None,
+            target_fpr=target,
+            on_full=on_full,
+            keyed=bool(keyed),
+            layers=layers,
+            bits=bits or None,
+            hashes=hashes or None,
+            bytes=size,
+            fill=fill,
+            cardinality=cardinality,
+            fpr=fpr,
+        )
+
+    def __bytes__(self) -> bytes:
+        return self.to_bytes()
+
+    def __eq__(self, other: object) -> bool:
+        """As in SQL, this compares bytes and not sets."""
+        if not isinstance(other, BloomFilter):
+            return NotImplemented
+        return self.to_bytes() == other.to_bytes()
+
+    def __hash__(self) -> int:
+        return hash(self.to_bytes())
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bytes]]:
+        return type(self), (self.to_bytes(),)
+
+    def __repr__(self) -> str:
+        info = self.info()
+        return f"<BloomFilter {info.kind} of {info.key_type or 'no'} keys, {info.bytes} bytes>"

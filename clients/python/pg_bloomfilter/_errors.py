@@ -1,0 +1,19 @@
+"""The exceptions for failures in the C code."""
+
+MAX_SHOWN = 80
+MAX_SHOWN_OF_FILTER = 16  # a hash key may follow
+
+
+class InvalidFilterError(ValueError):
+    """The data is not a filter, was cut short or damaged, or has an unknown format version."""
+
+
+# In the order of BfFault.
+EXCEPTIONS = (TypeError, ValueError, InvalidFilterError, MemoryError)
+
+
+def make_exception(fault: int, message: str, offender: object) -> Exception:
+    exception = EXCEPTIONS[fault]
+    limit = MAX_SHOWN_OF_FILTER if exception is InvalidFilterError else MAX_SHOWN
+    shown = repr(offender[:limit] if isinstance(offender, str | bytes | bytearray) else offender)
+    return exception(message.replace("{}", shown[:limit] + "..." * (len(shown) > limit)))
