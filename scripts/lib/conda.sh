@@ -28,3 +28,10 @@ conda_install() {
 		"$@" >&2
 	touch "$prefix/.complete"
 }
+
+# use_conda NAME PACKAGE...: installs the packages, and puts their programs first on PATH.
+use_conda() {
+	conda_install "$cache/$1" "${@:2}"
+	exec 8<&-
+	PATH=$cache/$1/bin:$PATH
+}

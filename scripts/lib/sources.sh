@@ -1,11 +1,12 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Enters the checkout and lists the project's own files by language, for lint and format.
 
+source "$root/scripts/lib/clients.sh"
 cd "$root" || exit
 
 # find_files TEST...: prints the files that pass find's tests, without what builds leave behind.
 find_files() {
-	find . \( -name .git -o -name build -o -name node_modules -o -name .venv \) -prune \
+	find . \( -name .git -o -name build -o -name dist -o -name node_modules -o -name .venv \) -prune \
 		-o -type f \( "$@" \) -printf '%P\n' | sort
 }
 
@@ -16,13 +17,12 @@ find_scripts() {
 
 mapfile -t c_files < <(find_files -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cc')
 mapfile -t shell_files < <(find_files -name '*.sh' && find_scripts 'sh$')
-mapfile -t python_files < <({ find_files -name '*.py' && find_scripts python; } | sort -u)
+mapfile -t python_files < <({ find_files -name '*.py' -o -name '*.pyi' && find_scripts python; } |
+	sort -u)
+mapfile -t web_files < <(find_files -name '*.[jt]s' -o -name '*.html')
 
 # Puts ruff and mypy on PATH.
 install_python_tools() {
-	source "$root/scripts/lib/conda.sh"
-	conda_install "$cache/python-linters" ruff=0.16 mypy=2 psycopg
-	exec 8<&-
-	PATH=$cache/python-linters/bin:$PATH
+	use_conda python-linters ruff=0.16 mypy=2 psycopg
 	export RUFF_CACHE_DIR=$root/build/ruff MYPY_CACHE_DIR=$root/build/mypy
 }
