@@ -39,3 +39,19 @@ SELECT * FROM filters(analyzed('SELECT FROM fact JOIN dim ON a = k LIMIT 0'));
 -- Counters are summed over loops.
 SELECT tested, removed BETWEEN 89000 AND 3 * 29700 AS removed_most
 FROM filters(analyzed('SELECT (SELECT count(*) FROM fact JOIN dim ON a = k WHERE k / 10 = p) FROM generate_series(1, 3) p'));
+
+-- A query is not compiled for rows that its filters should remove, but still for those that match.
+CREATE FUNCTION is_compiled(query text) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+	explained json;
+BEGIN
+	EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO explained;
+	RETURN explained -> 0 -> 'JIT' IS NOT NULL;
+END $$;
+CREATE TABLE every_a AS SELECT DISTINCT a AS k FROM fact;
+ANALYZE every_a;
+SELECT (plan('SELECT FROM fact') ->> 'Total Cost')::numeric AS scan_cost \gset
+SET jit = on;
+SET jit_above_cost = :scan_cost;
+SELECT is_compiled('SELECT count(*) FROM fact JOIN dim ON a = k WHERE k < 5') AS selective,
+	is_compiled('SELECT count(*) FROM fact JOIN every_a ON a = k') = pg_jit_available() AS all_matching;

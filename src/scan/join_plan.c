@@ -4,6 +4,7 @@
 #include "access/table.h"
 #include "access/transam.h"
 #include "catalog/pg_type.h"
+#include "jit/jit.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -33,6 +34,8 @@ typedef struct Rewrite
 	bool hides_rows; /* by a policy or a security barrier */
 	int last_node_id;
 	int filter_count;
+	double *share_formed; /* by a scan's plan_node_id: of its rows, as estimated */
+	Cost spared; /* the cost of the others */
 } Rewrite;
 
 static void
@@ -234,6 +237,36 @@ add_probe(const Rewrite *rewrite, const HashJoin *join, BfJoinSide side, const B
 	lfirst(filters) = lappend(lfirst(filters), describe(rewrite, join, side, target));
 }
 
+/* Where only the filter's keys decide a match, the planner's own estimate says what it removes. */
+static void
+count_spared_cost(Rewrite *rewrite, const HashJoin *join, const BfJoinTarget *target)
+{
+	const Plan *scan = *target->scan;
+	double *formed = &rewrite->share_formed[scan->plan_node_id];
+	double passing = Min(join->join.plan.plan_rows / outerPlan(join)->plan_rows, 1);
+
+	if ((join->join.jointype != JOIN_INNER && join->join.jointype != JOIN_SEMI) ||
+		join->join.joinqual != NIL || list_length(target->keys) < list_length(join->hashkeys))
+		return;
+	rewrite->spared += scan->total_cost * *formed * (1 - passing);
+	*formed *= passing;
+}
+
+/* The planner chose to compile expressions for rows that will now never be formed. */
+static void
+reconsider_jit(const Rewrite *rewrite)
+{
+	PlannedStmt *statement = rewrite->statement;
+	Cost cost = Max(statement->planTree->total_cost - rewrite->spared, 0);
+
+	if (cost < jit_above_cost)
+		statement->jitFlags = PGJIT_NONE;
+	if (cost < jit_optimize_above_cost)
+		statement->jitFlags &= ~PGJIT_OPT3;
+	if (cost < jit_inline_above_cost)
+		statement->jitFlags &= ~PGJIT_INLINE;
+}
+
 static Oid
 table_of(const Rewrite *rewrite, const BfJoinTarget *target)
 {
@@ -278,7 +311,11 @@ add_filter(Rewrite *rewrite, HashJoin *source, List *keys, const HashJoin *join,
 		return;
 	add_collector(rewrite, source, keys);
 	foreach(cell, heaps)
+	{
 		add_probe(rewrite, join, side, lfirst(cell));
+		if (side == BF_OUTER_SIDE)
+			count_spared_cost(rewrite, join, lfirst(cell));
+	}
 }
 
 /* One filter for each set of keys that some scan supplies. */
@@ -384,6 +421,9 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 	survey(&rewrite, statement->planTree);
 	foreach(cell, statement->subplans)
 		survey(&rewrite, lfirst(cell));
+	rewrite.share_formed = palloc((rewrite.last_node_id + 1) * sizeof(double));
+	for (int i = 0; i <= rewrite.last_node_id; i++)
+		rewrite.share_formed[i] = 1;
 	foreach(cell, rewrite.joins)
 	{
 		HashJoin *join = lfirst(cell);
@@ -392,6 +432,8 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 			filter_inner_side(&rewrite, join, key);
 		filter_outer_side(&rewrite, join);
 	}
+	if (rewrite.spared > 0)
+		reconsider_jit(&rewrite);
 	return statement;
 }
 
