@@ -9,27 +9,26 @@ const char *const bf_on_full_names[] = {
 	[BF_ON_FULL_SATURATE] = "saturate",
 };
 
-/* The first of each is the one that bf_info gives. */
-static const char *const scalar_names[BF_KEY_ARRAY][8] = {
-	[BF_KEY_NUMBER] = {"numeric", "decimal", "bigint", "integer", "smallint", "int", "int8",
-					   "int4"},
-	[BF_KEY_TEXT] = {"text", "varchar", "character varying", "name"},
-	[BF_KEY_CHAR] = {"bpchar", "char", "character"},
-	[BF_KEY_BYTEA] = {"bytea"},
-	[BF_KEY_UUID] = {"uuid"},
-	[BF_KEY_REAL] = {"real", "float4"},
-	[BF_KEY_DOUBLE] = {"double precision", "float8"},
-	[BF_KEY_BOOLEAN] = {"boolean", "bool"},
-	[BF_KEY_DATE] = {"date"},
-	[BF_KEY_TIME] = {"time"},
-	[BF_KEY_TIMETZ] = {"timetz"},
-	[BF_KEY_TIMESTAMP] = {"timestamp", "timestamp without time zone"},
-	[BF_KEY_TIMESTAMPTZ] = {"timestamptz", "timestamp with time zone"},
-	[BF_KEY_INTERVAL] = {"interval"},
-	[BF_KEY_INET] = {"inet"},
-	[BF_KEY_MACADDR] = {"macaddr"},
-	[BF_KEY_MACADDR8] = {"macaddr8"},
-	[BF_KEY_JSONB] = {"jsonb"},
+/* Lists that end with an empty name. The first of each is the one that bf_info gives. */
+static const char *const scalar_names[BF_KEY_ARRAY] = {
+	[BF_KEY_NUMBER] = "numeric\0decimal\0bigint\0integer\0smallint\0int\0int8\0int4\0",
+	[BF_KEY_TEXT] = "text\0varchar\0character varying\0name\0",
+	[BF_KEY_CHAR] = "bpchar\0char\0character\0",
+	[BF_KEY_BYTEA] = "bytea\0",
+	[BF_KEY_UUID] = "uuid\0",
+	[BF_KEY_REAL] = "real\0float4\0",
+	[BF_KEY_DOUBLE] = "double precision\0float8\0",
+	[BF_KEY_BOOLEAN] = "boolean\0bool\0",
+	[BF_KEY_DATE] = "date\0",
+	[BF_KEY_TIME] = "time\0",
+	[BF_KEY_TIMETZ] = "timetz\0",
+	[BF_KEY_TIMESTAMP] = "timestamp\0timestamp without time zone\0",
+	[BF_KEY_TIMESTAMPTZ] = "timestamptz\0timestamp with time zone\0",
+	[BF_KEY_INTERVAL] = "interval\0",
+	[BF_KEY_INET] = "inet\0",
+	[BF_KEY_MACADDR] = "macaddr\0",
+	[BF_KEY_MACADDR8] = "macaddr8\0",
+	[BF_KEY_JSONB] = "jsonb\0",
 };
 
 static char *
@@ -44,7 +43,7 @@ static char *
 write_name(char *end, const uint8_t *key_type)
 {
 	if (key_type[0] < BF_KEY_ARRAY)
-		return write_text(end, scalar_names[key_type[0]][0]);
+		return write_text(end, scalar_names[key_type[0]]);
 	if (key_type[0] == BF_KEY_ARRAY)
 		return write_text(write_name(end, key_type + 1), "[]");
 
@@ -80,9 +79,9 @@ scalar_code(BfBytes words)
 {
 	for (BfKeyCode code = BF_KEY_NUMBER; code < BF_KEY_ARRAY; code++)
 	{
-		for (size_t i = 0; i < sizeof(*scalar_names) / sizeof(char *); i++)
+		for (const char *name = scalar_names[code]; *name != '\0'; name += strlen(name) + 1)
 		{
-			if (scalar_names[code][i] != NULL && bf_is_word(words, scalar_names[code][i]))
+			if (bf_is_word(words, name))
 				return code;
 		}
 	}

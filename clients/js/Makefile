@@ -13,7 +13,7 @@ vpath %.c $(folders)
 
 # Small code, but for the files that probe and that take the checksum.
 optimize = -Oz
-$(patsubst %,build/%.o,exports format kernels_scalar blocked): optimize = -Os
+$(patsubst %,build/%.o,exports format kernels_scalar): optimize = -Os
 
 dist/index.js: $(wildcard src/*.ts) tsconfig.json dist/wasm.js dist/LICENSE
 	npx tsc
@@ -25,9 +25,10 @@ dist/wasm.js: build/core.wasm | dist
 dist/LICENSE: $(root)LICENSE | dist
 	cp $< $@
 
+# Level 2 of link-time optimization inlines enough to add 3 kB.
 build/core.wasm: $(objects)
 	$(clang) -nostartfiles -Wl,--no-entry,--strip-debug,--stack-first,-z,stack-size=262144 \
-		-o build/linked.wasm $^
+		-Wl,--lto-O1 -o build/linked.wasm $^
 	wasm-opt -Os --low-memory-unused --strip-producers --strip-target-features \
 		-o $@ build/linked.wasm
 
