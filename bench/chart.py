@@ -29,8 +29,10 @@ def draw(rows: list[tuple[str, str, float]]) -> str:
     height = TOP + ROW_HEIGHT * len(rows) + 8
     faint = 'fill="#59636e" font-size="12"'
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
-        'font-family="sans-serif" font-size="14" fill="#1f2328">',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
+            'font-family="sans-serif" font-size="14" fill="#1f2328">'
+        ),
         f'<rect width="{WIDTH}" height="{height}" fill="white"/>',
         text(
             LABEL_WIDTH - 24,

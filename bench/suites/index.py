@@ -59,8 +59,10 @@ def time_contains(report: Report, key_type: str) -> None:
         ("in one query", f"SELECT count(*) FROM {absent} AS a WHERE {{}}"),
         (
             "one by one in PL/pgSQL",
-            f"DO $$ DECLARE a record; BEGIN FOR a IN TABLE {absent} LOOP "
-            "IF {} THEN NULL; END IF; END LOOP; END $$",
+            (
+                f"DO $$ DECLARE a record; BEGIN FOR a IN TABLE {absent} LOOP "
+                "IF {} THEN NULL; END IF; END LOOP; END $$"
+            ),
         ),
     ):
         report.compare(
