@@ -46,8 +46,15 @@ template <typename Allocator>
 using Blocked = boost::bloom::filter<int64_t, 1, boost::bloom::fast_multiblock32<8>, 0,
 									 boost::hash<int64_t>, Allocator>;
 
+template <typename Allocator>
+using Classic = boost::bloom::filter<int64_t, 7, boost::bloom::block<unsigned char, 1>, 0,
+									 boost::hash<int64_t>, Allocator>;
+
 } // namespace
 
 const Contender boost_blocked = contender<Blocked<std::allocator<unsigned char>>>("Boost.Bloom");
 const Contender boost_blocked_in_huge_pages =
 	contender<Blocked<HugePageAllocator<unsigned char>>>("Boost.Bloom in huge pages");
+const Contender boost_classic = contender<Classic<std::allocator<unsigned char>>>("Boost.Bloom");
+const Contender boost_classic_in_huge_pages =
+	contender<Classic<HugePageAllocator<unsigned char>>>("Boost.Bloom in huge pages");

@@ -24,6 +24,8 @@ extern "C"
 
 	extern const Contender boost_blocked;
 	extern const Contender boost_blocked_in_huge_pages;
+	extern const Contender boost_classic;
+	extern const Contender boost_classic_in_huge_pages;
 
 	/* The core's allocator, so that a rival can have it too. See core/memory.h. */
 	extern void bf_prefer_huge_pages(void *start, size_t size);

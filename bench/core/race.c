@@ -1,5 +1,6 @@
 /* Prints "work, contender, seconds a key" for each turn of each contender, separated by tabs. */
 #include <bloom.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -18,6 +19,8 @@
 
 /* libbloom takes minutes for more. */
 #define MAX_LIBBLOOM_KEYS 10000000
+
+static const BfKind *kind;
 
 static void
 require(bool holds, const char *what)
@@ -54,6 +57,7 @@ settings_for(size_t keys)
 {
 	BfSettings settings = bf_default_settings;
 
+	settings.kind = kind;
 	settings.capacity = keys;
 	return settings;
 }
@@ -164,16 +168,27 @@ take_turn(const Contender *contender, const int64_t *members, const int64_t *pro
 int
 main(int argc, char **argv)
 {
-	require(argc == 3, "read the arguments KEYS and ROUNDS");
+	require(argc == 4, "read the arguments KEYS, ROUNDS and KIND");
 
-	const Contender *contenders[] = {&core, &boost_blocked, &boost_blocked_in_huge_pages,
-									 &libbloom};
+	bool is_classic = strcmp(argv[3], bf_classic_kind.name) == 0;
+	const Contender *contenders[] = {
+		&core,
+		is_classic ? &boost_classic : &boost_blocked,
+		is_classic ? &boost_classic_in_huge_pages : &boost_blocked_in_huge_pages,
+		&libbloom,
+	};
+
+	kind = is_classic ? &bf_classic_kind : &bf_blocked_kind;
+
 	size_t count = strtoul(argv[1], NULL, 10);
 	int64_t *members = bf_host_alloc(NULL, 2 * count * sizeof(int64_t));
 	int64_t *probes = members + count;
 	BfSettings settings = settings_for(count);
 	BfShape shape;
 
+	/* A large filter gets fresh memory, not the small pages that a rival has left behind. */
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+	mallopt(M_TRIM_THRESHOLD, 64 << 20);
 	bf_choose_kernels();
 	require(count % 8 == 0 && bf_plan_first_layer(&settings, &shape) == BF_OK, "size the filter");
 	for (size_t i = 0; i < count; i++)
