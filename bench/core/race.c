@@ -146,7 +146,7 @@ static void
 take_turn(const Contender *contender, const int64_t *members, const int64_t *probes, size_t count,
 		  size_t bits)
 {
-	size_t repeats = BF_MAX(MIN_TIMED_KEYS / count, 1);
+	size_t repeats = (MIN_TIMED_KEYS + count) / (count + 1);
 	double building = 0, probing = 0;
 
 	for (size_t i = 0; i < repeats; i++)

@@ -30,10 +30,10 @@ typedef struct BfBytes
 typedef struct BfSettings
 {
 	const BfKind *kind;
-	BfOnFull on_full;
 	double fpr;
 	uint64_t capacity; /* 0: taken from the data, or replaced by `shape` */
 	BfShape shape; /* the first layer's, if it was asked for exactly; else zeros */
+	BfOnFull on_full;
 	BfBytes key_type; /* see key_type.h; empty until the first key */
 	BfBytes hash_key; /* empty: keys are hashed with XXH64 */
 } BfSettings;

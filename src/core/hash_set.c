@@ -331,6 +331,7 @@ bf_hash_set_dedupe(BfHashSet *set)
 static BfStatus
 split_into_buckets(BfHashSet *set)
 {
+	uint64_t *flat = set->flat;
 	size_t count = set->count;
 
 	set->buckets = bf_host_alloc(set->arena, sizeof(BfBuckets));
@@ -339,10 +340,12 @@ split_into_buckets(BfHashSet *set)
 	memset(set->buckets, 0, sizeof(BfBuckets));
 	set->count = 0;
 	set->tidy_at = count + MIN_TIDY_INTERVAL;
-	BF_TRY(scatter(set, set->flat, count));
-	bf_release(set->flat);
 	set->flat = NULL;
-	return BF_OK;
+
+	BfStatus status = scatter(set, flat, count);
+
+	bf_release(flat);
+	return status;
 }
 
 static BfStatus

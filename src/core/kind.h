@@ -156,11 +156,13 @@ bf_same_shape(BfShape a, BfShape b)
 	return a.bits == b.bits && a.hashes == b.hashes && a.variant == b.variant;
 }
 
+/* Without a source, the layer must be in memory. */
 static inline const uint8_t *
 bf_layer_read(const BfLayer *layer, BfSource *source, size_t offset, size_t size)
 {
-	return layer->data != NULL ? layer->data + offset
-							   : source->read(source, layer->offset + offset, size);
+	return layer->data != NULL || source == NULL
+			   ? layer->data + offset
+			   : source->read(source, layer->offset + offset, size);
 }
 
 /* A layer that owns a copy of `contents`, or zeros if that is NULL. */
