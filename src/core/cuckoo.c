@@ -13,6 +13,7 @@
 #include "core/memory.h"
 
 #define MAX_COPIES (2 * SLOTS)
+#define SLOTS_BETWEEN_POLLS (1U << 20)
 
 /* With fewer fingerprints, a large table would have nine keys with one entry. */
 #define MIN_WIDTH 7
@@ -114,8 +115,14 @@ measure(const BfLayer *layer)
 	uint32_t width = layer->shape.hashes;
 	uint64_t used = 0;
 
-	for (uint32_t bit = 0; bit < layer->shape.bits; bit += width)
-		used += bf_load_field(layer->data, bit, width) != 0;
+	for (uint32_t bit = 0; bit < layer->shape.bits;)
+	{
+		uint32_t end = bit + BF_MIN(layer->shape.bits - bit, SLOTS_BETWEEN_POLLS * width);
+
+		bf_host_poll();
+		for (; bit < end; bit += width)
+			used += bf_load_field(layer->data, bit, width) != 0;
+	}
 	return (BfLoad){.set_bits = used * width};
 }
 

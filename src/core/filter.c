@@ -40,6 +40,7 @@ bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count, bo
 		{
 			bool in_layer[BF_BATCH];
 
+			bf_host_poll();
 			kind->probe(&filter->layers[layer], hashes + start, batch, in_layer);
 			for (size_t i = 0; i < batch; i++)
 				maybe_present[start + i] |= in_layer[i];
@@ -106,7 +107,10 @@ bf_filter_cardinality(BfFilter *filter)
 	double keys = 0;
 
 	for (uint32_t i = 0; i < filter->layer_count; i++)
+	{
+		bf_host_poll();
 		keys += filter->settings.kind->cardinality(bf_measured_layer(filter, i));
+	}
 	return keys;
 }
 

@@ -51,8 +51,7 @@ bf_has_room_for(const BfFilter *filter, BfShape shape)
 static uint8_t *
 append(uint8_t *cursor, BfBytes bytes)
 {
-	if (bytes.size > 0)
-		memcpy(cursor, bytes.data, bytes.size);
+	bf_copy(cursor, bytes.data, bytes.size);
 	return cursor + bytes.size;
 }
 

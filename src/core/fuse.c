@@ -281,8 +281,8 @@ build(BfLayer *layer, const BfHashSet *hashes, double limit, void *arena)
 	{
 		layer->shape.variant = segment_bits(layer->shape) | seed << SEED_SHIFT;
 		graph.geometry = geometry_of(layer->shape);
-		memset(graph.sums, 0, slots * sizeof(uint64_t));
-		memset(graph.degrees, 0, slots);
+		bf_zero(graph.sums, slots * sizeof(uint64_t));
+		bf_zero(graph.degrees, slots);
 		status = bf_hash_set_visit(hashes, link_batch, &graph);
 		if (status == BF_OK && peel(graph) < hashes->count)
 			status = BF_FULL;

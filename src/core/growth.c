@@ -267,6 +267,7 @@ count_where_passing(BfFilter *filter, uint64_t *hashes, size_t *count)
 		bool passes[BF_BATCH];
 		size_t passing = 0, others = 0;
 
+		bf_host_poll();
 		filter->settings.kind->probe(&filter->layers[index], hashes, *count, passes);
 		for (size_t i = 0; i < *count; i++)
 		{

@@ -16,9 +16,8 @@ bf_new_layer(BfShape shape, const uint8_t *contents, void *arena, BfLayer *layer
 	layer->data = bf_alloc_table(arena, size + BF_LAYER_SLACK, &layer->allocation);
 	if (layer->data == NULL)
 		return BF_NO_MEMORY;
-	if (contents != NULL)
-		memcpy(layer->data, contents, size);
-	memset(layer->data + copied, 0, size + BF_LAYER_SLACK - copied);
+	bf_copy(layer->data, contents, copied);
+	bf_zero(layer->data + copied, size + BF_LAYER_SLACK - copied);
 	return BF_OK;
 }
 

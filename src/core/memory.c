@@ -4,16 +4,19 @@
 
 #include "core/memory.h"
 
-#include <stdint.h>
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
+
+#include "core/bytes.h"
 
 #define CACHE_LINE 64
 #define HUGE_PAGE ((size_t) 2 << 20)
 
 /* Below this a table stays in the first-level cache, and padding would only waste memory. */
 #define WORTH_ALIGNING 1024
+
+#define BYTES_BETWEEN_POLLS ((size_t) 32 << 20)
 
 static size_t
 distance_to_boundary(const void *address, size_t boundary)
@@ -48,4 +51,25 @@ bf_alloc_table(void *arena, size_t size, void **allocation)
 	start += distance_to_boundary(start, boundary);
 	bf_prefer_huge_pages(start, size);
 	return start;
+}
+
+void
+bf_copy(void *to, const void *from, size_t size)
+{
+	for (size_t done = 0; done < size; done += BYTES_BETWEEN_POLLS)
+	{
+		bf_host_poll();
+		memcpy((char *) to + done, (const char *) from + done,
+			   BF_MIN(size - done, BYTES_BETWEEN_POLLS));
+	}
+}
+
+void
+bf_zero(void *start, size_t size)
+{
+	for (size_t done = 0; done < size; done += BYTES_BETWEEN_POLLS)
+	{
+		bf_host_poll();
+		memset((char *) start + done, 0, BF_MIN(size - done, BYTES_BETWEEN_POLLS));
+	}
 }

@@ -22,6 +22,10 @@ extern void *bf_alloc_table(void *arena, size_t size, void **allocation);
 /* Asks for huge pages under a large buffer that has not been written yet. */
 extern void bf_prefer_huge_pages(void *start, size_t size);
 
+/* memcpy and memset that poll. The first write to hundreds of megabytes can take seconds. */
+extern void bf_copy(void *to, const void *from, size_t size);
+extern void bf_zero(void *start, size_t size);
+
 static inline void
 bf_release(void *allocation)
 {

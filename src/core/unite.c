@@ -92,6 +92,7 @@ take_layer(BfFilter *into, BfFilter *from, uint32_t next)
 	{
 		if (!bf_same_shape(into->layers[i].shape, layer->shape))
 			continue;
+		bf_host_poll();
 		if (!bf_counts_adds(into->settings.kind) &&
 			memcmp(into->layers[i].data, layer->data, bf_shape_bytes(layer->shape)) == 0)
 			return BF_OK;

@@ -4,10 +4,14 @@
 #include "common/hmac.h"
 #include "common/sha2.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 #include "type/key_encoding.h"
+
+/* Bytes to hash between checks for interrupts. */
+#define HMAC_STEP ((size_t) 1 << 20)
 
 static BfRoute
 choose_route(const BfSettings *settings, BfSqlType type)
@@ -110,10 +114,14 @@ keyed_hash(BfBytes hash_key, BfBytes encoded)
 {
 	pg_hmac_ctx *hmac = pg_hmac_create(PG_SHA256);
 	uint8 digest[PG_SHA256_DIGEST_LENGTH];
+	bool works = hmac != NULL && pg_hmac_init(hmac, hash_key.data, hash_key.size) == 0;
 
-	if (hmac == NULL || pg_hmac_init(hmac, hash_key.data, hash_key.size) < 0 ||
-		pg_hmac_update(hmac, encoded.data, encoded.size) < 0 ||
-		pg_hmac_final(hmac, digest, sizeof(digest)) < 0)
+	for (size_t done = 0; works && done < encoded.size; done += HMAC_STEP)
+	{
+		CHECK_FOR_INTERRUPTS();
+		works = pg_hmac_update(hmac, encoded.data + done, Min(encoded.size - done, HMAC_STEP)) == 0;
+	}
+	if (!works || pg_hmac_final(hmac, digest, sizeof(digest)) < 0)
 		elog(ERROR, "could not compute HMAC-SHA-256");
 	pg_hmac_free(hmac);
 	return bf_load64(digest);

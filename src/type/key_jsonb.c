@@ -19,6 +19,7 @@ compare_names(const void *left, const void *right)
 	BfBytes a = ((const Member *) left)->name;
 	BfBytes b = ((const Member *) right)->name;
 
+	CHECK_FOR_INTERRUPTS();
 	if (a.size != b.size)
 		return a.size < b.size ? -1 : 1;
 	return memcmp(a.data, b.data, a.size);
@@ -65,6 +66,7 @@ append_object(StringInfo out, JsonbIterator *iterator, uint32 count)
 	{
 		JsonbValue name;
 
+		CHECK_FOR_INTERRUPTS();
 		JsonbIteratorNext(&iterator, &name, true);
 		members[i].name = bf_encode_string(name.val.string.val, name.val.string.len);
 		JsonbIteratorNext(&iterator, &members[i].value, true);

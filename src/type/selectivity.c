@@ -5,6 +5,7 @@
 
 #include "access/htup_details.h"
 #include "catalog/pg_statistic.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -76,6 +77,14 @@ keys_in_subquery(PlannerInfo *root, Expr *filter, double *fpr)
 						 : -1;
 }
 
+/* Statistics can hold 20,000 values, and a filter 1,024 layers. */
+static bool
+may_contain(BfOpenFilter *open, Datum key)
+{
+	CHECK_FOR_INTERRUPTS();
+	return bf_open_filter_may_contain(open, key);
+}
+
 /* Refines `guess` with the histogram's bounds, a small sample, where they speak against it. */
 static double
 share_of_histogram(VariableStatData *column, BfOpenFilter *open, double guess)
@@ -87,7 +96,7 @@ share_of_histogram(VariableStatData *column, BfOpenFilter *open, double guess)
 						  ATTSTATSSLOT_VALUES))
 		return guess;
 	for (int i = 0; i < bounds.nvalues; i++)
-		passed += bf_open_filter_may_contain(open, bounds.values[i]);
+		passed += may_contain(open, bounds.values[i]);
 
 	double expected = guess * bounds.nvalues;
 
@@ -110,7 +119,7 @@ share_of_statistics(VariableStatData *column, BfOpenFilter *open, double distinc
 	{
 		for (int i = 0; i < common.nvalues; i++)
 		{
-			bool passes = bf_open_filter_may_contain(open, common.values[i]);
+			bool passes = may_contain(open, common.values[i]);
 
 			passing += passes ? common.numbers[i] : 0;
 			not_null -= common.numbers[i];
