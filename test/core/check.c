@@ -26,7 +26,7 @@ fail(const char *file, int line, const char *format, ...)
 	va_end(arguments);
 	fprintf(stderr, "\n  in %s, BF_TEST_SEED=%" PRIu64 "\n  %s\n", current_test, seed,
 			current_case);
-	_Exit(EXIT_FAILURE);
+	abort();
 }
 
 void

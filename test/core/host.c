@@ -21,7 +21,7 @@ void *
 bf_host_alloc(void *arena, size_t size)
 {
 	(void) arena;
-	if (host.fail_in > 0 && --host.fail_in == 0)
+	if ((host.fail_in > 0 && --host.fail_in == 0) || (host.largest > 0 && size > host.largest))
 		return NULL;
 
 	uint64_t *memory = allocate(sizeof(uint64_t) + size);

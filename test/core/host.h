@@ -9,6 +9,7 @@ typedef struct Host
 	size_t live_allocations;
 	size_t live_bytes;
 	size_t peak_bytes;
+	size_t largest; /* unless 0, larger allocations fail */
 	size_t fail_in; /* counts allocations down; the one that brings it to 0 fails */
 } Host;
 
