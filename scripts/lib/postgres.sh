@@ -32,6 +32,24 @@ as_server_user() (
 	exec "$@"
 )
 
+# stage_copy PG_CONFIG DESTDIR: copies an installation, and installs the extension in the copy.
+stage_copy() {
+	local PG_CONFIG=$1 bindir build dir
+
+	find_postgres
+
+	# The folder of programs may be /usr/bin, so take PostgreSQL's only.
+	bindir=$("$PG_CONFIG" --bindir)
+	mkdir -p "$2$bindir"
+	cp "$bindir"/{postgres,psql,pg*,*db} "$2$bindir"
+	for dir in "$("$PG_CONFIG" --pkglibdir)" "$("$PG_CONFIG" --sharedir)"; do
+		mkdir -p "$2$dir"
+		cp -RP "$dir/." "$2$dir"
+	done
+	locked_make "$build" -f ../../Makefile install PG_CONFIG="$PG_CONFIG" DESTDIR="$2"
+	((EUID != 0)) || chmod -R a+rX "$2"
+}
+
 # Copies the installation to a temporary folder, installs the extension there and puts the copy
 # first on PATH. PostgreSQL finds its files relative to its programs, so the copy stands alone.
 # It lies outside the checkout, which the server's user may be unable to read. Exports:
@@ -41,30 +59,18 @@ as_server_user() (
 #
 # Both go when the script exits, and so does any server with its data under BF_RUN.
 stage_postgres() {
-	local bindir dir
-
 	find_postgres
 	stage=$(mktemp -d "${BF_TMPDIR:-/tmp}/bloomfilter.XXXXXX")
 	export BF_DESTDIR=$stage/install BF_RUN=$stage/run
 	mkdir -m 700 "$BF_RUN"
 	trap remove_stage EXIT
 
-	# The folder of programs may be /usr/bin, so take PostgreSQL's only.
-	bindir=$("$PG_CONFIG" --bindir)
-	mkdir -p "$BF_DESTDIR$bindir"
-	cp "$bindir"/{postgres,psql,pg*,*db} "$BF_DESTDIR$bindir"
-	for dir in "$("$PG_CONFIG" --pkglibdir)" "$("$PG_CONFIG" --sharedir)"; do
-		mkdir -p "$BF_DESTDIR$dir"
-		cp -RP "$dir/." "$BF_DESTDIR$dir"
-	done
-	locked_make "$build" -f ../../Makefile install PG_CONFIG="$PG_CONFIG" DESTDIR="$BF_DESTDIR"
-
+	stage_copy "$PG_CONFIG" "$BF_DESTDIR"
 	if ((EUID == 0)); then
 		chmod a+rx "$stage"
-		chmod -R a+rX "$BF_DESTDIR"
 		chown nobody "$BF_RUN"
 	fi
-	PATH=$BF_DESTDIR$bindir:$PATH
+	PATH=$BF_DESTDIR$("$PG_CONFIG" --bindir):$PATH
 
 	# These would lead a client to some other server.
 	unset PGDATA PGDATABASE PGHOST PGHOSTADDR PGPORT PGSERVICE PGUSER

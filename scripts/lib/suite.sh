@@ -70,3 +70,26 @@ run_regress() {
 		echo "  cp ${output#"$root/"}/results/NAME.out $expected/"
 	fi
 }
+
+# run_tap DIR [OPTION...]: runs `tests` in DIR with prove, on the staged PostgreSQL.
+run_tap() {
+	local name tools
+
+	install_packages perl libipc-run-perl
+	claim_output
+
+	# The tests run as the server's user, and so from a copy of test/ and of the manual.
+	tar -C "$root" -c test docs README.md | as_server_user tar -x
+	as_server_user mkdir -p tmp_check/log
+	tools=$(test_tools)
+
+	# Up to PostgreSQL 15 the modules read TESTDIR, and from 16 TESTDATADIR and TESTLOGDIR.
+	export TESTDIR=$BF_RUN TESTDATADIR=$BF_RUN/tmp_check TESTLOGDIR=$BF_RUN/tmp_check/log
+	export PG_REGRESS=$tools/regress/pg_regress
+
+	for name in "${tests[@]}"; do
+		record "$name" as_server_user prove -I "$tools/perl" "${@:2}" "$1/$name.pl"
+	done
+	cp -R "$TESTLOGDIR/." "$output"
+	echo "Logs are in ${output#"$root/"}"
+}

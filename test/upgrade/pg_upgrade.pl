@@ -1,0 +1,55 @@
+# pg_upgrade keeps stored filters and index pages as they are, and the new server reads both.
+use strict;
+use warnings;
+
+use FindBin;
+use lib "$FindBin::RealBin/../t/lib";
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Operations qw(start_node as_owner fill_shop shop_contents check_shop);
+
+my $old = start_node('old', install_path => $ENV{BF_OLD_INSTALL});
+my $indexes = q{
+	SELECT md5(bf.bf_index_export(name)::text), (bf.bf_index_info(name)).layers
+	FROM unnest('{order_ids, order_codes, shard_ids}'::text[]) AS name};
+
+fill_shop($old);
+
+my $contents = shop_contents($old);
+my $index_contents = as_owner($old, $indexes);
+my $old_version = as_owner($old, 'SHOW server_version_num');
+my $has_checksums = as_owner($old, 'SHOW data_checksums') eq 'on';
+
+$old->stop;
+
+my $new = PostgreSQL::Test::Cluster->new('new');
+
+# Whether initdb turns checksums on depends on the version.
+$new->init(extra => [ '--encoding=UTF8', '--locale=C' ]);
+run_log([ 'pg_checksums', '--no-sync', $has_checksums ? '--enable' : '--disable', $new->data_dir ]);
+
+command_ok(
+	[   'pg_upgrade',
+		'--old-bindir' => "$ENV{BF_OLD_INSTALL}/bin",
+		'--old-datadir' => $old->data_dir,
+		'--old-port' => $old->port,
+		'--new-datadir' => $new->data_dir,
+		'--new-port' => $new->port,
+		'--socketdir' => $new->host
+	],
+	'pg_upgrade');
+
+# Only a failure leaves these logs.
+diag slurp_file($_) =~ /^pg_restore: error: .*\n/mg
+  for glob $new->data_dir . '/pg_upgrade_output.d/*/log/*.log';
+$new->start;
+
+cmp_ok(as_owner($new, 'SHOW server_version_num'), '>', $old_version, 'the server is newer');
+is(as_owner($new, $indexes), $index_contents, 'indexes have the same bits and layers');
+check_shop($new, 'shop', $contents, 'upgraded');
+
+as_owner($new, 'REINDEX SCHEMA public; REFRESH MATERIALIZED VIEW kept');
+check_shop($new, 'shop', $contents, 'rebuilt');
+
+done_testing();
