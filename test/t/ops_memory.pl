@@ -75,6 +75,7 @@ sub in_a_loop
 			ignored boolean;
 			early numeric;
 		BEGIN
+			PERFORM memory();
 			FOR f IN TABLE filters LOOP
 				FOR i IN 1 .. $calls / 2 LOOP
 					$statement;
