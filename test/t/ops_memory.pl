@@ -74,15 +74,17 @@ sub in_a_loop
 			f record;
 			ignored boolean;
 			early numeric;
+			late numeric;
 		BEGIN
-			PERFORM memory();
 			FOR f IN TABLE filters LOOP
 				FOR i IN 1 .. $calls / 2 LOOP
 					$statement;
-					IF i = $calls / 10 THEN early := coalesce(early, memory()); END IF;
+					CONTINUE WHEN i NOT IN ($calls / 10, $calls / 2);
+					late := memory();
+					early := coalesce(early, late);
 				END LOOP;
 			END LOOP;
-			RETURN memory() - early;
+			RETURN late - early;
 		END \$\$;
 		SELECT pg_temp.growth()};
 }
