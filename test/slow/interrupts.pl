@@ -34,6 +34,7 @@ my $asker =
   IPC::Run::start([ 'psql', '-Xq', '-o', '/dev/null', '-f', $script, $node->connstr('shop') ]);
 
 # The backend makes its inputs first, and logs the name of each call before it makes that.
+# Results are dropped, since the server would copy them without a check.
 sub check_calls
 {
 	my ($subject, $inputs, %calls) = @_;
@@ -41,7 +42,7 @@ sub check_calls
 	return unless is_wanted($subject);
 
 	my $offset = -s $node->logfile;
-	my $body = join '', map { "RAISE LOG 'call: $_'; PERFORM $calls{$_};" } sort keys %calls;
+	my $body = join '', map { "RAISE LOG 'call: $_'; PERFORM ($calls{$_}) IS NULL;" } sort keys %calls;
 	my (%silence, $call, $last);
 
 	as_owner($node, "DO \$\$ DECLARE $inputs; BEGIN $body RAISE LOG 'call: none'; END \$\$");
@@ -80,7 +81,7 @@ for my $kind (sort keys %largest)
 check_calls(
 	'largest bytes', "f bloomfilter := bf_add(bf_create($largest{blocked}), 1); hex text := f",
 	input => 'hex::bloomfilter',
-	output => 'bf_out(f) IS NULL',
+	output => 'bf_out(f)',
 	cast => 'f::bytea::bloomfilter');
 
 check_calls(
