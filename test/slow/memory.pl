@@ -3,7 +3,6 @@ use strict;
 use warnings;
 
 use FindBin;
-use lib "$FindBin::RealBin/../t/lib";
 
 $ENV{CALLS} = 10_000_000;
-do "$FindBin::RealBin/../t/ops_memory.pl" or die $@ || $!;
+exec $^X, (map { "-I$_" } @INC), "$FindBin::RealBin/../t/ops_memory.pl" or die $!;
