@@ -1,7 +1,7 @@
-"""bf_contains, called for each row by the executor, with the filter arriving in every way."""
+"""bf_contains, by pages and for each row, with the filter arriving in every way."""
 
-from database import KEYS, ROWS, Session
-from harness import Job, Report, faster, within
+from database import KEYS, MODES, ROWS, Session
+from harness import Job, Report, faster, race, within
 
 from suites.build import per_row
 
@@ -15,21 +15,26 @@ def store_filter(session: Session, key_type: str, keys: int) -> str:
 
 
 def time_rows(report: Report) -> None:
-    session = per_row()
+    by_page, by_row = Session(), per_row()
     for key_type in KEYS:
-        table = session.keys_table(key_type)
-        for keys, label in ((MEMBERS, "280 kB filter, 2% present"), (ROWS, "13 MB, all present")):
-            stored = store_filter(session, key_type, keys)
-            bound = session.run(
+        table = by_row.keys_table(key_type)
+        sizes = {MEMBERS: "280 kB, 2% present", ROWS: "13 MB, all present"}
+        for keys, label in ({10_000: "14 kB, 0.1% present"} | sizes).items():
+            stored = store_filter(by_row, key_type, keys)
+
+            # The comparison passes as many rows as the filter has keys.
+            bound = by_row.run(
                 f"SELECT quote_literal(key) FROM (SELECT key FROM {table} LIMIT 10000) AS sample "
                 f"ORDER BY key OFFSET {10000 * keys // ROWS - 1}"
             )
             scan = f"SELECT count(*) FROM {table} WHERE"
-            report.compare(
-                f"`bf_contains`, {key_type}, {label}",
-                session.job(f"{scan} bf_contains((SELECT f FROM {stored}), key)"),
-                {"`key < constant`": (session.job(f"{scan} key < {bound}"), within(1.25))},
+            probe = f"{scan} bf_contains((SELECT f FROM {stored}), key)"
+            *ours, compared = race(
+                by_page.job(probe), by_row.job(probe), by_row.job(f"{scan} key < {bound}")
             )
+            for plan, times in zip(("default plan", "for each row"), ours, strict=True):
+                work = f"`bf_contains`, {key_type}, {label}, {plan}"
+                report.times(work, "`key < constant`", times, compared, within(1.25))
 
 
 def time_one_probe(report: Report) -> None:
@@ -55,13 +60,14 @@ def spellings(session: Session, table: str, stored: str) -> dict[str, Job]:
         session.set("plan_cache_mode", "auto")
 
     return {
-        "a stored row": session.job(f"{count}, {stored} WHERE f @> key"),
-        "a CTE": session.job(
+        "a stored row": session.job(f"SELECT count(*) FROM {stored}, {table} WHERE f @> key"),
+        "a materialized CTE": session.job(
             f"WITH c AS MATERIALIZED (SELECT f::bytea || '' AS b FROM {stored}), "
             f"d AS MATERIALIZED (SELECT b::bloomfilter AS f FROM c) {count}, d WHERE f @> key"
         ),
+        "a CTE": session.job(f"WITH c AS (TABLE {stored}) {count}, c WHERE f @> key"),
         "a join column": session.job(
-            f"{count} JOIN (SELECT f FROM {stored} LIMIT 1) AS s ON f @> key"
+            f"{count} JOIN {stored} ON f @> key"
         ),
         "a bind parameter": session.job(f"{count} WHERE %b @> key", value),
         "a bind parameter, generic plan": generic_plan,
@@ -76,16 +82,16 @@ def time_spellings(report: Report, session: Session, label: str) -> None:
     table = session.keys_table("bigint")
     stored = store_filter(session, "bigint", ROWS)
     subquery = session.job(f"SELECT count(*) FROM {table} WHERE (SELECT f FROM {stored}) @> key")
-    for name, job in spellings(session, table, stored).items():
-        report.compare(
-            f"A 13 MB filter as {name}, {label}",
-            job,
-            {"a scalar subquery": (subquery, within(1.3))},
-        )
+    jobs = spellings(session, table, stored)
+    theirs, *ours = race(subquery, *jobs.values())
+    for name, times in zip(jobs, ours, strict=True):
+        work = f"A 13 MB filter as {name}, {label}"
+        report.times(work, "a scalar subquery", times, theirs, within(1.3))
 
 
 def run(report: Report) -> None:
     time_rows(report)
     time_one_probe(report)
-    time_spellings(report, per_row(), "serial")
-    time_spellings(report, per_row(workers=2), "parallel")
+    time_spellings(report, per_row(), "for each row")
+    for mode, workers in MODES.items():
+        time_spellings(report, Session(workers), mode)
