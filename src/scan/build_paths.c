@@ -8,6 +8,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
+#include "utils/selfuncs.h"
 
 #include "scan/page_keys.h"
 #include "scan/scan.h"
@@ -17,6 +18,9 @@
 /* The share of cpu_tuple_cost that a row is spared when it goes into a filter without being formed.
  */
 #define SPARED_ROW_SHARE 0.75
+
+/* The share of parallel_tuple_cost that it takes to hand a distinct hash to the leader. */
+#define HANDED_OVER_SHARE 0.06
 
 static create_upper_paths_hook_type next_upper_hook;
 
@@ -108,6 +112,23 @@ build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *havin
 	return &custom->path;
 }
 
+/* Without a capacity, workers can only gather hashes. The leader does the rest, for all of them. */
+static Cost
+handover_cost(PlannerInfo *root, RelOptInfo *table, List *calls)
+{
+	double keys = 0;
+	ListCell *cell;
+
+	foreach(cell, calls)
+	{
+		List *arguments = get_tlist_exprs(lfirst_node(Aggref, cell)->args, false);
+
+		if (list_length(arguments) == 1)
+			keys += estimate_num_groups(root, arguments, table->rows, NULL, NULL);
+	}
+	return keys * HANDED_OVER_SHARE * parallel_tuple_cost;
+}
+
 static void
 add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table,
 						GroupPathExtraData *extra)
@@ -124,6 +145,8 @@ add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table
 
 	if (part == NULL || !part->parallel_safe)
 		return;
+	part->total_cost += handover_cost(root, table, linitial(((CustomPath *) part)->custom_private));
+	part->startup_cost = part->total_cost;
 
 	Path *gather = (Path *) create_gather_path(root, parts, part, parts->reltarget, NULL, &rows);
 
