@@ -66,9 +66,7 @@ def spellings(session: Session, table: str, stored: str) -> dict[str, Job]:
             f"d AS MATERIALIZED (SELECT b::bloomfilter AS f FROM c) {count}, d WHERE f @> key"
         ),
         "a CTE": session.job(f"WITH c AS (TABLE {stored}) {count}, c WHERE f @> key"),
-        "a join column": session.job(
-            f"{count} JOIN {stored} ON f @> key"
-        ),
+        "a join column": session.job(f"{count} JOIN {stored} ON f @> key"),
         "a bind parameter": session.job(f"{count} WHERE %b @> key", value),
         "a bind parameter, generic plan": generic_plan,
         "a PL/pgSQL variable": session.job(

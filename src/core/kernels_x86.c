@@ -8,7 +8,8 @@
 
 #include <immintrin.h>
 
-#define KERNEL __attribute__((target("avx2,bmi2")))
+#define AVX2 "avx2,bmi2"
+#define KERNEL __attribute__((target(AVX2)))
 
 KERNEL static inline __m256i
 load_block(const void *block)
@@ -226,7 +227,7 @@ run_pipeline(Pipeline pipe, size_t count)
 {
 	Place ring[RING];
 	size_t grouped = count - count % GROUP;
-	uint64_t rest[GROUP];
+	uint64_t rest[GROUP] = {0};
 
 	hash_one_by_one(pipe.keys + grouped, count - grouped, rest);
 	prime(pipe.blocks, pipe.block_count, rest, count - grouped);
@@ -259,18 +260,20 @@ has_avx512(void)
 	return has_avx2() && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
-#define DEFINE_KERNELS(set, attributes, multiply) \
-	attributes static void hash_##set(const int64_t *keys, size_t count, uint64_t *hashes) \
+#define DEFINE_KERNELS(set, features, multiply) \
+	__attribute__((target(features))) static void hash_##set(const int64_t *keys, size_t count, \
+															 uint64_t *hashes) \
 	{ \
 		hash_in_lanes(keys, count, hashes, multiply); \
 	} \
-	attributes static void insert_##set(uint8_t *blocks, uint32_t block_count, \
-										const int64_t *keys, size_t count) \
+	__attribute__((target(features))) static void insert_##set( \
+		uint8_t *blocks, uint32_t block_count, const int64_t *keys, size_t count) \
 	{ \
 		run_pipeline((Pipeline){blocks, block_count, keys, true, NULL, multiply}, count); \
 	} \
-	attributes static void probe_##set(const uint8_t *blocks, uint32_t block_count, \
-									   const int64_t *keys, size_t count, bool *passes) \
+	__attribute__((target(features))) static void probe_##set( \
+		const uint8_t *blocks, uint32_t block_count, const int64_t *keys, size_t count, \
+		bool *passes) \
 	{ \
 		run_pipeline((Pipeline){(uint8_t *) blocks, block_count, keys, false, passes, multiply}, \
 					 count); \
@@ -287,8 +290,7 @@ has_avx512(void)
 		.measure = measure, \
 	}
 
-DEFINE_KERNELS(avx2, KERNEL, multiply_by_halves);
-DEFINE_KERNELS(avx512, __attribute__((target("avx2,bmi2,avx512f,avx512dq,avx512vl"))),
-			   multiply_whole);
+DEFINE_KERNELS(avx2, AVX2, multiply_by_halves);
+DEFINE_KERNELS(avx512, AVX2 ",avx512f,avx512dq,avx512vl", multiply_whole);
 
 #endif

@@ -144,6 +144,12 @@ hash_any_key(const BfHasher *hasher, Datum key)
 	return bf_hash_encoded(hasher->settings, encoded);
 }
 
+static inline __attribute__((nonnull)) uint64
+hash_uuid(const void *uuid)
+{
+	return bf_hash_bytes(uuid, UUID_LEN);
+}
+
 /* Flattened, so that XXH64 is compiled for a UUID's known length. */
 __attribute__((flatten)) uint64
 bf_encode_and_hash(const BfHasher *hasher, Datum key)
@@ -151,31 +157,34 @@ bf_encode_and_hash(const BfHasher *hasher, Datum key)
 	struct varlena *value = (struct varlena *) DatumGetPointer(key);
 
 	if (hasher->route == BF_ROUTE_UUID)
-		return bf_hash_bytes(DatumGetUUIDP(key)->data, UUID_LEN);
+		return hash_uuid(DatumGetPointer(key));
 	if (hasher->route == BF_ROUTE_VARLENA && !VARATT_IS_EXTERNAL(value) &&
 		!VARATT_IS_COMPRESSED(value))
 		return bf_hash_bytes(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 	return hash_any_key(hasher, key);
 }
 
-/* A loop for each route, in which the route is a constant. */
-#define STAGE_ALL(known_route) \
-	case known_route: \
-		for (int i = 0; i < count; i++) \
-			staged[i] = bf_stage_key(&(BfHasher){.route = known_route}, keys[i]); \
-		return
+/* `route` is a constant, for a loop of its own. */
+static pg_attribute_always_inline void
+stage_by_route(BfRoute route, const Datum *keys, int count, uint64_t *staged)
+{
+	for (int i = 0; i < count; i++)
+		staged[i] = route == BF_ROUTE_UUID ? hash_uuid(DatumGetPointer(keys[i]))
+										   : bf_stage_key(&(BfHasher){.route = route}, keys[i]);
+}
 
 __attribute__((flatten)) void
 bf_stage_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged)
 {
-	switch (hasher->route)
+	if (hasher->route == BF_ROUTE_INT64)
+		stage_by_route(BF_ROUTE_INT64, keys, count, staged);
+	else if (hasher->route == BF_ROUTE_INT32)
+		stage_by_route(BF_ROUTE_INT32, keys, count, staged);
+	else if (hasher->route == BF_ROUTE_UUID)
+		stage_by_route(BF_ROUTE_UUID, keys, count, staged);
+	else
 	{
-		STAGE_ALL(BF_ROUTE_INT16);
-		STAGE_ALL(BF_ROUTE_INT32);
-		STAGE_ALL(BF_ROUTE_INT64);
-		STAGE_ALL(BF_ROUTE_UUID);
-		default:
-			for (int i = 0; i < count; i++)
-				staged[i] = bf_encode_and_hash(hasher, keys[i]);
+		for (int i = 0; i < count; i++)
+			staged[i] = bf_stage_key(hasher, keys[i]);
 	}
 }
