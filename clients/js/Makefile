@@ -11,9 +11,10 @@ objects := $(patsubst %.c,build/%.o,$(notdir $(wildcard $(folders:=/*.c))))
 clang := clang --target=wasm32-wasi --sysroot=$(WASI_SYSROOT)
 vpath %.c $(folders)
 
-# Small code, but for the files that probe and that take the checksum.
+# Small code, but for the checksum and the test of a block.
 optimize = -Oz
-$(patsubst %,build/%.o,exports format kernels_scalar): optimize = -Os
+build/format.o: optimize = -Os
+build/kernels_scalar.o: optimize = -O2
 
 dist/index.js: $(wildcard src/*.ts) tsconfig.json dist/wasm.js dist/LICENSE
 	npx tsc

@@ -74,10 +74,11 @@ const compiled = new WebAssembly.Module(Uint8Array.from(atob(base64), (c) => c.c
 const textEncoder = new TextEncoder();
 const textDecoder = new TextDecoder();
 
-/** Writes UTF-8 from unit `start` on, after as many ASCII ones. Returns the size of it all. */
-function writeUtf8(text: string, start: number, bytes: Uint8Array): number {
-  let size = start;
-  for (let i = start; i < text.length; i++) {
+/** Returns the size in bytes. */
+function writeUtf8(text: string, bytes: Uint8Array): number {
+  if (text.length > MAX_LOOPED_TEXT) return textEncoder.encodeInto(text, bytes).written;
+  let size = 0;
+  for (let i = 0; i < text.length; i++) {
     const unit = text.charCodeAt(i);
     if (unit < 0x80) {
       bytes[size++] = unit;
@@ -101,8 +102,7 @@ export class Core {
 
   readonly wasm: Exports;
   readonly #slots: Pointer;
-  #inputBytes: Uint8Array = new Uint8Array();
-  #inputWords = new Int32Array();
+  #input: Uint8Array = new Uint8Array();
 
   /** Frees a filter's memory once it is unreachable. After the last one, the instance goes too. */
   readonly filters = new FinalizationRegistry<Pointer>((loaded) => {
@@ -184,27 +184,9 @@ export class Core {
     return data.length;
   }
 
-  /**
-   * Writes text of up to MAX_SHORT_TEXT units to the fixed input buffer, and returns its size.
-   * ASCII goes in four characters at a time.
-   */
+  /** Writes text of up to MAX_SHORT_TEXT units to the fixed input buffer, and returns its size. */
   writeShortText(text: string): number {
-    if (this.#inputWords.length === 0) {
-      this.#inputBytes = this.bytes(this.#slots + INPUT_OFFSET, INPUT_SIZE);
-      this.#inputWords = new Int32Array(this.#buffer, this.#slots + INPUT_OFFSET, INPUT_SIZE / 4);
-    }
-    if (text.length > MAX_LOOPED_TEXT)
-      return textEncoder.encodeInto(text, this.#inputBytes).written;
-    const words = this.#inputWords;
-    let at = 0;
-    for (; at + 4 <= text.length; at += 4) {
-      const a = text.charCodeAt(at);
-      const b = text.charCodeAt(at + 1);
-      const c = text.charCodeAt(at + 2);
-      const d = text.charCodeAt(at + 3);
-      if ((a | b | c | d) >= 0x80) break;
-      words[at >> 2] = a | (b << 8) | (c << 16) | (d << 24);
-    }
-    return writeUtf8(text, at, this.#inputBytes);
+    if (this.#input.length === 0) this.#input = this.bytes(this.#slots + INPUT_OFFSET, INPUT_SIZE);
+    return writeUtf8(text, this.#input);
   }
 }
