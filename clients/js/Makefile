@@ -30,8 +30,8 @@ dist/LICENSE: $(root)LICENSE | dist
 build/core.wasm: $(objects)
 	$(clang) -nostartfiles -Wl,--no-entry,--strip-debug,--stack-first,-z,stack-size=262144 \
 		-Wl,--lto-O1 -o build/linked.wasm $^
-	wasm-opt -Os --low-memory-unused --strip-producers --strip-target-features \
-		-o $@ build/linked.wasm
+	wasm-opt --flatten --rereloop -Oz -Oz --low-memory-unused --zero-filled-memory \
+		--strip-producers --strip-target-features -o $@ build/linked.wasm
 
 # A module has one thread.
 build/%.o: %.c $(wildcard $(folders:=/*.h)) build/xxhash.h Makefile
