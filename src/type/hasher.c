@@ -144,7 +144,7 @@ hash_any_key(const BfHasher *hasher, Datum key)
 	return bf_hash_encoded(hasher->settings, encoded);
 }
 
-static inline __attribute__((nonnull)) uint64
+static inline uint64
 hash_uuid(const void *uuid)
 {
 	return bf_hash_bytes(uuid, UUID_LEN);
