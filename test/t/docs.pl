@@ -23,7 +23,8 @@ for my $page ('README.md', glob 'docs/*.md')
 	my $setup = "test/docs/$name.sql";
 	my @expected;
 
-	next unless $sql;
+	# That page needs three servers, and shards.pl runs its recipes.
+	next if !$sql || $name eq 'shards';
 	$sql =~ s/; +-- returns (.*)/push @expected, $1; ";\n\\echo $mark"/ge;
 	$node->safe_psql('postgres', qq{CREATE DATABASE "$name"});
 	$node->safe_psql($name, 'CREATE EXTENSION bloomfilter') unless $sql =~ /CREATE EXTENSION bloomfilter/;

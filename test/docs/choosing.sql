@@ -1,0 +1,1 @@
+CREATE TABLE revoked AS SELECT 'token-1' AS token;

@@ -1,0 +1,1 @@
+CREATE TABLE customers AS SELECT 1 AS id;
