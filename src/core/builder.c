@@ -5,7 +5,8 @@
 #include "core/growth.h"
 #include "core/unite.h"
 
-/* The most hashes that wait for a first layer of known size (512 kB), and for a later one (32 MB).
+/*
+ * The most hashes that wait for a first layer of known size (512 kB), and for a later one (32 MB).
  */
 #define MAX_WAITING_FOR_FIRST ((size_t) 1 << 16)
 #define MAX_WAITING_FOR_NEXT ((size_t) 1 << 22)
@@ -186,7 +187,8 @@ bf_builder_merge_layers(BfBuilder *builder, BfFilter *part)
 	return BF_OK;
 }
 
-/* No layer but the first may fill yet: the rest of the budget belongs to the parts still to come.
+/*
+ * No layer but the first may fill yet: the rest of the budget belongs to the parts still to come.
  */
 BfStatus
 bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count)

@@ -29,7 +29,8 @@ extern BfStatus bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t coun
 /* Adds any number of integer keys. The filter must have no hash key. */
 extern BfStatus bf_builder_add_int64(BfBuilder *builder, const int64_t *keys, size_t count);
 
-/* These two take in a copy of another part: first its filter, then its waiting hashes in batches.
+/*
+ * These two take in a copy of another part: first its filter, then its waiting hashes in batches.
  */
 extern BfStatus bf_builder_merge_layers(BfBuilder *builder, BfFilter *part);
 extern BfStatus bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count);

@@ -116,7 +116,8 @@ may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
 	return true;
 }
 
-/* Tests one cell of every key, then the next of those still standing: no branch waits for memory.
+/*
+ * Tests one cell of every key, then the next of those still standing: no branch waits for memory.
  */
 static void
 probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)

@@ -1,4 +1,5 @@
-/* A filter in memory: settings, and layers of one kind. A key may be present if any layer has it.
+/*
+ * A filter in memory: settings, and layers of one kind. A key may be present if any layer has it.
  */
 #ifndef BF_FILTER_H
 #define BF_FILTER_H

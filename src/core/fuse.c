@@ -110,7 +110,8 @@ rough_log2(uint64_t number)
 	return whole - 1 + (double) number / (double) (UINT64_C(1) << whole);
 }
 
-/* The paper's sizes: segments of 2^(2.25 + log(keys) / log(3.33)), and 1.125 slots a key or more.
+/*
+ * The paper's sizes: segments of 2^(2.25 + log(keys) / log(3.33)), and 1.125 slots a key or more.
  */
 static bool
 plan(uint64_t keys, double fpr, double budget, BfShape *shape)

@@ -72,7 +72,8 @@ bf_plan_first_layer(const BfSettings *settings, BfShape *shape)
 	return bf_has_room_for(&empty, *shape) ? BF_OK : BF_TOO_LARGE;
 }
 
-/* Growth never comes within a millionth of a ceiling; only a union does, and it may have the next.
+/*
+ * Growth never comes within a millionth of a ceiling; only a union does, and it may have the next.
  */
 static double
 ceiling_above(double rate, double fpr)
@@ -127,8 +128,10 @@ sure_room_within(const BfSettings *settings, BfShape shape, double limit)
 	if (limit >= bf_first_layer_budget(settings))
 		return settings->capacity;
 
-	/* An answer a few percent short costs little, and a small layer is cheaper watched than
-	 * planned. */
+	/*
+	 * An answer a few percent short costs little, and a small layer is cheaper watched than
+	 * planned.
+	 */
 	while (too_many - fits > BF_MAX(settings->capacity / 32, BF_BATCH))
 	{
 		uint64_t middle = fits + (too_many - fits) / 2;

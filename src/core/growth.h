@@ -28,7 +28,8 @@ extern double bf_rate_ceiling(BfFilter *filter);
 /* Appends a layer of the size that the settings ask for: the first, as a rule. */
 extern BfStatus bf_open_sized_layer(BfFilter *filter, uint32_t parts);
 
-/* Appends a layer for at least `keys` more keys, or fails with BF_FULL if the filter may not grow.
+/*
+ * Appends a layer for at least `keys` more keys, or fails with BF_FULL if the filter may not grow.
  */
 extern BfStatus bf_open_next_layer(BfFilter *filter, uint32_t parts, uint64_t keys);
 

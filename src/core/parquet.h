@@ -1,4 +1,5 @@
-/* A filter as Parquet stores one: a BloomFilterHeader in Thrift's compact protocol, then a bitset.
+/*
+ * A filter as Parquet stores one: a BloomFilterHeader in Thrift's compact protocol, then a bitset.
  */
 #ifndef BF_PARQUET_H
 #define BF_PARQUET_H

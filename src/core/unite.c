@@ -118,7 +118,8 @@ bf_unite(BfFilter *into, BfFilter *from)
 	return BF_OK;
 }
 
-/* An empty filter must be able to open its first layer, which settings from a union may not allow.
+/*
+ * An empty filter must be able to open its first layer, which settings from a union may not allow.
  */
 static void
 make_empty(BfFilter *filter)

@@ -183,7 +183,8 @@ build_all(ScanState *node)
 static TupleTableSlot *
 next_row(CustomScanState *node)
 {
-	/* As ExecScan does, but this node has no table whose changed row a recheck could stand in for.
+	/*
+	 * As ExecScan does, but this node has no table whose changed row a recheck could stand in for.
 	 */
 	ExprContext *context = node->ss.ps.ps_ExprContext;
 

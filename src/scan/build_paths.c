@@ -15,7 +15,8 @@
 #include "scan/scan_paths.h"
 #include "type/planner.h"
 
-/* The share of cpu_tuple_cost that a row is spared when it goes into a filter without being formed.
+/*
+ * The share of cpu_tuple_cost that a row is spared when it goes into a filter without being formed.
  */
 #define SPARED_ROW_SHARE 0.75
 

@@ -12,8 +12,10 @@ typedef struct BfColumn
 	AttrNumber number;
 	struct BfStorage *storage; /* of this column and those before it */
 
-	/* In a tuple without NULLs, the last column up to this one whose place is known, and that
-	 * place. */
+	/*
+	 * In a tuple without NULLs, the last column up to this one whose place is known, and that
+	 * place.
+	 */
 	int anchor;
 	uint32 anchor_offset;
 

@@ -36,7 +36,8 @@ bf_join_bits_add(BfJoinBits *bits, int64 key)
 	bits->keys[bits->key_count++] = key;
 }
 
-/* What one process has gathered, as bytes for the others: its blocks if it has any, else its keys.
+/*
+ * What one process has gathered, as bytes for the others: its blocks if it has any, else its keys.
  */
 extern BfBytes bf_join_bits_export(BfJoinBits *bits, bool *are_blocks);
 extern void bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks);

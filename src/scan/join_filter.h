@@ -60,7 +60,8 @@ extern const CustomScanMethods bf_collect_methods;
 
 typedef struct BfCollector BfCollector;
 
-/* The filter of the join's present hash table. NULL while there is none: every row must then pass.
+/*
+ * The filter of the join's present hash table. NULL while there is none: every row must then pass.
  */
 extern const BfJoinBits *bf_collected_filter(BfCollector *collector);
 

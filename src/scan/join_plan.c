@@ -286,8 +286,10 @@ estimated_rows(Oid relation)
 	return rows;
 }
 
-/* Makes a filter of the inner `keys` of `source`, for scans beneath one side of `join`, if it can
- * pay. */
+/*
+ * Makes a filter of the inner `keys` of `source`, for scans beneath one side of `join`, if it can
+ * pay.
+ */
 static void
 add_filter(Rewrite *rewrite, HashJoin *source, List *keys, const HashJoin *join, BfJoinSide side,
 		   List *targets)

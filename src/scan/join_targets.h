@@ -32,7 +32,8 @@ typedef struct BfJoinKeyPlace
 	int key;
 } BfJoinKeyPlace;
 
-/* The keys of lower joins that every outer row of `join` has matched, with the value of its `key`.
+/*
+ * The keys of lower joins that every outer row of `join` has matched, with the value of its `key`.
  */
 extern List *bf_matched_keys(HashJoin *join, int key);
 

@@ -1,4 +1,5 @@
-/* Stages (see type/hasher.h) the keys of a page's rows, where the key is a column or a row of them.
+/*
+ * Stages (see type/hasher.h) the keys of a page's rows, where the key is a column or a row of them.
  */
 #ifndef BF_SCAN_PAGE_KEYS_H
 #define BF_SCAN_PAGE_KEYS_H

@@ -88,7 +88,8 @@ open_for(ProbeFilter *filter, int probes)
 	if (filter->copy != NULL)
 		return filter->copy;
 
-	/* More pages will follow this one, so a stored filter is loaded sooner than for its keys alone.
+	/*
+	 * More pages will follow this one, so a stored filter is loaded sooner than for its keys alone.
 	 */
 	BfOpenFilter *open =
 		bf_open_filter(filter->cache, filter->value, (size_t) probes * PAGES_AHEAD);

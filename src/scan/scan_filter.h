@@ -36,7 +36,8 @@ struct BfScanFilter
 
 	double cost; /* of a test, relative to one of an integer */
 
-	/* Kept by the scan. The recent counts fade, so that the order of filters can follow the data.
+	/*
+	 * Kept by the scan. The recent counts fade, so that the order of filters can follow the data.
 	 */
 	BfVerdict verdict;
 	bool reached; /* has a row met the conditions before this one, since the last restart? */

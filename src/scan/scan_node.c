@@ -21,7 +21,8 @@ plan_of(const BfScanState *scan)
 	return (CustomScan *) scan->custom.ss.ps.plan;
 }
 
-/* Before 16 the server gives every custom scan a virtual slot, and compiles expressions for that.
+/*
+ * Before 16 the server gives every custom scan a virtual slot, and compiles expressions for that.
  */
 static void
 use_buffer_slot(ScanState *scan)

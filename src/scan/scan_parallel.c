@@ -1,4 +1,5 @@
-/* A parallel Bloom Scan's shared memory: the filters' counters, then the server's own scan state.
+/*
+ * A parallel Bloom Scan's shared memory: the filters' counters, then the server's own scan state.
  */
 #include "scan/scan_node.h"
 

@@ -12,7 +12,8 @@
 #include "scan/scan.h"
 #include "scan/scan_node.h"
 
-/* Shares of the usual cost that a batch still pays: for a row that is not formed, and for a probe.
+/*
+ * Shares of the usual cost that a batch still pays: for a row that is not formed, and for a probe.
  */
 #define UNFORMED_ROW_SHARE 0.25
 #define BATCHED_PROBE_SHARE 0.3
@@ -184,7 +185,8 @@ bf_scan_workers(RelOptInfo *table)
 	return compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather);
 }
 
-/* The sets of other relations that can supply the table with filters: each alone, and all at once.
+/*
+ * The sets of other relations that can supply the table with filters: each alone, and all at once.
  */
 static List *
 filter_suppliers(PlannerInfo *root, RelOptInfo *table)

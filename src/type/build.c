@@ -104,7 +104,8 @@ write_hashes(void *context, const uint64_t *hashes, size_t count)
 	return BF_OK;
 }
 
-/* The filter's size in 4 bytes, the filter, then the waiting hashes in this machine's byte order.
+/*
+ * The filter's size in 4 bytes, the filter, then the waiting hashes in this machine's byte order.
  */
 bytea *
 bf_build_serialize(BfBuild *build)

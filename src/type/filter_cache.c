@@ -45,7 +45,8 @@ bf_new_filter_cache(MemoryContext context, BfSqlType key_type)
 	return cache;
 }
 
-/* Keeps a copy of the header, which `prefix` must cover. After an error, `open` matches no value.
+/*
+ * Keeps a copy of the header, which `prefix` must cover. After an error, `open` matches no value.
  */
 static void
 open_header(BfOpenFilter *open, BfBytes prefix, size_t size, BfSqlType key_type,

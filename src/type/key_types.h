@@ -1,4 +1,5 @@
-/* Which SQL types can be keys, and the key type (core/key_type.h) that a filter records for each.
+/*
+ * Which SQL types can be keys, and the key type (core/key_type.h) that a filter records for each.
  */
 #ifndef BF_TYPE_KEY_TYPES_H
 #define BF_TYPE_KEY_TYPES_H
@@ -20,7 +21,8 @@ typedef struct BfSqlType
 	BfKeyCode code;
 } BfSqlType;
 
-/* Fails for a type or collation that cannot be a key. Members of arrays and rows are not examined.
+/*
+ * Fails for a type or collation that cannot be a key. Members of arrays and rows are not examined.
  */
 extern BfSqlType bf_sql_type(Oid type, Oid collation);
 

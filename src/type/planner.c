@@ -1,4 +1,5 @@
-/* The support function of probes, and their one rewrite: a filter is computed once, not each row.
+/*
+ * The support function of probes, and their one rewrite: a filter is computed once, not each row.
  */
 #include "type/planner.h"
 
@@ -156,7 +157,8 @@ is_worth_hoisting(PlannerInfo *root, Expr *filter)
 		   !contain_volatile_functions((Node *) filter) && !expression_returns_set((Node *) filter);
 }
 
-/* Equal calls must stay equal, or GROUP BY would no longer match them. So they share an InitPlan.
+/*
+ * Equal calls must stay equal, or GROUP BY would no longer match them. So they share an InitPlan.
  */
 static Expr *
 find_hoisted(PlannerInfo *root, Expr *filter)

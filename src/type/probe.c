@@ -1,5 +1,7 @@
-/* bf_contains, its operators and its batch form; bf_count; and bf_shard, which tells where to
- * probe. */
+/*
+ * bf_contains, its operators and its batch form; bf_count; and bf_shard, which tells where to
+ * probe.
+ */
 #include "type/compat.h"
 
 #include "access/tupmacs.h"

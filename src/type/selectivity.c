@@ -141,7 +141,8 @@ share_of_visible_filter(Datum datum, VariableStatData *column, BfSqlType type, d
 	Datum whole = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
 	BfFilter filter = bf_filter_from_datum(whole);
 
-	/* Planning must raise no error about a value, and must not show one that the user may not read.
+	/*
+	 * Planning must raise no error about a value, and must not show one that the user may not read.
 	 */
 	if (HeapTupleIsValid(column->statsTuple) && column->acl_ok &&
 		bf_always_hashes(&filter.settings, type) && getBaseType(column->atttype) == type.oid)

@@ -223,7 +223,8 @@ fuse_is_built_from_any_number_of_keys(void)
 	CHECK(retried > 0);
 }
 
-/* Hashes that differ only in bits that pick no slot: more of them than a slot's degree can count.
+/*
+ * Hashes that differ only in bits that pick no slot: more of them than a slot's degree can count.
  */
 static void
 fuse_is_built_from_hashes_chosen_to_collide(void)

@@ -20,7 +20,8 @@ extern bool bf_py_utf8(PyObject *text, BfBytes *utf8);
 extern bool bf_py_encode_and_hash(BfEncoder *encoder, const BfSettings *settings, PyObject *key,
 								  uint64_t *hash);
 
-/* Hashes an ASCII str or a small int with no encoder. Returns false, and raises nothing, otherwise.
+/*
+ * Hashes an ASCII str or a small int with no encoder. Returns false, and raises nothing, otherwise.
  */
 static inline bool
 bf_py_hash_directly(const BfSettings *settings, PyObject *key, uint64_t *hash)
