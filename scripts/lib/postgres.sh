@@ -65,6 +65,9 @@ stage_postgres() {
 	mkdir -m 700 "$BF_RUN"
 	trap remove_stage EXIT
 
+	# Make repeats the signal that its process group gets, and a second one would cut that short.
+	trap 'trap "" HUP TERM; exit 1' HUP TERM
+
 	stage_copy "$PG_CONFIG" "$BF_DESTDIR"
 	if ((EUID == 0)); then
 		chmod a+rx "$stage"
