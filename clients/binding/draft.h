@@ -4,27 +4,14 @@
 
 #include "binding/encoder.h"
 #include "core/builder.h"
-
-/* In the order of bf_create's arguments, which is also the order in which to set them. */
-typedef enum BfSetting
-{
-	BF_SET_CAPACITY,
-	BF_SET_FPR,
-	BF_SET_KIND,
-	BF_SET_ON_FULL,
-	BF_SET_KEY_TYPE,
-	BF_SET_HASH_KEY,
-	BF_SET_BITS,
-	BF_SET_HASHES,
-	BF_SETTING_COUNT
-} BfSetting;
+#include "core/request.h"
 
 /* Must not move. Call init, set, start, add and finish, and at any point release. */
 typedef struct BfDraft
 {
+	BfRequest request;
 	BfBuilder builder;
 	BfFilter result;
-	bool has_on_full;
 	BfKeyType key_type;
 	uint8_t hash_key[BF_MAX_HASH_KEY_SIZE];
 	size_t staged_count;
@@ -34,12 +21,13 @@ typedef struct BfDraft
 static inline BfSettings *
 bf_draft_settings(BfDraft *draft)
 {
-	return &draft->builder.filter.settings;
+	return &draft->request.settings;
 }
 
 extern void bf_draft_init(BfDraft *draft);
-extern bool bf_draft_set_number(BfDraft *draft, BfSetting setting, double number);
-extern bool bf_draft_set_bytes(BfDraft *draft, BfSetting setting, BfBytes bytes);
+
+/* As bf_request_set, but a key type is given by name, and nothing is borrowed. */
+extern bool bf_draft_set(BfDraft *draft, BfSetting setting, BfArgument argument);
 extern bool bf_draft_start(BfDraft *draft);
 
 /* Takes the key type from the encoder of the first key, unless there is one. */

@@ -6,10 +6,10 @@
 #include "binding/failure.h"
 #include "binding/literals.h"
 #include "core/hash.h"
+#include "core/key_bits.h"
 #include "core/memory.h"
 
 #define MEMBER_PREFIX_SIZE 4
-#define NULL_MEMBER UINT32_MAX
 #define DAYS_FROM_1970_TO_2000 10957
 
 void
@@ -149,22 +149,18 @@ put_real(BfEncoder *encoder, double number)
 	/* Drivers read a real's text as a double. This one alone then rounds to its neighbour. */
 	float real =
 		fabs(number) == 7.038531e-26 ? copysignf(7.038531e-26F, (float) number) : (float) number;
-	uint32_t bits;
 
 	if ((isinf(real) && !isinf(number)) || (real == 0 && number != 0))
 		return bf_fail(BF_FAULT_VALUE, "{} is out of range for the key type real");
-	memcpy(&bits, &real, sizeof(bits));
-	return put_bits(encoder, BF_KEY_REAL, isnan(real) ? 0x7fc00000 : real == 0 ? 0 : bits, 4);
+	return put_bits(encoder, BF_KEY_REAL, bf_real_key_bits(real), 4);
 }
 
 bool
 bf_put_float(BfEncoder *encoder, double number)
 {
-	uint64_t bits = number == 0 ? 0 : bf_double_bits(number);
-
 	if (bf_expected_code(encoder) == BF_KEY_REAL)
 		return put_real(encoder, number);
-	return put_bits(encoder, BF_KEY_DOUBLE, isnan(number) ? UINT64_C(0x7ff8000000000000) : bits, 8);
+	return put_bits(encoder, BF_KEY_DOUBLE, bf_double_key_bits(number), 8);
 }
 
 bool
@@ -254,7 +250,7 @@ bf_put_null(BfEncoder *encoder)
 
 	if (end == NULL)
 		return false;
-	bf_store32(end - MEMBER_PREFIX_SIZE, NULL_MEMBER);
+	bf_store32(end - MEMBER_PREFIX_SIZE, BF_NULL_MEMBER);
 	encoder->next_type +=
 		bf_key_type_size(encoder->key_type.data + encoder->next_type, BF_MAX_KEY_TYPE_SIZE);
 	return true;

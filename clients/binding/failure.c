@@ -16,8 +16,8 @@ append_char(char character)
 		bf_failure.message[bf_failure.size++] = character;
 }
 
-void
-bf_failure_append(const char *text)
+static void
+append_text(const char *text)
 {
 	while (*text != '\0')
 		append_char(*text++);
@@ -44,7 +44,7 @@ bf_fail(BfFault fault, const char *format, ...)
 		if (*format != '%')
 			append_char(*format);
 		else if (*++format == 's')
-			bf_failure_append(va_arg(arguments, const char *));
+			append_text(va_arg(arguments, const char *));
 		else
 			append_number(va_arg(arguments, unsigned));
 	}
@@ -90,6 +90,63 @@ bf_built(BfStatus status)
 }
 
 bool
+bf_refuse_count(const char *name, uint32_t most)
+{
+	return bf_fail(BF_FAULT_VALUE, "%s must be a whole number from 1 to %u, not {}", name, most);
+}
+
+static bool
+refuse_kind(void)
+{
+	bf_fail(BF_FAULT_VALUE, "kind {} is not recognized: give one of ");
+	for (const BfKind *const *kind = bf_kinds; *kind != NULL; kind++)
+	{
+		append_text(kind > bf_kinds ? ", " : "");
+		append_text((*kind)->name);
+	}
+	return false;
+}
+
+bool
+bf_granted(BfStatus status, const BfSettings *settings, BfArgument given)
+{
+	const BfFault fault = BF_FAULT_VALUE;
+
+	switch (status)
+	{
+		case BF_CAPACITY_TOO_LOW:
+		case BF_CAPACITY_TOO_HIGH:
+			return bf_fail(fault, "capacity must be from 1 to 2^40, not {}: give the number of "
+								  "distinct keys, or leave it out");
+		case BF_FPR_OUT_OF_RANGE:
+			return bf_fail(fault, "fpr must be at least 1e-10 and below 1, not {}: give 0.01 to "
+								  "let one absent key in a hundred pass");
+		case BF_UNKNOWN_KIND:
+			return refuse_kind();
+		case BF_UNKNOWN_ON_FULL:
+			return bf_fail(fault,
+						   "{} is not what a full filter can do: give grow, error or saturate");
+		case BF_HASH_KEY_OUT_OF_RANGE:
+			return bf_fail(fault, "a hash key must be 1 to %u bytes long, not %u",
+						   BF_MAX_HASH_KEY_SIZE, (unsigned) given.bytes.size);
+		case BF_BITS_OUT_OF_RANGE:
+			return bf_refuse_count("bits", BF_MAX_EXACT_BITS);
+		case BF_BITS_WITH_CAPACITY:
+			return bf_fail(fault, "capacity and bits cannot both be given: leave one out");
+		case BF_HASHES_OUT_OF_RANGE:
+			return bf_refuse_count("hashes", BF_MAX_EXACT_HASHES);
+		case BF_HASHES_WITHOUT_BITS:
+			return bf_fail(fault, "hashes requires bits: give both, or neither");
+		case BF_IMPOSSIBLE_SHAPE:
+			return bf_fail(fault, "a %s filter cannot have bits %u and hashes %u. %s",
+						   settings->kind->name, settings->shape.bits, settings->shape.hashes,
+						   settings->kind->shape_rule);
+		default:
+			return bf_built(status);
+	}
+}
+
+bool
 bf_validated(BfStatus status, BfBytes value)
 {
 	const BfFault fault = BF_FAULT_INVALID_FILTER;
@@ -121,6 +178,6 @@ bf_validated(BfStatus status, BfBytes value)
 		default:
 			bf_fail(fault, "the filter's header is invalid");
 	}
-	bf_failure_append(": it was cut short or damaged, so fetch it again");
+	append_text(": it was cut short or damaged, so fetch it again");
 	return false;
 }

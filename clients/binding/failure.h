@@ -5,7 +5,7 @@
 #ifndef BF_BINDING_FAILURE_H
 #define BF_BINDING_FAILURE_H
 
-#include "core/filter.h"
+#include "core/request.h"
 
 /* Each language maps these to its own exceptions, in this order. */
 typedef enum BfFault
@@ -28,11 +28,14 @@ extern _Thread_local BfFailure bf_failure;
 /* Returns false. The format knows only %s and %u: printf would be a quarter of the wasm module. */
 extern bool bf_fail(BfFault fault, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Lengthens the message of the last failure. */
-extern void bf_failure_append(const char *text);
+/* Fails, for a number that bf_is_count has refused. */
+extern bool bf_refuse_count(const char *name, uint32_t most);
 
 /* Whether `status` is BF_OK. If not, words it. */
 extern bool bf_built(BfStatus status);
+
+/* The same for the status of a request with these settings, whose last argument was `given`. */
+extern bool bf_granted(BfStatus status, const BfSettings *settings, BfArgument given);
 
 /* The same for the status of validating `value`. */
 extern bool bf_validated(BfStatus status, BfBytes value);

@@ -1,7 +1,8 @@
 #include "binding/literals.h"
 
+#include "binding/digits.h"
 #include "binding/failure.h"
-#include "binding/scan.h"
+#include "core/key_bits.h"
 
 /* The range of numeric, as powers of ten. */
 #define HIGHEST_POWER 131071
@@ -144,7 +145,8 @@ bf_encode_decimal(const BfDecimal *decimal, uint8_t *encoding)
 		return sizeof(bits);
 	}
 
-	size_t size = emit_text(encoding, 0, decimal->negative ? "numeric:-" : "numeric:");
+	size_t size =
+		emit_text(encoding, 0, decimal->negative ? BF_DECIMAL_PREFIX "-" : BF_DECIMAL_PREFIX);
 
 	if (decimal->special != NULL)
 		return emit_text(encoding, size, decimal->special);

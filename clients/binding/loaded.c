@@ -1,11 +1,8 @@
 #include "binding/loaded.h"
 
-#include <math.h>
-
+#include "binding/digits.h"
 #include "binding/failure.h"
-#include "binding/scan.h"
 #include "core/format.h"
-#include "core/growth.h"
 #include "core/memory.h"
 
 #define MAGIC "BLMF"
@@ -84,40 +81,4 @@ bf_loaded_release(BfLoaded *loaded)
 {
 	bf_filter_clear(&loaded->filter);
 	bf_release(loaded->allocation);
-}
-
-void
-bf_describe(BfFilter *filter, BfInfo *info)
-{
-	const BfSettings *settings = &filter->settings;
-	BfShape first = {0};
-	double bits = 0, set_bits = 0;
-
-	for (uint32_t i = 0; i < filter->layer_count; i++)
-	{
-		bits += filter->layers[i].shape.bits;
-		set_bits += (double) bf_measured_layer(filter, i)->load.set_bits;
-	}
-	if (filter->layer_count > 0)
-		first = filter->layers[0].shape;
-	else if ((settings->capacity > 0 || settings->shape.bits > 0) &&
-			 bf_plan_first_layer(settings, &first) == BF_OK)
-		bits = first.bits;
-
-	*info = (BfInfo){
-		.capacity = (double) settings->capacity,
-		.target_fpr = settings->fpr,
-		.keyed = settings->hash_key.size > 0,
-		.layers = filter->layer_count,
-		.bits = bits,
-		.hashes = first.hashes,
-		.bytes = (double) bf_written_size(filter),
-		.fill = bits > 0 ? set_bits / bits : 0,
-		.cardinality = round(bf_filter_cardinality(filter)),
-		.fpr = bf_filter_rate(filter),
-		.kind = settings->kind->name,
-		.on_full = bf_on_full_names[settings->on_full],
-	};
-	if (settings->key_type.size > 0)
-		bf_name_key_type(settings->key_type.data, info->key_type);
 }

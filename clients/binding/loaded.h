@@ -2,7 +2,7 @@
 #ifndef BF_BINDING_LOADED_H
 #define BF_BINDING_LOADED_H
 
-#include "binding/names.h"
+#include "core/filter.h"
 
 typedef struct BfLoaded
 {
@@ -11,15 +11,6 @@ typedef struct BfLoaded
 	size_t size;
 	void *allocation;
 } BfLoaded;
-
-/* The row of bf_info. Where that has NULL, this has 0 or an empty string. */
-typedef struct BfInfo
-{
-	double capacity, target_fpr, keyed, layers, bits, hashes, bytes, fill, cardinality, fpr;
-	const char *kind;
-	const char *on_full;
-	BfKeyTypeName key_type;
-} BfInfo;
 
 /* Given at least its first bytes: is this a filter's binary form, as opposed to text? */
 extern bool bf_is_binary(BfBytes start);
@@ -37,7 +28,5 @@ extern bool bf_decode_hex(BfBytes text, uint8_t *value, size_t *size);
 extern bool bf_loaded_reserve(BfLoaded *loaded, const uint8_t *start, size_t size);
 extern bool bf_loaded_open(BfLoaded *loaded);
 extern void bf_loaded_release(BfLoaded *loaded);
-
-extern void bf_describe(BfFilter *filter, BfInfo *info);
 
 #endif

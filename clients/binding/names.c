@@ -1,66 +1,33 @@
 #include "binding/names.h"
 
 #include "binding/failure.h"
-#include "binding/scan.h"
+#include "core/text.h"
 
-const char *const bf_on_full_names[] = {
-	[BF_ON_FULL_ERROR] = "error",
-	[BF_ON_FULL_GROW] = "grow",
-	[BF_ON_FULL_SATURATE] = "saturate",
+/* The other SQL names of each class. */
+static const struct
+{
+	const char *name;
+	BfKeyCode code;
+} aliases[] = {
+	{"decimal", BF_KEY_NUMBER},
+	{"bigint", BF_KEY_NUMBER},
+	{"integer", BF_KEY_NUMBER},
+	{"smallint", BF_KEY_NUMBER},
+	{"int", BF_KEY_NUMBER},
+	{"int8", BF_KEY_NUMBER},
+	{"int4", BF_KEY_NUMBER},
+	{"int2", BF_KEY_NUMBER},
+	{"varchar", BF_KEY_TEXT},
+	{"character varying", BF_KEY_TEXT},
+	{"name", BF_KEY_TEXT},
+	{"char", BF_KEY_CHAR},
+	{"character", BF_KEY_CHAR},
+	{"float4", BF_KEY_REAL},
+	{"float8", BF_KEY_DOUBLE},
+	{"bool", BF_KEY_BOOLEAN},
+	{"timestamp without time zone", BF_KEY_TIMESTAMP},
+	{"timestamp with time zone", BF_KEY_TIMESTAMPTZ},
 };
-
-/* Lists that end with an empty name. The first of each is the one that bf_info gives. */
-static const char *const scalar_names[BF_KEY_ARRAY] = {
-	[BF_KEY_NUMBER] = "numeric\0decimal\0bigint\0integer\0smallint\0int\0int8\0int4\0",
-	[BF_KEY_TEXT] = "text\0varchar\0character varying\0name\0",
-	[BF_KEY_CHAR] = "bpchar\0char\0character\0",
-	[BF_KEY_BYTEA] = "bytea\0",
-	[BF_KEY_UUID] = "uuid\0",
-	[BF_KEY_REAL] = "real\0float4\0",
-	[BF_KEY_DOUBLE] = "double precision\0float8\0",
-	[BF_KEY_BOOLEAN] = "boolean\0bool\0",
-	[BF_KEY_DATE] = "date\0",
-	[BF_KEY_TIME] = "time\0",
-	[BF_KEY_TIMETZ] = "timetz\0",
-	[BF_KEY_TIMESTAMP] = "timestamp\0timestamp without time zone\0",
-	[BF_KEY_TIMESTAMPTZ] = "timestamptz\0timestamp with time zone\0",
-	[BF_KEY_INTERVAL] = "interval\0",
-	[BF_KEY_INET] = "inet\0",
-	[BF_KEY_MACADDR] = "macaddr\0",
-	[BF_KEY_MACADDR8] = "macaddr8\0",
-	[BF_KEY_JSONB] = "jsonb\0",
-};
-
-static char *
-write_text(char *end, const char *text)
-{
-	while (*text != '\0')
-		*end++ = *text++;
-	return end;
-}
-
-static char *
-write_name(char *end, const uint8_t *key_type)
-{
-	if (key_type[0] < BF_KEY_ARRAY)
-		return write_text(end, scalar_names[key_type[0]]);
-	if (key_type[0] == BF_KEY_ARRAY)
-		return write_text(write_name(end, key_type + 1), "[]");
-
-	const uint8_t *field = key_type + 2;
-
-	end = write_text(end, "(");
-	for (int i = 0; i < key_type[1]; i++, field += bf_key_type_size(field, BF_MAX_KEY_TYPE_SIZE))
-		end = write_name(write_text(end, i > 0 ? ", " : ""), field);
-	return write_text(end, ")");
-}
-
-const char *
-bf_name_key_type(const uint8_t *key_type, BfKeyTypeName name)
-{
-	*write_name(name, key_type) = '\0';
-	return name;
-}
 
 /* Takes everything before the next bracket or comma. */
 static BfBytes
@@ -79,11 +46,13 @@ scalar_code(BfBytes words)
 {
 	for (BfKeyCode code = BF_KEY_NUMBER; code < BF_KEY_ARRAY; code++)
 	{
-		for (const char *name = scalar_names[code]; *name != '\0'; name += strlen(name) + 1)
-		{
-			if (bf_is_word(words, name))
-				return code;
-		}
+		if (bf_is_word(words, bf_scalar_key_names[code]))
+			return code;
+	}
+	for (size_t i = 0; i < sizeof(aliases) / sizeof(aliases[0]); i++)
+	{
+		if (bf_is_word(words, aliases[i].name))
+			return aliases[i].code;
 	}
 	return BF_KEY_NONE;
 }

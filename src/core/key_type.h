@@ -40,4 +40,12 @@ typedef enum BfKeyCode
 /* The size of the key type at `type`, or 0 if no well-formed one ends within `limit` bytes. */
 extern size_t bf_key_type_size(const uint8_t *type, size_t limit);
 
+/* Each byte of a key type gives at most "double precision, ". */
+typedef char BfKeyTypeName[18 * BF_MAX_KEY_TYPE_SIZE + 1];
+
+extern const char *const bf_scalar_key_names[BF_KEY_ARRAY];
+
+/* Writes the name of a well-formed key type, such as "(numeric, text[])", and returns `name`. */
+extern const char *bf_name_key_type(const uint8_t *key_type, BfKeyTypeName name);
+
 #endif

@@ -26,6 +26,19 @@ typedef enum BfStatus
 	BF_BAD_KEY_TYPE,
 	BF_BAD_LAYER,
 
+	/* Settings that a user asked for, and cannot have. */
+	BF_CAPACITY_TOO_LOW,
+	BF_CAPACITY_TOO_HIGH,
+	BF_FPR_OUT_OF_RANGE,
+	BF_UNKNOWN_KIND,
+	BF_UNKNOWN_ON_FULL,
+	BF_HASH_KEY_OUT_OF_RANGE, /* its size */
+	BF_BITS_OUT_OF_RANGE,
+	BF_BITS_WITH_CAPACITY,
+	BF_HASHES_OUT_OF_RANGE,
+	BF_HASHES_WITHOUT_BITS,
+	BF_IMPOSSIBLE_SHAPE, /* for the kind */
+
 	/* What a kind cannot do. */
 	BF_CANNOT_ADD,
 	BF_CANNOT_COUNT, /* nor remove */

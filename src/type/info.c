@@ -5,9 +5,9 @@
 
 #include "utils/builtins.h"
 
-#include "core/format.h"
+#include "core/info.h"
+#include "core/request.h"
 #include "type/key_types.h"
-#include "type/settings.h"
 
 PG_FUNCTION_INFO_V1(bf_cardinality);
 Datum
@@ -51,25 +51,7 @@ bf_info(PG_FUNCTION_ARGS)
 {
 	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
 	const BfSettings *settings = &filter.settings;
-	BfShape first = {0};
-	int64 bits = 0;
-	uint64 set_bits = 0;
-
-	for (uint32 i = 0; i < filter.layer_count; i++)
-	{
-		bits += filter.layers[i].shape.bits;
-		set_bits += bf_measured_layer(&filter, i)->load.set_bits;
-	}
-
-	/* An empty filter shows the layer that its first key will get, if that is known. */
-	if (filter.layer_count > 0)
-		first = filter.layers[0].shape;
-	else if (settings->capacity > 0 || settings->shape.bits > 0)
-	{
-		first = bf_first_shape(settings);
-		bits = first.bits;
-	}
-
+	BfInfo info = bf_filter_info(&filter);
 	bool typed = settings->key_type.size > 0;
 	Datum values[INFO_COLUMNS] = {
 		[INFO_KIND] = CStringGetTextDatum(settings->kind->name),
@@ -80,18 +62,18 @@ bf_info(PG_FUNCTION_ARGS)
 		[INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
 		[INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
 		[INFO_LAYERS] = Int32GetDatum((int32) filter.layer_count),
-		[INFO_BITS] = Int64GetDatum(bits),
-		[INFO_HASHES] = Int32GetDatum((int32) first.hashes),
-		[INFO_BYTES] = Int64GetDatum((int64) bf_written_size(&filter)),
-		[INFO_FILL] = Float8GetDatum(bits > 0 ? (double) set_bits / (double) bits : 0),
-		[INFO_CARDINALITY] = Float8GetDatum(round(bf_filter_cardinality(&filter))),
-		[INFO_FPR] = Float8GetDatum(bf_filter_rate(&filter)),
+		[INFO_BITS] = Int64GetDatum((int64) info.bits),
+		[INFO_HASHES] = Int32GetDatum((int32) info.hashes),
+		[INFO_BYTES] = Int64GetDatum((int64) info.bytes),
+		[INFO_FILL] = Float8GetDatum(info.fill),
+		[INFO_CARDINALITY] = Float8GetDatum(info.cardinality),
+		[INFO_FPR] = Float8GetDatum(info.fpr),
 	};
 	bool nulls[INFO_COLUMNS] = {
 		[INFO_KEY_TYPE] = !typed,
 		[INFO_CAPACITY] = settings->capacity == 0,
-		[INFO_BITS] = bits == 0,
-		[INFO_HASHES] = bits == 0,
+		[INFO_BITS] = info.bits == 0,
+		[INFO_HASHES] = info.bits == 0,
 	};
 
 	return bf_result_row(fcinfo, values, nulls);

@@ -11,28 +11,27 @@
 
 static const struct
 {
-	const char *name;
 	Oid type;
 	PGFunction input;
 } scalar_types[BF_KEY_ARRAY] = {
-	[BF_KEY_NUMBER] = {"numeric", NUMERICOID, numeric_in},
-	[BF_KEY_TEXT] = {"text", TEXTOID, textin},
-	[BF_KEY_CHAR] = {"bpchar", BPCHAROID, bpcharin},
-	[BF_KEY_BYTEA] = {"bytea", BYTEAOID, byteain},
-	[BF_KEY_UUID] = {"uuid", UUIDOID, uuid_in},
-	[BF_KEY_REAL] = {"real", FLOAT4OID, float4in},
-	[BF_KEY_DOUBLE] = {"double precision", FLOAT8OID, float8in},
-	[BF_KEY_BOOLEAN] = {"boolean", BOOLOID, boolin},
-	[BF_KEY_DATE] = {"date", DATEOID, date_in},
-	[BF_KEY_TIME] = {"time", TIMEOID, time_in},
-	[BF_KEY_TIMETZ] = {"timetz", TIMETZOID, timetz_in},
-	[BF_KEY_TIMESTAMP] = {"timestamp", TIMESTAMPOID, timestamp_in},
-	[BF_KEY_TIMESTAMPTZ] = {"timestamptz", TIMESTAMPTZOID, timestamptz_in},
-	[BF_KEY_INTERVAL] = {"interval", INTERVALOID, interval_in},
-	[BF_KEY_INET] = {"inet", INETOID, inet_in},
-	[BF_KEY_MACADDR] = {"macaddr", MACADDROID, macaddr_in},
-	[BF_KEY_MACADDR8] = {"macaddr8", MACADDR8OID, macaddr8_in},
-	[BF_KEY_JSONB] = {"jsonb", JSONBOID, jsonb_in},
+	[BF_KEY_NUMBER] = {NUMERICOID, numeric_in},
+	[BF_KEY_TEXT] = {TEXTOID, textin},
+	[BF_KEY_CHAR] = {BPCHAROID, bpcharin},
+	[BF_KEY_BYTEA] = {BYTEAOID, byteain},
+	[BF_KEY_UUID] = {UUIDOID, uuid_in},
+	[BF_KEY_REAL] = {FLOAT4OID, float4in},
+	[BF_KEY_DOUBLE] = {FLOAT8OID, float8in},
+	[BF_KEY_BOOLEAN] = {BOOLOID, boolin},
+	[BF_KEY_DATE] = {DATEOID, date_in},
+	[BF_KEY_TIME] = {TIMEOID, time_in},
+	[BF_KEY_TIMETZ] = {TIMETZOID, timetz_in},
+	[BF_KEY_TIMESTAMP] = {TIMESTAMPOID, timestamp_in},
+	[BF_KEY_TIMESTAMPTZ] = {TIMESTAMPTZOID, timestamptz_in},
+	[BF_KEY_INTERVAL] = {INTERVALOID, interval_in},
+	[BF_KEY_INET] = {INETOID, inet_in},
+	[BF_KEY_MACADDR] = {MACADDROID, macaddr_in},
+	[BF_KEY_MACADDR8] = {MACADDR8OID, macaddr8_in},
+	[BF_KEY_JSONB] = {JSONBOID, jsonb_in},
 };
 
 Oid
@@ -223,18 +222,9 @@ bf_key_type_of(BfSqlType type, const Datum *value)
 const char *
 bf_key_type_name(const uint8 *key_type)
 {
-	if (key_type[0] < BF_KEY_ARRAY)
-		return scalar_types[key_type[0]].name;
-	if (key_type[0] == BF_KEY_ARRAY)
-		return psprintf("%s[]", bf_key_type_name(key_type + 1));
+	BfKeyTypeName name;
 
-	StringInfoData name;
-	const uint8 *field = key_type + 2;
-
-	initStringInfo(&name);
-	for (int i = 0; i < key_type[1]; i++, field += bf_key_type_size(field, BF_MAX_KEY_TYPE_SIZE))
-		appendStringInfo(&name, "%s%s", i > 0 ? ", " : "", bf_key_type_name(field));
-	return psprintf("(%s)", name.data);
+	return pstrdup(bf_name_key_type(key_type, name));
 }
 
 bool

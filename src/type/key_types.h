@@ -38,6 +38,7 @@ extern BfSqlType bf_argument_type(FunctionCallInfo fcinfo, int argument);
  */
 extern BfBytes bf_key_type_of(BfSqlType type, const Datum *value);
 
+/* In the current memory context. */
 extern const char *bf_key_type_name(const uint8 *key_type);
 
 /* Is it a row or an array of rows? The name of such a key type is not one that SQL can cast to. */

@@ -17,15 +17,13 @@ extern uint64 bf_capacity_argument(const char *name, double capacity);
 extern double bf_fpr_argument(double fpr);
 
 /*
- * Default settings, changed by the arguments capacity, fpr, kind and on_full, from position `first`
- * on, as far as the call has them and they are not NULL.
+ * Default settings, changed by the call's arguments from position `first` on that are not NULL.
+ * Those are bf_create's, in its order, and may stop early.
  */
 extern BfSettings bf_settings_from_arguments(FunctionCallInfo fcinfo, int first,
 											 const char *capacity_name);
 
 /* Fails if a filter with these settings would be too large for its first key. */
 extern BfShape bf_first_shape(const BfSettings *settings);
-
-extern const char *bf_on_full_name(BfOnFull on_full);
 
 #endif

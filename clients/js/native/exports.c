@@ -9,6 +9,7 @@
 #include "binding/loaded.h"
 #include "core/format.h"
 #include "core/hash.h"
+#include "core/info.h"
 #include "core/memory.h"
 
 #define EXPORT(name) __attribute__((export_name(#name))) name
@@ -110,13 +111,36 @@ EXPORT(openLoaded)(BfLoaded *loaded)
 	return bf_loaded_open(loaded);
 }
 
-BfInfo *
+/* The row of bf_info: its numbers, then its names. Where that has NULL, this has 0. */
+void *
 EXPORT(describe)(BfFilter *filter)
 {
-	static BfInfo info;
+	static BfKeyTypeName key_type;
+	static struct Row
+	{
+		double capacity, target_fpr, keyed, layers, bits, hashes, bytes, fill, cardinality, fpr;
+		const char *kind, *key_type, *on_full;
+	} row;
+	const BfSettings *settings = &filter->settings;
+	BfInfo info = bf_filter_info(filter);
+	bool typed = settings->key_type.size > 0;
 
-	bf_describe(filter, &info);
-	return &info;
+	row = (struct Row){
+		.capacity = (double) settings->capacity,
+		.target_fpr = settings->fpr,
+		.keyed = settings->hash_key.size > 0,
+		.layers = filter->layer_count,
+		.bits = (double) info.bits,
+		.hashes = info.hashes,
+		.bytes = info.bytes,
+		.fill = info.fill,
+		.cardinality = info.cardinality,
+		.fpr = info.fpr,
+		.kind = settings->kind->name,
+		.key_type = typed ? bf_name_key_type(settings->key_type.data, key_type) : NULL,
+		.on_full = bf_on_full_name(settings->on_full),
+	};
+	return &row;
 }
 
 /* Keys that need no encoder. Their text is at the start of shared.input. */
@@ -277,13 +301,13 @@ EXPORT(newDraft)(void)
 bool
 EXPORT(setNumber)(BfSetting setting, double number)
 {
-	return bf_draft_set_number(&draft, setting, number);
+	return bf_draft_set(&draft, setting, (BfArgument){.number = number});
 }
 
 bool
 EXPORT(setInput)(BfSetting setting, size_t size)
 {
-	return bf_draft_set_bytes(&draft, setting, (BfBytes){input, size});
+	return bf_draft_set(&draft, setting, (BfArgument){.bytes = {input, size}});
 }
 
 bool

@@ -22,7 +22,7 @@ export interface Info {
 
 const FIXED_HEADER_SIZE = 32;
 
-/** The layout of BfInfo: numbers, then two pointers, then the name of the key type. */
+/** What the module's `describe` gives: so many doubles, then three pointers to names. */
 const INFO_NUMBERS = 10;
 
 function binaryForm(data: unknown): Uint8Array {
@@ -110,10 +110,10 @@ export class BloomFilter {
     const info = core.wasm.describe(this.#loaded);
     const [capacity, targetFpr, keyed, layers, bits, hashes, bytes, fill, cardinality, fpr] =
       core.doubles(info, INFO_NUMBERS);
-    const [kind, onFull] = core.words(info + 8 * INFO_NUMBERS, 2);
+    const [kind, keyType, onFull] = core.words(info + 8 * INFO_NUMBERS, 3);
     return {
       kind: core.string(kind),
-      keyType: core.string(info + 8 * INFO_NUMBERS + 8) || null,
+      keyType: keyType === 0 ? null : core.string(keyType),
       capacity: capacity || null,
       targetFpr,
       onFull: core.string(onFull),

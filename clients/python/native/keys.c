@@ -177,3 +177,17 @@ bf_py_encode_and_hash(BfEncoder *encoder, const BfSettings *settings, PyObject *
 	bf_encoder_start(encoder, settings->key_type);
 	return put_key(encoder, key) && bf_encoder_hash(encoder, settings->hash_key, hash);
 }
+
+/* The encoder is on the stack, since Python code that runs in the middle of a key may probe too. */
+bool
+bf_py_hash_one(const BfSettings *settings, PyObject *key, uint64_t *hash)
+{
+	BfEncoder encoder;
+
+	bf_encoder_init(&encoder);
+
+	bool succeeded = bf_py_encode_and_hash(&encoder, settings, key, hash);
+
+	bf_encoder_release(&encoder);
+	return succeeded;
+}

@@ -103,7 +103,7 @@ class BloomFilter(_native.Filter):
         fill, cardinality, fpr = estimates
         return Info(
             kind=kind,
-            key_type=key_type or None,
+            key_type=key_type,
             capacity=capacity or None,
             target_fpr=target,
             on_full=on_full,

@@ -1,0 +1,20 @@
+/* What bf_info reads from a filter's layers. Its other columns are the filter's settings. */
+#ifndef BF_INFO_H
+#define BF_INFO_H
+
+#include "core/filter.h"
+
+/* An empty filter shows the layer that its first key will get, or zeros if that is not known. */
+typedef struct BfInfo
+{
+	uint64_t bits; /* of all layers */
+	uint32_t hashes; /* of the first layer */
+	size_t bytes;
+	double fill;
+	double cardinality; /* whole */
+	double fpr;
+} BfInfo;
+
+extern BfInfo bf_filter_info(BfFilter *filter);
+
+#endif
