@@ -37,14 +37,11 @@ add_cells(uint64_t a, uint64_t b)
 	return low_sums | ((a | b) & EACH_COUNTER(8)) | (overflows >> 3) * STUCK;
 }
 
+/* ~b is 15 - b, so the complement of the capped sum is what b has above a, or 0. */
 static inline uint64_t
 least_cells(uint64_t a, uint64_t b)
 {
-	uint64_t least = 0;
-
-	for (uint64_t counter = STUCK; counter != 0; counter <<= CELL_BITS)
-		least |= BF_MIN(a & counter, b & counter);
-	return least;
+	return b - ~add_cells(~b, a);
 }
 
 #include "core/cell_layer.h"

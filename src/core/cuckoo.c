@@ -13,7 +13,11 @@
 #include "core/memory.h"
 
 #define MAX_COPIES (2 * SLOTS)
-#define SLOTS_BETWEEN_POLLS (1U << 20)
+#define BUCKETS_BETWEEN_POLLS (1U << 18)
+
+/* A sample for copies is a sixteenth of each half of the table, within these numbers of buckets. */
+#define MIN_SAMPLE 1024
+#define MAX_SAMPLE 4096
 
 /* With fewer fingerprints, a large table would have nine keys with one entry. */
 #define MIN_WIDTH 7
@@ -48,34 +52,29 @@ plan(uint64_t keys, double fpr, double budget, BfShape *shape)
 	return half * width <= BF_MAX_BYTES && is_valid_shape(*shape);
 }
 
-static uint32_t
-count_in_bucket(const BfLayer *layer, BfSource *source, uint32_t bucket, uint64_t fingerprint)
+static inline uint32_t
+count_entry(const Table *table, Entry entry)
 {
-	uint32_t width = layer->shape.hashes;
-	uint32_t start = bucket * SLOTS * width;
-	const uint8_t *bytes =
-		bf_layer_read(layer, source, start / 8, (start % 8 + (SLOTS - 1) * width) / 8 + 8);
-	uint32_t copies = 0;
-
-	for (uint32_t slot = 0; slot < SLOTS; slot++)
-		copies += bf_load_field(bytes, start % 8 + slot * width, width) == fingerprint;
-	return copies;
-}
-
-static uint32_t
-count_entry(const BfLayer *layer, BfSource *source, Entry entry)
-{
-	uint32_t copies = count_in_bucket(layer, source, entry.left, entry.fingerprint);
-
-	return copies + count_in_bucket(layer, source, entry.right, entry.fingerprint);
+	return count_in_bucket(table, entry.left, entry.fingerprint) +
+		   count_in_bucket(table, entry.right, entry.fingerprint);
 }
 
 static uint32_t
 count_copies(const BfLayer *layer, uint64_t hash, BfSource *source)
 {
 	Table table = table_of(layer);
+	Entry entry = entry_of(&table, hash);
+	uint32_t copies = 0;
 
-	return count_entry(layer, source, entry_of(&table, hash));
+	for (int side = 0; side < 2; side++)
+	{
+		uint32_t start = bit_of(&table, side == 0 ? entry.left : entry.right, 0);
+		size_t size = (start % 8 + (SLOTS - 1) * table.width) / 8 + sizeof(uint64_t);
+
+		copies += count_slots(&table, bf_layer_read(layer, source, start / 8, size), start % 8,
+							  entry.fingerprint);
+	}
+	return copies;
 }
 
 /* Both buckets are read at once, so that no branch waits for memory. */
@@ -105,25 +104,25 @@ probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_pr
 	Table table = table_of(layer);
 	Entry entries[BF_BATCH];
 
-	BF_LAGGED_LOOP(i, count, entries[i] = fetched(&table, entry_of(&table, hashes[i])),
+	BF_LAGGED_LOOP(i, count, entries[i] = prefetched(&table, entry_of(&table, hashes[i])),
 				   maybe_present[i] = has_entry(&table, entries[i]));
 }
 
 static BfLoad
 measure(const BfLayer *layer)
 {
-	uint32_t width = layer->shape.hashes;
-	uint64_t used = 0;
+	Table table = table_of(layer);
+	uint64_t free_slots = 0;
 
-	for (uint32_t bit = 0; bit < layer->shape.bits;)
+	for (uint32_t bucket = 0; bucket < 2 * table.half;)
 	{
-		uint32_t end = bit + BF_MIN(layer->shape.bits - bit, SLOTS_BETWEEN_POLLS * width);
+		uint32_t end = BF_MIN(bucket + BUCKETS_BETWEEN_POLLS, 2 * table.half);
 
 		bf_host_poll();
-		for (; bit < end; bit += width)
-			used += bf_load_field(layer->data, bit, width) != 0;
+		for (; bucket < end; bucket++)
+			free_slots += count_in_bucket(&table, bucket, 0);
 	}
-	return (BfLoad){.set_bits = used * width};
+	return (BfLoad){.set_bits = layer->shape.bits - free_slots * table.width};
 }
 
 /* A probe meets eight slots. Copies count each, so with duplicates this is only a bound. */
@@ -168,7 +167,7 @@ insert_within(BfLayer *layer, const uint64_t *hashes, size_t count, double limit
 	Entry entries[BF_BATCH];
 
 	for (size_t i = 0; i < count; i++)
-		entries[i] = fetched(&table, entry_of(&table, hashes[i]));
+		entries[i] = prefetched(&table, entry_of(&table, hashes[i]));
 	return place_within(layer, entries, count, limit);
 }
 
@@ -180,7 +179,7 @@ is_jammed(const BfLayer *layer, uint64_t hash)
 	Entry entry = entry_of(&table, hash);
 	Step steps[MAX_SEARCH];
 
-	if (count_entry(layer, NULL, entry) == MAX_COPIES)
+	if (count_entry(&table, entry) == MAX_COPIES)
 		return true;
 	return table.half >= 128 && layer->load.set_bits < layer->shape.bits / 4 &&
 		   !has(&table, entry.left, 0) && !has(&table, entry.right, 0) &&
@@ -207,27 +206,41 @@ entry_in_slot(const Table *table, uint32_t bucket, uint32_t slot)
 	return (Entry){fingerprint, BF_MIN(bucket, other), BF_MAX(bucket, other)};
 }
 
-/* Copies are discounted by a sample, and then keys that share an entry are allowed for. */
+/* Distinct entries for each used slot, in a sample of the buckets. */
+static double
+distinct_share(const Table *table)
+{
+	uint32_t wanted = BF_MIN(BF_MAX(table->half / 16, MIN_SAMPLE), MAX_SAMPLE);
+	uint32_t sampled = BF_MIN(wanted, table->half);
+	uint32_t slots_by_copies[MAX_COPIES + 1] = {0}; /* free slots count as no copies */
+	double used = 0, distinct = 0;
+
+	for (uint32_t i = 0; i < 2 * sampled; i++)
+	{
+		uint32_t bucket = i < sampled ? i : i - sampled + table->half;
+
+		for (uint32_t slot = 0; slot < SLOTS; slot++)
+		{
+			Entry entry = entry_in_slot(table, bucket, slot);
+			uint32_t copies = count_entry(table, entry);
+
+			slots_by_copies[entry.fingerprint != 0 ? copies : 0]++;
+		}
+	}
+	for (uint32_t copies = 1; copies <= MAX_COPIES; copies++)
+	{
+		used += slots_by_copies[copies];
+		distinct += (double) slots_by_copies[copies] / copies;
+	}
+	return used > 0 ? distinct / used : 1;
+}
+
+/* Copies are discounted, and then keys that share an entry are allowed for. */
 static double
 cardinality(const BfLayer *layer)
 {
 	Table table = table_of(layer);
-	uint32_t sampled = BF_MIN(table.half, 4096);
-	double adds = 0, distinct = 0;
-
-	for (uint32_t i = 0; i < 2 * sampled * SLOTS; i++)
-	{
-		uint32_t bucket = i / SLOTS % sampled + i / SLOTS / sampled * table.half;
-		Entry entry = entry_in_slot(&table, bucket, i % SLOTS);
-
-		if (entry.fingerprint != 0)
-		{
-			adds++;
-			distinct += 1.0 / count_entry(layer, NULL, entry);
-		}
-	}
-
-	double entries = (double) layer->load.set_bits / table.width * (adds > 0 ? distinct / adds : 1);
+	double entries = (double) layer->load.set_bits / table.width * distinct_share(&table);
 	double possible = (double) table.half * (double) bf_low_bits(table.width);
 
 	return -possible * log1p(-entries / possible);
@@ -270,15 +283,14 @@ fill_batch(void *context, const uint64_t *values, size_t count)
 	Entry entries[BF_BATCH];
 
 	for (size_t i = 0; i < count; i++)
-		entries[i] = fetched(&table, filling->packed ? unpack(&table, values[i])
-													 : entry_of(&table, values[i]));
+		entries[i] = prefetched(&table, filling->packed ? unpack(&table, values[i])
+														: entry_of(&table, values[i]));
 
 	size_t placed = place_within(filling->layer, entries, count, filling->limit);
 
 	if (placed == count)
 		return BF_OK;
-	return count_entry(filling->layer, NULL, entries[placed]) == MAX_COPIES ? BF_TOO_MANY_COPIES
-																			: BF_FULL;
+	return count_entry(&table, entries[placed]) == MAX_COPIES ? BF_TOO_MANY_COPIES : BF_FULL;
 }
 
 static BfStatus

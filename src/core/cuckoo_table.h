@@ -14,7 +14,7 @@
 typedef struct Table
 {
 	uint8_t *data;
-	uint32_t half; /* buckets in each */
+	uint32_t half; /* buckets in each half */
 	uint32_t width;
 	uint64_t ones; /* a bucket with 1 in each slot, or 0 if that takes more than a word */
 } Table;
@@ -76,7 +76,7 @@ slot_value(const Table *table, uint32_t bucket, uint32_t slot)
 }
 
 static inline Entry
-fetched(const Table *table, Entry entry)
+prefetched(const Table *table, Entry entry)
 {
 	__builtin_prefetch(table->data + bit_of(table, entry.left, 0) / 8);
 	__builtin_prefetch(table->data + bit_of(table, entry.right, 0) / 8);
@@ -85,11 +85,11 @@ fetched(const Table *table, Entry entry)
 
 /* In the bucket that starts at `bit`: where the first slot with `value` ends, or 0 if none has. */
 static inline uint32_t
-find(const Table *table, const uint8_t *bytes, uint32_t bit, uint64_t value)
+find(const Table *table, uint32_t bit, uint64_t value)
 {
 	if (table->ones != 0)
 	{
-		uint64_t differences = bf_load64(bytes + bit / 8) >> bit % 8 ^ value * table->ones;
+		uint64_t differences = bf_load64(table->data + bit / 8) >> bit % 8 ^ value * table->ones;
 		uint64_t borrows = (differences - table->ones) & ~differences;
 
 		return (uint32_t) __builtin_ffsll(
@@ -100,16 +100,46 @@ find(const Table *table, const uint8_t *bytes, uint32_t bit, uint64_t value)
 
 	for (uint32_t slot = SLOTS; slot-- > 0;)
 	{
-		if (bf_load_field(bytes, bit + slot * table->width, table->width) == value)
+		if (bf_load_field(table->data, bit + slot * table->width, table->width) == value)
 			end = (slot + 1) * table->width;
 	}
 	return end;
 }
 
+/* How many slots have `value` in the bucket that starts at `bit` of `bytes`. */
+static inline uint32_t
+count_slots(const Table *table, const uint8_t *bytes, uint32_t bit, uint64_t value)
+{
+	uint32_t width = table->width;
+
+	if (table->ones != 0)
+	{
+		/* A slot that differs gets its top bit set, and a product adds those up in the last. */
+		uint64_t differences = bf_load64(bytes + bit / 8) >> bit % 8 ^ value * table->ones;
+		uint64_t below_tops = table->ones * bf_low_bits(width - 1);
+		uint64_t tops = ((differences & below_tops) + below_tops) | differences;
+		uint64_t sums = (tops >> (width - 1) & table->ones) * table->ones;
+
+		return SLOTS - (uint32_t) (sums >> (SLOTS - 1) * width & (2 * SLOTS - 1));
+	}
+
+	uint32_t count = 0;
+
+	for (uint32_t slot = 0; slot < SLOTS; slot++)
+		count += bf_load_field(bytes, bit + slot * width, width) == value;
+	return count;
+}
+
+static inline uint32_t
+count_in_bucket(const Table *table, uint32_t bucket, uint64_t value)
+{
+	return count_slots(table, table->data, bit_of(table, bucket, 0), value);
+}
+
 static inline bool
 has(const Table *table, uint32_t bucket, uint64_t value)
 {
-	return find(table, table->data, bit_of(table, bucket, 0), value) != 0;
+	return find(table, bit_of(table, bucket, 0), value) != 0;
 }
 
 /* Changes the first slot of a bucket that has `from`, if there is one. */
@@ -117,7 +147,7 @@ static inline bool
 replace(const Table *table, uint32_t bucket, uint64_t from, uint64_t to)
 {
 	uint32_t start = bit_of(table, bucket, 0);
-	uint32_t end = find(table, table->data, start, from);
+	uint32_t end = find(table, start, from);
 
 	if (end == 0)
 		return false;

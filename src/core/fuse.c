@@ -14,6 +14,7 @@
 #define COUNT_BITS 32
 #define MIN_SEGMENT_BITS 2
 #define MAX_SEGMENT_BITS 18
+#define KEYS_BETWEEN_POLLS (1U << 16)
 
 /* A shape's variant is the log of the segment length in its low byte, and the seed above that. */
 #define SEED_SHIFT 8
@@ -223,6 +224,9 @@ peel(Graph graph)
 			uint32_t own = graph.order[head];
 			uint64_t hash = graph.sums[own];
 
+			/* One key can set off the peeling of all earlier segments. */
+			if (head % KEYS_BETWEEN_POLLS == 0)
+				bf_host_poll();
 			if (graph.degrees[own] == 0)
 				continue;
 
@@ -254,7 +258,7 @@ assign(BfLayer layer, Graph graph, size_t keys)
 		uint32_t own = graph.order[keys];
 		uint64_t hash = graph.sums[own];
 
-		if (keys % graph.geometry.segment == 0)
+		if (keys % KEYS_BETWEEN_POLLS == 0)
 			bf_host_poll();
 		if (keys >= BF_LAG)
 			__builtin_prefetch(&graph.sums[graph.order[keys - BF_LAG]]);

@@ -8,6 +8,7 @@ bf_check_counts(const BfFilter *filter)
 	return bf_counts_adds(filter->settings.kind) || bf_is_blank(filter) ? BF_OK : BF_CANNOT_COUNT;
 }
 
+/* Of several layers that pass a key, any may do so for the sake of another. Then the key stays. */
 static BfStatus
 remove_one(BfFilter *filter, uint64_t hash)
 {

@@ -5,7 +5,7 @@
 #include "core/memory.h"
 
 #define DIGITS 256
-#define FEW 32
+#define FEW 32 /* hashes, for which insertion alone is faster */
 
 /* A stable sort by the 16 bits from `shift` up, in two passes. */
 static void
@@ -50,6 +50,7 @@ sort_by_insertion(uint64_t *hashes, size_t count, int64_t moves)
 void
 bf_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count, uint32_t alike_bits)
 {
+	/* The first 16 bits that differ leave each hash a few places from its own. */
 	if (count > FEW)
 		sort_by_16_bits(hashes, spare, count, 48 - alike_bits);
 	if (sort_by_insertion(hashes, count, FEW / 2 * (int64_t) count))

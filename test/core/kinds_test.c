@@ -134,6 +134,41 @@ a_failed_cuckoo_insert_changes_nothing(void)
 	}
 }
 
+/* Few values, and those that differ in one bit, so that slots often match or nearly do. */
+static void
+cuckoo_counts_match_a_reading_slot_by_slot(void)
+{
+	const BfKind *kind = &bf_cuckoo_kind;
+
+	for (uint32_t width = 7; width <= BF_MAX_FIELD_BITS; width++)
+	{
+		/* With one bucket in each half, hash 0 has fingerprint 1 and meets all eight slots. */
+		BfShape shape = {.bits = 8 * width, .hashes = width};
+		uint64_t top = UINT64_C(1) << (width - 1);
+		uint64_t values[] = {0, 1, 3, top, top + 1, 2 * top - 1};
+
+		describe_case("width %u", width);
+		for (int trial = 0; trial < 500; trial++)
+		{
+			uint64_t used = 0, ones = 0;
+			BfLayer layer;
+
+			CHECK_OK(bf_new_layer(shape, NULL, NULL, &layer));
+			for (uint32_t slot = 0; slot < 8; slot++)
+			{
+				uint64_t value = values[random_bits() % LENGTH(values)];
+
+				bf_flip_field(layer.data, slot * width, value);
+				used += value != 0;
+				ones += value == 1;
+			}
+			CHECK(kind->measure(&layer).set_bits == used * width);
+			CHECK(kind->count(&layer, 0, NULL) == ones);
+			bf_release(layer.allocation);
+		}
+	}
+}
+
 static BfStatus
 add_copies_of(BfBytes *value, Keys keys, size_t copies)
 {
@@ -172,6 +207,26 @@ cuckoo_takes_repeated_keys_or_says_why_not(void)
 		free_value(one);
 		free_value(many);
 		free_value(grown);
+	}
+}
+
+static void
+cuckoo_cardinality_discounts_copies(void)
+{
+	for (uint64_t count = 300; count <= 300000; count *= 10)
+	{
+		Keys keys = fresh_keys(count);
+		Keys runs[] = {keys, slice(keys, 0, count / 2), slice(keys, 0, count / 4)};
+		BfBytes value = empty_value(settings_of_kind(&bf_cuckoo_kind, 0, 1e-4));
+
+		describe_case("%" PRIu64 " keys", count);
+		CHECK_OK(add_runs(&value, runs, LENGTH(runs)));
+
+		BfFilter filter = open_value(value);
+
+		CHECK(fabs(bf_filter_cardinality(&filter) / (double) count - 1) < 0.03);
+		bf_filter_clear(&filter);
+		free_value(value);
 	}
 }
 
@@ -274,7 +329,9 @@ main(void)
 	RUN(classic_overfills_under_one_time_in_a_million);
 	RUN(counters_add_up_to_15_and_intersect_to_the_lesser);
 	RUN(a_failed_cuckoo_insert_changes_nothing);
+	RUN(cuckoo_counts_match_a_reading_slot_by_slot);
 	RUN(cuckoo_takes_repeated_keys_or_says_why_not);
+	RUN(cuckoo_cardinality_discounts_copies);
 	RUN(a_key_added_again_after_growth_can_be_removed);
 	RUN(fuse_is_built_from_any_number_of_keys);
 	RUN(fuse_is_built_from_hashes_chosen_to_collide);
