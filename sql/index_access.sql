@@ -32,6 +32,22 @@ CALL fails($$SELECT bf_index_contains('t_failed', 1)$$);
 SELECT index, bf_index_contains(index, 2), bf_index_contains(index::regclass, 2)
 FROM unnest('{t_k, t_sum, t_k}'::text[]) AS index;
 
+-- So may the search path, and with it the index that a name means.
+CREATE SCHEMA tenant CREATE TABLE t (k int) CREATE INDEX t_k ON t USING bloomfilter (k);
+INSERT INTO tenant.t VALUES (3);
+BEGIN;
+DECLARE rows CURSOR FOR SELECT k, bf_index_contains('t_k', k) FROM generate_series(2, 3) AS k;
+FETCH rows;
+SET LOCAL search_path = tenant, public;
+FETCH rows;
+ROLLBACK;
+DROP SCHEMA tenant CASCADE;
+
+-- A rewrite of the table cannot ask the index that it has yet to fill.
+CREATE TABLE rewritten AS SELECT 1 AS k;
+CREATE INDEX rewritten_k ON rewritten USING bloomfilter (k);
+CALL fails($$ALTER TABLE rewritten ALTER k TYPE text USING bf_index_contains('rewritten_k', k)$$);
+
 -- SELECT on the key columns is needed, and enough.
 CREATE ROLE regress_bf_reader;
 GRANT USAGE ON SCHEMA scratch TO regress_bf_reader;

@@ -123,6 +123,19 @@ CREATE TABLE names (k folded);
 RESET search_path;
 CALL scratch.fails('CREATE INDEX ON scratch.names USING bloomfilter (k text_ops)');
 
+-- Some indexes get no build: one that a change of type would keep, and one without partitions.
+CREATE CAST (text AS scratch.folded) WITHOUT FUNCTION AS ASSIGNMENT;
+ALTER TABLE scratch.names ALTER k TYPE text;
+CREATE INDEX names_k ON scratch.names USING bloomfilter (k);
+ALTER TABLE scratch.names ALTER k TYPE scratch.folded;
+INSERT INTO scratch.names VALUES ('still writable');
+CREATE TABLE scratch.parent (LIKE scratch.unfit) PARTITION BY LIST (m);
+CALL scratch.fails('CREATE INDEX ON scratch.parent USING bloomfilter (ms)');
+
+-- A concurrent build is refused before it can leave an invalid index behind.
+CREATE INDEX CONCURRENTLY ON scratch.unfit USING bloomfilter (ps);
+SELECT count(*) FROM pg_index WHERE indrelid = 'scratch.unfit'::regclass;
+
 -- An operator class with anything but an equality is invalid.
 CREATE OPERATOR CLASS scratch.wrong_ops FOR TYPE int USING bloomfilter AS OPERATOR 1 <;
 SELECT amvalidate(oid) FROM pg_opclass WHERE opcname = 'wrong_ops';

@@ -158,7 +158,7 @@ grow(Relation index, BfIndexMeta *meta)
 	{
 		BfIndexLayer layer = bf_plan_index_layer(meta);
 
-		bf_write_index_layer(index, &layer, NULL);
+		bf_write_empty_index_layer(index, &layer);
 		list_layer(index, &layer);
 		meta->layers[meta->layer_count++] = layer;
 	}

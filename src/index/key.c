@@ -5,35 +5,38 @@
 
 #include "type/key_encoding.h"
 
-/*
- * The operator class decides which values are equal: bpchar_ops on a varchar column ignores
- * trailing blanks. The column's own type must be a key too, or citext would pass as text.
- */
-BfSqlType
-bf_column_type(Relation index, int column)
+/* The column's own type counts, whatever its operator class, or citext would pass as text. */
+void
+bf_check_column_type(Form_pg_attribute column)
 {
-	Oid collation = index->rd_indcollation[column];
-	Oid compared = index->rd_opcintype[column];
-	BfSqlType own =
-		bf_sql_type(TupleDescAttr(RelationGetDescr(index), column)->atttypid, collation);
+	BfSqlType type = bf_sql_type(column->atttypid, column->attcollation);
 
-	return compared == own.oid || IsPolymorphicType(compared) ? own
-															  : bf_sql_type(compared, collation);
-}
-
-static BfBytes
-column_key_type(Relation index, int column)
-{
-	BfSqlType type = bf_column_type(index, column);
-	BfBytes key_type = bf_key_type_of(type, NULL);
-
-	if (bf_key_type_has_rows(key_type.data))
+	if (bf_key_type_has_rows(bf_key_type_of(type, NULL).data))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("type %s cannot be a column of a bloomfilter index", format_type_be(type.oid)),
 			errdetail("ALTER TYPE can change a composite value without telling the index."),
 			errhint("Index the fields as columns or expressions."));
-	return key_type;
+}
+
+/*
+ * The operator class decides which values are equal: bpchar_ops on a varchar column ignores
+ * trailing blanks.
+ */
+BfSqlType
+bf_column_type(Relation index, int column)
+{
+	Oid compared = index->rd_opcintype[column];
+	Oid own = TupleDescAttr(RelationGetDescr(index), column)->atttypid;
+
+	return bf_sql_type(IsPolymorphicType(compared) ? own : compared,
+					   index->rd_indcollation[column]);
+}
+
+static BfBytes
+column_key_type(Relation index, int column)
+{
+	return bf_key_type_of(bf_column_type(index, column), NULL);
 }
 
 static BfBytes

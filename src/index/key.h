@@ -13,7 +13,10 @@ typedef struct BfIndexKey
 	BfHasher hasher; /* of a key of one column */
 } BfIndexKey;
 
-/* Fails if a column cannot be a key. The result is in the current memory context. */
+/* Fails if this column of an index cannot be part of a key. */
+extern void bf_check_column_type(Form_pg_attribute column);
+
+/* The result is in the current memory context. */
 extern BfIndexKey *bf_index_key(Relation index);
 
 /* From now on `column`, counted from 0, takes values of another type of the same key type. */

@@ -111,31 +111,52 @@ bf_weight_to_reserve(const BfIndexLayer *layer, const uint8 *blocks)
 	uint64 reserved = 0;
 
 	for (BlockNumber page = 0; page < bf_layer_page_count(layer); page++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		reserved += bf_reserved_weight(layer, page_weight(layer, blocks, page));
+	}
 	return reserved;
 }
 
 void
 bf_write_index_layer(Relation index, const BfIndexLayer *layer, const uint8 *blocks)
 {
-	/* A crash or a cancel may have left pages of a layer that was never listed. */
-	BlockNumber existing = RelationGetNumberOfBlocks(index);
 	BfLayerPage contents;
 
 	for (BlockNumber page = 0; page < bf_layer_page_count(layer); page++)
 	{
-		BlockNumber target = layer->first_page + page;
-		size_t size = 0;
-
 		CHECK_FOR_INTERRUPTS();
-		contents.weight = blocks != NULL ? page_weight(layer, blocks, page) : 0;
-		if (contents.weight > 0)
-		{
-			size = bytes_on_page(layer, page);
-			memcpy(contents.blocks, blocks + page * BF_BYTES_PER_PAGE, size);
-		}
-		bf_write_page(index, MAIN_FORKNUM, target, target < existing, &contents,
+		contents.weight = page_weight(layer, blocks, page);
+
+		size_t size = contents.weight > 0 ? bytes_on_page(layer, page) : 0;
+
+		memcpy(contents.blocks, blocks + page * BF_BYTES_PER_PAGE, size);
+		bf_write_page(index, MAIN_FORKNUM, layer->first_page + page, false, &contents,
 					  offsetof(BfLayerPage, blocks) + size);
+	}
+}
+
+/*
+ * Goes on where a cancelled or crashed attempt stopped. Otherwise a statement_timeout shorter than
+ * the writing of a layer would fail every insert from then on.
+ *
+ * Pages are logged in order, and none reaches the disk before its WAL. So all up to the last
+ * written one are sound, and only a crash leaves pages of zeros after that.
+ */
+void
+bf_write_empty_index_layer(Relation index, const BfIndexLayer *layer)
+{
+	BlockNumber existing = RelationGetNumberOfBlocks(index);
+	BlockNumber end = layer->first_page + bf_layer_page_count(layer);
+	BlockNumber page = existing;
+	uint64 weight = 0;
+
+	for (; page > layer->first_page && !bf_is_page_written(index, page - 1); page--)
+		CHECK_FOR_INTERRUPTS();
+	for (page = Max(page, layer->first_page); page < end; page++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		bf_write_page(index, MAIN_FORKNUM, page, page < existing, &weight, sizeof(weight));
 	}
 }
 

@@ -22,8 +22,9 @@ bf_reserved_weight(const BfIndexLayer *layer, uint64 page_weight)
 /* What the pages of a layer with these blocks would reserve together. */
 extern uint64 bf_weight_to_reserve(const BfIndexLayer *layer, const uint8 *blocks);
 
-/* Writes a layer that is not listed yet. Without `blocks` it is empty. */
+/* These write a layer that is not listed yet: the first in a build, the second in growth. */
 extern void bf_write_index_layer(Relation index, const BfIndexLayer *layer, const uint8 *blocks);
+extern void bf_write_empty_index_layer(Relation index, const BfIndexLayer *layer);
 
 /* Appends a copy of a listed layer to `filter`. It has every key whose insert has finished. */
 extern void bf_copy_index_layer(Relation index, const BfIndexLayer *layer, BfFilter *filter);

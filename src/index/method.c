@@ -129,6 +129,7 @@ bf_index_handler(PG_FUNCTION_ARGS)
 {
 	IndexAmRoutine *method = palloc(sizeof(IndexAmRoutine));
 
+	bf_watch_index_definitions();
 	*method = (IndexAmRoutine){
 		.type = T_IndexAmRoutine,
 		.amstrategies = BF_EQUAL_STRATEGY,

@@ -28,6 +28,9 @@ extern IndexBuildResult *bf_build_index(Relation table, Relation index, IndexInf
 extern void bf_build_empty_index(Relation index);
 extern char *bf_build_phase_name(int64 phase);
 
+/* definition.c: from now on, refuses an index with a column that cannot be a key. */
+extern void bf_watch_index_definitions(void);
+
 /* table_scan.c: like table_index_build_scan. Returns the number of live rows. */
 extern double bf_scan_table_for_keys(Relation table, Relation index, IndexInfo *info,
 									 IndexBuildCallback visit, void *state);
@@ -39,7 +42,7 @@ extern void bf_restart_index_scan(IndexScanDesc scan, ScanKey keys, int key_coun
 extern int64 bf_get_index_bitmap(IndexScanDesc scan, TIDBitmap *bitmap);
 extern void bf_end_index_scan(IndexScanDesc scan);
 
-/* False if no row meets all these conditions. This allocates in the current memory context. */
+/* False if no row meets all these conditions. */
 extern bool bf_index_may_match(Relation index, const ScanKeyData *conditions, int count);
 
 /* cost.c */

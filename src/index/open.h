@@ -5,11 +5,9 @@
 #ifndef BF_INDEX_OPEN_H
 #define BF_INDEX_OPEN_H
 
-#include "type/compat.h"
+#include "index/key.h"
 
 #include "nodes/pg_list.h"
-#include "utils/rel.h"
-#include "utils/snapshot.h"
 
 /* An index by name, or by OID if `name` is NULL. A name survives REINDEX CONCURRENTLY. */
 typedef struct BfIndexReference
@@ -18,20 +16,21 @@ typedef struct BfIndexReference
 	Oid oid;
 } BfIndexReference;
 
-/* All of these stay locked until the transaction or subtransaction ends. */
-typedef struct BfOpenIndex
-{
-	Oid oid;
-	List *leaves; /* OIDs of the indexes with pages: this one, or those of all partitions */
-} BfOpenIndex;
+/* Defines both SQL entry points of `function`, whose first argument is the index. */
+#define BF_INDEX_FUNCTION(symbol, function) \
+	PG_FUNCTION_INFO_V1(symbol); \
+	Datum symbol(PG_FUNCTION_ARGS) \
+	{ \
+		return function(fcinfo, (BfIndexReference){.oid = PG_GETARG_OID(0)}); \
+	} \
+	PG_FUNCTION_INFO_V1(symbol##_by_name); \
+	Datum symbol##_by_name(PG_FUNCTION_ARGS) \
+	{ \
+		return function(fcinfo, (BfIndexReference){.name = PG_GETARG_TEXT_PP(0)}); \
+	} \
+	extern int no_such_variable
 
-/* Fails unless the leaves together hold every key that the active snapshot sees in the table. */
-extern BfOpenIndex bf_open_index(BfIndexReference reference);
-
-/* The part of those checks that depends on the snapshot, for a leaf. */
-extern void bf_check_index_age(Relation index);
-
-/* The rest stays true while this stays the same. */
+/* While this stays the same, so do the catalogs, the role and the locks that are held. */
 typedef struct BfOpenEpoch
 {
 	uint64 invalidations;
@@ -41,12 +40,29 @@ typedef struct BfOpenEpoch
 	Oid user;
 } BfOpenEpoch;
 
-extern BfOpenEpoch bf_open_epoch(void);
+/* The index and its leaves stay locked until the transaction or subtransaction ends. */
+typedef struct BfOpenIndex
+{
+	Oid oid;
+	List *leaves; /* OIDs of the indexes with pages: this one, or those of all partitions */
+	BfIndexKey *key;
+
+	/* How it was found. The last two are NULL if that was by OID. */
+	BfOpenEpoch epoch;
+	text *name;
+	char *search_path;
+} BfOpenIndex;
 
 /*
- * Is this a standby, and the index or its latest build newer than the snapshot? The primary leaves
- * out rows that none of its own snapshots can see, and does not wait for those of a standby.
+ * Fails unless the leaves together hold every key that the active snapshot sees in the table. The
+ * result is in the current memory context.
  */
-extern bool bf_replayed_after(Relation index, Snapshot snapshot);
+extern BfOpenIndex bf_open_index(BfIndexReference reference);
+
+/*
+ * Would bf_open_index give `open` again? The snapshot may have changed all the same, so each leaf
+ * still needs bf_check_index_age.
+ */
+extern bool bf_would_open_again(const BfOpenIndex *open, BfIndexReference reference);
 
 #endif

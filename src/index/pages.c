@@ -33,6 +33,19 @@ bf_lock_page(Relation index, BlockNumber page, int mode, size_t wanted)
 	return buffer;
 }
 
+bool
+bf_is_page_written(Relation index, BlockNumber page)
+{
+	Buffer buffer = ReadBuffer(index, page);
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+
+	bool written = !PageIsNew(BufferGetPage(buffer));
+
+	UnlockReleaseBuffer(buffer);
+	return written;
+}
+
 void
 bf_init_meta(BfIndexMeta *meta, double fpr, uint64 capacity)
 {

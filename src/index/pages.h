@@ -89,6 +89,9 @@ extern void bf_read_meta(Relation index, BfIndexMeta *meta);
  */
 extern Buffer bf_lock_page(Relation index, BlockNumber page, int mode, size_t wanted);
 
+/* False for a page of zeros, which a crash can leave at the end of the file. */
+extern bool bf_is_page_written(Relation index, BlockNumber page);
+
 /*
  * Writes `size` bytes of contents, then zeros, to the page after the last, or over one that nobody
  * else can read yet. Only one process at a time may do so.

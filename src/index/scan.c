@@ -11,9 +11,9 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "index/checks.h"
 #include "index/hashes.h"
 #include "index/key.h"
-#include "index/open.h"
 
 /* Lists on several columns multiply. Past this many keys, one is all but sure to pass. */
 #define MAX_COMBINATIONS 1e7
@@ -97,8 +97,8 @@ any_combination_passes(Relation index, const Choices *choices, int columns, uint
 }
 
 /* Of several conditions on a column, the narrowest stands for all: rows are checked afterwards. */
-bool
-bf_index_may_match(Relation index, const ScanKeyData *conditions, int count)
+static bool
+may_match(Relation index, const ScanKeyData *conditions, int count)
 {
 	int columns = IndexRelationGetNumberOfKeyAttributes(index);
 	Choices narrowest[INDEX_MAX_KEYS] = {0};
@@ -124,14 +124,24 @@ bf_index_may_match(Relation index, const ScanKeyData *conditions, int count)
 		   any_combination_passes(index, narrowest, columns, (uint64) combinations);
 }
 
+bool
+bf_index_may_match(Relation index, const ScanKeyData *conditions, int count)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter lookup", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	bool result = may_match(index, conditions, count);
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	return result;
+}
+
+/* A scan has no state but its conditions. */
 IndexScanDesc
 bf_begin_index_scan(Relation index, int key_count, int order_count)
 {
-	IndexScanDesc scan = RelationGetIndexScan(index, key_count, order_count);
-
-	scan->opaque =
-		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter scan", ALLOCSET_SMALL_SIZES);
-	return scan;
+	return RelationGetIndexScan(index, key_count, order_count);
 }
 
 void
@@ -145,7 +155,6 @@ bf_restart_index_scan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey o
 void
 bf_end_index_scan(IndexScanDesc scan)
 {
-	MemoryContextDelete(scan->opaque);
 }
 
 /* The executor has the table locked. Returns an estimate of its rows, for EXPLAIN. */
@@ -169,7 +178,6 @@ int64
 bf_get_index_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 {
 	Relation index = scan->indexRelation;
-	MemoryContext caller = MemoryContextSwitchTo(scan->opaque);
 
 	pgstat_count_index_scan(index);
 #if PG_VERSION_NUM >= 180000
@@ -177,11 +185,8 @@ bf_get_index_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 		scan->instrument->nsearches++;
 #endif
 	PredicateLockRelation(index, scan->xs_snapshot);
-
-	bool may_match = bf_replayed_after(index, scan->xs_snapshot) ||
-					 bf_index_may_match(index, scan->keyData, scan->numberOfKeys);
-
-	MemoryContextSwitchTo(caller);
-	MemoryContextReset(scan->opaque);
-	return may_match ? add_every_page(index->rd_index->indrelid, bitmap) : 0;
+	if (bf_replayed_after(index, scan->xs_snapshot) ||
+		bf_index_may_match(index, scan->keyData, scan->numberOfKeys))
+		return add_every_page(index->rd_index->indrelid, bitmap);
+	return 0;
 }

@@ -96,9 +96,9 @@ sub overwrite_index
 	return;
 }
 
-# An interrupted growth leaves pages of a layer that is not listed. The next one takes them over.
+# A crash in a growth can leave pages of zeros after the last layer. The next one takes them over.
 $node->safe_psql('postgres', 'CHECKPOINT');
-overwrite_index(-s $file, "\xff" x $page_size);
+overwrite_index(-s $file, "\0" x (2 * $page_size));
 $node->safe_psql('postgres', 'INSERT INTO t SELECT FROM generate_series(1, 3000)');
 kill_and_restart();
 is_complete($node, 'growth over leftover pages');
