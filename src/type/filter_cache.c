@@ -2,8 +2,6 @@
 
 #include "access/detoast.h"
 #include "access/heaptoast.h"
-#include "access/table.h"
-#include "access/tableam.h"
 #include "miscadmin.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
@@ -132,13 +130,7 @@ load(BfStoredFilters *all, StoredFilter *stored)
 	struct varatt_external external;
 
 	VARATT_EXTERNAL_GET_POINTER(external, stored->pointer);
-
-	Relation toast = table_open(external.va_toastrelid, AccessShareLock);
-
-	/* The fetch only copies to VARDATA of its target, so that need not be aligned. */
-	table_relation_fetch_toast_slice(toast, external.va_valueid, (int32) open->size, 0,
-									 (int32) open->size, (struct varlena *) (start + lead));
-	table_close(toast, AccessShareLock);
+	bf_fetch_toast(&external, start + lead + VARHDRSZ);
 	bf_attach(&open->filter, (const uint8 *) start + lead + VARHDRSZ);
 	all->loaded_bytes += open->size;
 }

@@ -7,6 +7,7 @@
 #include "utils/builtins.h"
 
 #include "core/format.h"
+#include "core/memory.h"
 #include "type/errors.h"
 #include "type/value.h"
 
@@ -92,8 +93,11 @@ PG_FUNCTION_INFO_V1(bf_out);
 Datum
 bf_out(PG_FUNCTION_ARGS)
 {
-	BfBytes value = bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(PG_GETARG_DATUM(0)));
+	BfBytes value = bf_varlena_bytes(bf_detoast(PG_GETARG_DATUM(0)));
 	char *hex = palloc(2 * value.size + sizeof("\\x"));
+
+	bf_prefer_huge_pages(hex, 2 * value.size);
+
 	char *end = hex + strlcpy(hex, "\\x", sizeof("\\x"));
 
 	for (size_t done = 0; done < value.size; done += HEX_STEP)
@@ -125,5 +129,5 @@ Datum
 bf_from_bytea(PG_FUNCTION_ARGS)
 {
 	refuse_if_too_large(toast_raw_datum_size(PG_GETARG_DATUM(0)) - VARHDRSZ, NULL);
-	return validated(PG_GETARG_BYTEA_PP(0), ERRCODE_INVALID_BINARY_REPRESENTATION, NULL);
+	return validated(bf_detoast(PG_GETARG_DATUM(0)), ERRCODE_INVALID_BINARY_REPRESENTATION, NULL);
 }

@@ -4,6 +4,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
+#include "core/memory.h"
 #include "core/parquet.h"
 #include "type/errors.h"
 #include "type/key_types.h"
@@ -62,7 +63,7 @@ bf_to_parquet(PG_FUNCTION_ARGS)
 	bytea *result = bf_new_varlena(header_size + bitset_size);
 
 	memcpy(VARDATA(result), header, header_size);
-	memcpy(VARDATA(result) + header_size, filter.layers->data, bitset_size);
+	bf_copy(VARDATA(result) + header_size, filter.layers->data, bitset_size);
 	PG_RETURN_BYTEA_P(result);
 }
 
@@ -85,7 +86,7 @@ Datum
 bf_from_parquet(PG_FUNCTION_ARGS)
 {
 	BfFilter filter = bf_empty_filter(&bf_default_settings, CurrentMemoryContext);
-	BfBytes value = bf_varlena_bytes(PG_GETARG_BYTEA_PP(0));
+	BfBytes value = bf_varlena_bytes(bf_detoast(PG_GETARG_DATUM(0)));
 	BfLayer layer;
 	size_t expected_size;
 	BfParquetFault fault = bf_parquet_read(value, &layer, &expected_size);

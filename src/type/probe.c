@@ -84,7 +84,7 @@ PG_FUNCTION_INFO_V1(bf_contains_each);
 Datum
 bf_contains_each(PG_FUNCTION_ARGS)
 {
-	ArrayType *array = PG_GETARG_ARRAYTYPE_P(1);
+	ArrayType *array = (ArrayType *) bf_detoast(PG_GETARG_DATUM(1));
 	BfKeyArray keys = bf_key_array(array, PG_GET_COLLATION());
 
 	if (fcinfo->flinfo->fn_extra == NULL)

@@ -138,7 +138,7 @@ static double
 share_of_visible_filter(Datum datum, VariableStatData *column, BfSqlType type, double distinct,
 						double not_null)
 {
-	Datum whole = PointerGetDatum(PG_DETOAST_DATUM_PACKED(datum));
+	Datum whole = PointerGetDatum(bf_detoast(datum));
 	BfFilter filter = bf_filter_from_datum(whole);
 
 	/*

@@ -1,16 +1,47 @@
 #include "type/value.h"
 
+#include "access/detoast.h"
 #include "access/htup_details.h"
+#include "access/table.h"
+#include "access/tableam.h"
 #include "funcapi.h"
 
 #include "core/format.h"
 #include "core/memory.h"
 #include "type/errors.h"
 
+void
+bf_fetch_toast(const struct varatt_external *stored, char *bytes)
+{
+	Relation toast = table_open(stored->va_toastrelid, AccessShareLock);
+	int32 size = stored->va_rawsize - VARHDRSZ;
+
+	/* The fetch only copies to VARDATA of its target, so that need not be aligned. */
+	table_relation_fetch_toast_slice(toast, stored->va_valueid, size, 0, size,
+									 (struct varlena *) (bytes - VARHDRSZ));
+	table_close(toast, AccessShareLock);
+}
+
+struct varlena *
+bf_detoast(Datum datum)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
+	struct varatt_external stored;
+
+	if (!VARATT_IS_EXTERNAL_ONDISK(value))
+		return pg_detoast_datum(value);
+	VARATT_EXTERNAL_GET_POINTER(stored, value);
+	if (VARATT_EXTERNAL_IS_COMPRESSED(stored))
+		return pg_detoast_datum(value);
+	value = bf_new_varlena(stored.va_rawsize - VARHDRSZ);
+	bf_fetch_toast(&stored, VARDATA(value));
+	return value;
+}
+
 BfFilter
 bf_filter_from_datum(Datum datum)
 {
-	BfBytes value = bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(datum));
+	BfBytes value = bf_varlena_bytes(bf_detoast(datum));
 	BfFilter filter;
 	BfStatus status = bf_read(value, CurrentMemoryContext, &filter);
 

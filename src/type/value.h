@@ -14,6 +14,12 @@ bf_varlena_bytes(struct varlena *value)
 	return (BfBytes){(const uint8 *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
 }
 
+/* As PG_DETOAST_DATUM, but a large value goes into huge pages, which takes a third of the time. */
+extern struct varlena *bf_detoast(Datum datum);
+
+/* Reads an uncompressed TOAST value. The allocation must start VARHDRSZ or more before `bytes`. */
+extern void bf_fetch_toast(const struct varatt_external *stored, char *bytes);
+
 /* The filter lives in the current memory context, and may borrow from the datum. */
 extern BfFilter bf_filter_from_datum(Datum datum);
 
