@@ -55,6 +55,12 @@ FROM unnest('{a, "a, b % 1", ROLLUP (a)}'::text[]) AS grouping,
 	compare(format('SELECT count(*), sum(x) FROM (SELECT a, 30 / (count(*) / 30) FROM fact GROUP BY %s) s (a, x)
 		JOIN dim ON a = k WHERE k < 10', grouping));
 
+-- So it goes to all the inputs of a group, or to none.
+SELECT other, answer, filtered
+FROM unnest(ARRAY['SELECT k FROM dim', 'SELECT k + 0 FROM dim', 'SELECT generate_series(0, 999)']) AS other,
+	compare(format('SELECT count(*), sum(x) FROM (SELECT a, 31 / (count(*) / 31) FROM (SELECT a FROM fact UNION ALL %s) u
+		GROUP BY a) s (a, x) WHERE a IN (SELECT generate_series(0, 9))', other));
+
 CREATE TABLE copied (id integer PRIMARY KEY);
 SELECT is_filtered(format(statement, :'join')), statement
 FROM unnest(ARRAY[

@@ -81,6 +81,30 @@ FROM unnest('{false, true}'::boolean[]) AS leader_is_late,
 		WHERE pause_if(%L, %s) AND (id %% 1500 > 0 OR pause(0.006))', leader_is_late, pg_backend_pid()) AS query,
 	compare(query);
 
+-- A join above a Gather sends its filter to the workers: one of its own, or one from a join beneath
+-- another Gather. They drop whole groups only, or these would divide by zero.
+CREATE VIEW groups AS SELECT a, 30 / (count(*) / 30) AS x FROM fact GROUP BY a;
+CREATE TABLE spread AS SELECT a, a * 1e9::bigint AS wide FROM fact;
+CREATE TABLE few AS SELECT k, k * 1e9::bigint AS wide FROM dim WHERE k % 100 = 0;
+ANALYZE spread, few;
+CREATE VIEW crossings AS
+SELECT name, answer, filtered,
+	has(plan(query), '@."Node Type" == "Hash Join" && exists (@.** ? (@."Node Type" like_regex "Gather")
+		.** ? (@."Relation Name" like_regex "fact|spread")."Bloom Filters")') AS crosses
+FROM (VALUES
+	('exact', 'SELECT count(*), sum(x) FROM groups JOIN few ON a = k'),
+	('blocks', 'SELECT count(*), sum(x) FROM (SELECT wide, 30 / (count(*) / 30) FROM spread GROUP BY 1) s (wide, x)
+		JOIN few USING (wide)'),
+	('no keys', 'SELECT count(*), sum(x) FROM groups RIGHT JOIN (SELECT nullif(k, k) FROM few) s (k) ON a = k'),
+	('from beneath another', 'SELECT count(*), sum(x) FROM spread JOIN few ON spread.a = k LEFT JOIN groups ON groups.a = k')
+) AS queries (name, query), compare(query);
+SET join_collapse_limit = 1;
+SET enable_nestloop = off;
+TABLE crossings;
+SET max_parallel_workers = 0;
+TABLE crossings;
+RESET max_parallel_workers;
+
 -- A LIMIT ends the workers early, and INTO STRICT runs a parallel plan without any.
 SELECT answer FROM compare('SELECT count(*) FROM (SELECT FROM fact JOIN thirds ON id = k LIMIT 10) s');
 DO $$

@@ -18,11 +18,11 @@ INSERT INTO queries VALUES
 	('over a Sort', 'SELECT count(*) FROM (SELECT a FROM fact WHERE id < 5000 ORDER BY b) s JOIN dim ON a = k WHERE k / 10 = p'),
 	('over an aggregate', 'SELECT sum(n) FROM (SELECT a, count(*) FROM fact GROUP BY a) s (a, n) JOIN dim ON a = k
 		WHERE k / 10 = p'),
-	('constant over a Sort', 'SELECT count(*) FROM (SELECT a, b FROM fact WHERE id < 5000 ORDER BY b) s
+	('same rows over a Sort', 'SELECT count(*) FROM (SELECT a, b FROM fact WHERE id < 5000 ORDER BY b) s
 		JOIN dim ON a = k AND b > k * p WHERE k < 10'),
-	('constant over an aggregate', 'SELECT sum(n) FROM (SELECT a, count(*) FROM fact WHERE c < p GROUP BY a) s (a, n)
+	('same rows over an aggregate', 'SELECT sum(n) FROM (SELECT a, count(*) FROM fact WHERE c < p GROUP BY a) s (a, n)
 		JOIN dim ON a = k WHERE k < 10'),
-	('into a Hash', 'SELECT count(y.k) FROM fact JOIN dim x ON a = x.k LEFT JOIN dim y ON a = y.k AND y.k < 40
+	('same rows into a Hash', 'SELECT count(y.k) FROM fact JOIN dim x ON a = x.k LEFT JOIN dim y ON a = y.k AND y.k < 40
 		WHERE x.k < 10 AND c < p'),
 	('not into a kept Hash', 'SELECT count(y.k) FROM fact JOIN dim x ON a = x.k LEFT JOIN dim y ON a = y.k AND y.k < 40
 		WHERE x.k / 10 = p'),
@@ -44,6 +44,19 @@ SELECT name, answer FROM outcomes EXCEPT SELECT name, answer FROM forced;
 SET work_mem = '64kB';
 \set batched 'SELECT array_agg((SELECT count(*) FROM fact l JOIN fact r ON l.id = r.id WHERE r.id < 4000 AND l.c <> p)) FROM generate_series(1, 3) p'
 SELECT *, has(analyzed(:'batched'), '@."Hash Batches" > 1 && @."Actual Loops" == 3') AS rebuilt FROM compare(:'batched');
+
+-- They need not be the same rows, as under a LIMIT without an order. Each time, this inner side has
+-- 4,000 rows with the next 50 keys, and all find their group in the aggregate that is kept.
+CREATE SEQUENCE builds;
+CREATE FUNCTION next_keys() RETURNS SETOF integer LANGUAGE plpgsql STABLE ROWS 2 AS
+	'BEGIN RETURN QUERY SELECT nextval(''builds'')::integer / 80 FROM generate_series(1, 4000); END';
+SET bloomfilter.join_filters = force;
+SELECT array_agg((
+	SELECT count(*) FROM (SELECT a, count(*) FROM fact WHERE a < 160 GROUP BY a) l (a, n)
+	JOIN (SELECT next_keys()) r (k) ON a = k AND n + k > p))
+FROM generate_series(1, 3) p;
+SELECT currval('builds');
+SET bloomfilter.join_filters = on;
 RESET work_mem;
 
 -- A scrollable cursor, and one that starts again.

@@ -285,18 +285,40 @@ insert_within(BfLayer *layer, const uint64_t *hashes, size_t count, double limit
 	return count;
 }
 
+/* A hash's top bits pick its block, so neighbouring blocks become one in a smaller layer. */
+void
+bf_fold_blocks(BfLayer *into, const uint8_t *blocks, size_t size)
+{
+	uint8_t *target = into->data;
+	size_t span = size / block_count(into); /* of the blocks that become one */
+
+	for (size_t start = 0; start < size; start += span, target += BF_BLOCK_BYTES)
+	{
+		uint64_t words[BF_BLOCK_BYTES / 8];
+
+		memcpy(words, target, BF_BLOCK_BYTES);
+		for (size_t at = start; at < start + span; at += BF_BLOCK_BYTES)
+		{
+			uint64_t more[BF_BLOCK_BYTES / 8];
+
+			memcpy(more, blocks + at, BF_BLOCK_BYTES);
+			for (size_t i = 0; i < BF_BLOCK_BYTES / 8; i++)
+				words[i] |= more[i];
+		}
+		memcpy(target, words, BF_BLOCK_BYTES);
+	}
+	into->measured = false;
+}
+
 static BfStatus
 unite_within(BfLayer *into, const BfLayer *from, double limit, void *arena)
 {
 	BfLoad load = load_of_union(into->data, from->data, block_count(into));
-	uint8_t *target = into->data;
-	const uint8_t *source = from->data;
 
 	(void) arena;
 	if (rate_at(into, load) > limit)
 		return BF_FULL;
-	for (size_t at = 0, end = bf_shape_bytes(into->shape); at < end; at += 8)
-		bf_store64(target + at, bf_load64(target + at) | bf_load64(source + at));
+	bf_fold_blocks(into, from->data, bf_shape_bytes(from->shape));
 	into->load = load;
 	into->measured = true;
 	return BF_OK;

@@ -198,4 +198,7 @@ bf_power(double base, uint64_t exponent)
 	return result;
 }
 
+/* ORs `size` bytes of blocks, a multiple of its own size, into a blocked layer. No key is lost. */
+extern void bf_fold_blocks(BfLayer *into, const uint8_t *blocks, size_t size);
+
 #endif

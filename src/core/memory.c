@@ -10,7 +10,6 @@
 
 #include "core/bytes.h"
 
-#define CACHE_LINE 64
 #define HUGE_PAGE ((size_t) 2 << 20)
 
 /* Below this a table stays in the first-level cache, and padding would only waste memory. */
@@ -42,7 +41,9 @@ bf_prefer_huge_pages(void *start, size_t size)
 void *
 bf_alloc_table(void *arena, size_t size, void **allocation)
 {
-	size_t boundary = size >= 2 * HUGE_PAGE ? HUGE_PAGE : size >= WORTH_ALIGNING ? CACHE_LINE : 1;
+	size_t boundary = size >= 2 * HUGE_PAGE	   ? HUGE_PAGE
+					  : size >= WORTH_ALIGNING ? BF_CACHE_LINE
+											   : 1;
 	char *start = bf_host_alloc(arena, size + boundary - 1);
 
 	*allocation = start;

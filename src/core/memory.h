@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+#define BF_CACHE_LINE 64
+
 /*
  * The host defines these three. An arena is the host's own notion of where memory belongs.
  * bf_host_alloc returns NULL or jumps out when it fails, and bf_host_poll, which long loops call,

@@ -23,10 +23,24 @@
 #define MAX_EXACT_BITS_A_KEY 32
 #define CHEAP_EXACT_BITS ((uint64) 1 << 18)
 
+typedef struct FlatBits
+{
+	uint64 lowest;
+	uint64 span;
+	uint64 size;
+	uint64 data[FLEXIBLE_ARRAY_MEMBER];
+} FlatBits;
+
 static size_t
 largest_size(void)
 {
 	return pg_prevpower2_64(Min(get_hash_memory_limit() / BLOCKS_DIVISOR, MAX_SIZE));
+}
+
+static BfShape
+shape_of_size(size_t size)
+{
+	return (BfShape){.bits = (uint32) (8 * size), .hashes = BF_BLOCK_WORDS};
 }
 
 static BfLayer *
@@ -34,10 +48,8 @@ layer_of_size(BfJoinBits *bits, size_t size)
 {
 	if (bits->filter.layer_count == 0)
 	{
-		BfShape shape = {.bits = (uint32) (8 * size), .hashes = BF_BLOCK_WORDS};
-
 		bits->filter = bf_empty_filter(&bf_default_settings, bits->memory);
-		bf_check(bf_append_new_layer(&bits->filter, shape), &bits->filter);
+		bf_check(bf_append_new_layer(&bits->filter, shape_of_size(size)), &bits->filter);
 	}
 	return bits->filter.layers;
 }
@@ -87,22 +99,6 @@ bf_join_bits_export(BfJoinBits *bits, bool *are_blocks)
 	return (BfBytes){bits->filter.layers->data, bf_shape_bytes(bits->filter.layers->shape)};
 }
 
-/* A hash's top bits pick its block, so neighbouring blocks become one in a smaller filter. */
-static void
-fold_into(BfLayer *layer, BfBytes larger)
-{
-	int halvings = pg_leftmost_one_pos64(larger.size / bf_shape_bytes(layer->shape));
-
-	for (size_t block = 0; block < larger.size / BF_BLOCK_BYTES; block++)
-	{
-		uint8 *target = layer->data + (block >> halvings) * BF_BLOCK_BYTES;
-		const uint8 *source = larger.data + block * BF_BLOCK_BYTES;
-
-		for (int at = 0; at < BF_BLOCK_BYTES; at += 8)
-			bf_store64(target + at, bf_load64(target + at) | bf_load64(source + at));
-	}
-}
-
 void
 bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks)
 {
@@ -118,7 +114,7 @@ bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks)
 	/* Workers start with the leader's settings, which cannot change while they run. */
 	if (bytes.size != bf_shape_bytes(layer->shape))
 		elog(ERROR, "parts of a join filter differ in size");
-	fold_into(layer, bytes);
+	bf_fold_blocks(layer, bytes.data, bytes.size);
 }
 
 static bool
@@ -170,7 +166,7 @@ make_blocks(BfJoinBits *bits)
 	if (size == blocks.size)
 		return;
 	bits->filter.layer_count = 0;
-	fold_into(layer_of_size(bits, size), blocks);
+	bf_fold_blocks(layer_of_size(bits, size), blocks.data, blocks.size);
 	bf_filter_clear(&roomy);
 }
 
@@ -210,6 +206,38 @@ bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int count, bool 
 
 		maybe_present[i] = exact[bit / 64] >> bit % 64 & 1;
 	}
+}
+
+size_t
+bf_join_bits_flat_size(const BfJoinBits *bits)
+{
+	return offsetof(FlatBits, data) + bf_join_bits_size(bits);
+}
+
+void
+bf_join_bits_flatten(const BfJoinBits *bits, void *flat)
+{
+	FlatBits *to = flat;
+
+	*to = (FlatBits){.lowest = bits->lowest, .span = bits->span, .size = bf_join_bits_size(bits)};
+	bf_copy(to->data, bits->span > 0 ? (void *) bits->exact : bits->filter.layers->data, to->size);
+}
+
+const BfJoinBits *
+bf_join_bits_view(const void *flat, MemoryContext context)
+{
+	FlatBits *from = (FlatBits *) flat;
+	BfJoinBits *view = MemoryContextAlloc(context, sizeof(BfJoinBits));
+	BfLayer layer = {.shape = shape_of_size(from->size), .data = (uint8 *) from->data};
+
+	*view = (BfJoinBits){.filter = bf_empty_filter(&bf_default_settings, context),
+						 .lowest = from->lowest,
+						 .span = from->span};
+	if (from->span > 0)
+		view->exact = from->data;
+	else
+		bf_check(bf_append_borrowed_layer(&view->filter, &layer), &view->filter);
+	return view;
 }
 
 void

@@ -42,12 +42,17 @@ bf_join_bits_add(BfJoinBits *bits, int64 key)
 extern BfBytes bf_join_bits_export(BfJoinBits *bits, bool *are_blocks);
 extern void bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks);
 
-/* Call this after the last key, and before the next two. */
+/* Call this after the last key, and before those below. */
 extern void bf_join_bits_finish(BfJoinBits *bits);
 
 extern void bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int count,
 							   bool *maybe_present);
 extern size_t bf_join_bits_size(const BfJoinBits *bits);
+
+/* The finished filter in one piece, and a filter in `context` that reads such a piece in place. */
+extern size_t bf_join_bits_flat_size(const BfJoinBits *bits);
+extern void bf_join_bits_flatten(const BfJoinBits *bits, void *flat);
+extern const BfJoinBits *bf_join_bits_view(const void *flat, MemoryContext context);
 
 extern void bf_join_bits_clear(BfJoinBits *bits);
 

@@ -37,6 +37,7 @@ struct BfCollector
 	BfJoinKey *keys;
 	BfJoinBits bits;
 	SharedShares *shared;
+	dsa_area *area; /* of the shares. The executor names it only beneath its Gather */
 	bool input_ended;
 	bool finished;
 };
@@ -115,12 +116,6 @@ collect(BfCollector *collector, TupleTableSlot *row)
 		bf_join_bits_add(&collector->bits, (int64) mixed);
 }
 
-static dsa_area *
-shared_area(const BfCollector *collector)
-{
-	return collector->custom.ss.ps.state->es_query_dsa;
-}
-
 static void
 publish(BfCollector *collector)
 {
@@ -130,8 +125,8 @@ publish(BfCollector *collector)
 	if (bytes.size == 0)
 		return;
 
-	dsa_pointer pointer = dsa_allocate(shared_area(collector), offsetof(Share, data) + bytes.size);
-	Share *share = dsa_get_address(shared_area(collector), pointer);
+	dsa_pointer pointer = dsa_allocate(collector->area, offsetof(Share, data) + bytes.size);
+	Share *share = dsa_get_address(collector->area, pointer);
 
 	share->size = bytes.size;
 	share->are_blocks = are_blocks;
@@ -166,7 +161,7 @@ import_shares(BfCollector *collector)
 {
 	for (dsa_pointer pointer = collector->shared->first; DsaPointerIsValid(pointer);)
 	{
-		Share *share = dsa_get_address(shared_area(collector), pointer);
+		Share *share = dsa_get_address(collector->area, pointer);
 
 		bf_join_bits_import(&collector->bits, (BfBytes){(uint8 *) share->data, share->size},
 							share->are_blocks);
@@ -226,6 +221,7 @@ static void
 attach_shared(CustomScanState *node, shm_toc *toc, void *shared)
 {
 	((BfCollector *) node)->shared = shared;
+	((BfCollector *) node)->area = node->ss.ps.state->es_query_dsa;
 }
 
 static void
@@ -252,8 +248,8 @@ reset_shared(CustomScanState *node, ParallelContext *parallel, void *memory)
 	{
 		dsa_pointer pointer = shared->first;
 
-		shared->first = ((Share *) dsa_get_address(shared_area(collector), pointer))->next;
-		dsa_free(shared_area(collector), pointer);
+		shared->first = ((Share *) dsa_get_address(collector->area, pointer))->next;
+		dsa_free(collector->area, pointer);
 	}
 	forget(collector);
 }

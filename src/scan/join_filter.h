@@ -24,6 +24,7 @@ enum
 	BF_JOIN_FUNCTIONS, /* for each key, the OID of its hash function */
 	BF_JOIN_COLLATIONS,
 	BF_JOIN_STAYS_ON, /* an Integer: true if the scan must test all rows of a group, or none */
+	BF_JOIN_CROSSES_GATHER, /* an Integer: true if the scan's workers cannot see the collector */
 };
 
 typedef enum BfJoinFilterMode
@@ -66,5 +67,13 @@ typedef struct BfCollector BfCollector;
 extern const BfJoinBits *bf_collected_filter(BfCollector *collector);
 
 extern BfScanFilter *bf_new_join_filter(ScanState *scan, List *description);
+
+/*
+ * A filter from above a Gather reaches the workers as a copy in their scan's shared memory, made
+ * when they start. For any other filter, of a join or not, these do nothing and the size is 0.
+ */
+extern Size bf_shared_filter_size(BfScanFilter *filter);
+extern Size bf_write_shared_filter(BfScanFilter *filter, void *shared);
+extern Size bf_use_shared_filter(BfScanFilter *filter, const void *shared);
 
 #endif

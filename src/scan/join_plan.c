@@ -12,7 +12,6 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
-#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "scan/join_targets.h"
@@ -30,7 +29,8 @@ typedef struct Rewrite
 {
 	PlannedStmt *statement;
 	List *joins; /* the hash joins, lower ones first */
-	Bitmapset *constant_parameters; /* of the executor: those that a rescan leaves as they were */
+	List *single_runs; /* those of them that are never rescanned */
+	Bitmapset *init_plans; /* the plan_ids of those that have been surveyed */
 	bool hides_rows; /* by a policy or a security barrier */
 	int last_node_id;
 	int filter_count;
@@ -38,8 +38,16 @@ typedef struct Rewrite
 	Cost spared; /* the cost of the others */
 } Rewrite;
 
+static bool
+may_rescan(Plan *parent, Plan **child)
+{
+	if (IsA(parent, NestLoop) || IsA(parent, RecursiveUnion))
+		return child == &innerPlan(parent);
+	return IsA(parent, CustomScan) || IsA(parent, ForeignScan);
+}
+
 static void
-survey(Rewrite *rewrite, Plan *plan)
+survey(Rewrite *rewrite, Plan *plan, bool runs_once)
 {
 	ListCell *cell;
 
@@ -47,29 +55,21 @@ survey(Rewrite *rewrite, Plan *plan)
 	if (plan == NULL)
 		return;
 	foreach(cell, bf_plan_children(plan))
-		survey(rewrite, *(Plan **) lfirst(cell));
+		survey(rewrite, *(Plan **) lfirst(cell), runs_once && !may_rescan(plan, lfirst(cell)));
 	rewrite->last_node_id = Max(rewrite->last_node_id, plan->plan_node_id);
 	if (IsA(plan, HashJoin))
 		rewrite->joins = lappend(rewrite->joins, plan);
-	foreach(cell, plan->initPlan)
+	if (IsA(plan, HashJoin) && runs_once)
+		rewrite->single_runs = lappend(rewrite->single_runs, plan);
+	foreach(cell, runs_once ? plan->initPlan : NIL)
 	{
 		SubPlan *subquery = lfirst(cell);
-		ListCell *output;
 
-		if (!bms_is_empty(exec_subplan_get_plan(rewrite->statement, subquery)->extParam))
+		if (bms_is_member(subquery->plan_id, rewrite->init_plans))
 			continue;
-		foreach(output, subquery->setParam)
-			rewrite->constant_parameters =
-				bms_add_member(rewrite->constant_parameters, lfirst_int(output));
+		rewrite->init_plans = bms_add_member(rewrite->init_plans, subquery->plan_id);
+		survey(rewrite, exec_subplan_get_plan(rewrite->statement, subquery), true);
 	}
-
-	/* This one only makes the nodes below start anew. */
-	int rescan = IsA(plan, Gather)		  ? ((Gather *) plan)->rescan_param
-				 : IsA(plan, GatherMerge) ? ((GatherMerge *) plan)->rescan_param
-										  : -1;
-
-	if (rescan >= 0)
-		rewrite->constant_parameters = bms_add_member(rewrite->constant_parameters, rescan);
 }
 
 /* Does an outer row without a match leave no trace in the result? */
@@ -115,9 +115,18 @@ usable_keys(const Rewrite *rewrite, HashJoin *join)
 }
 
 static bool
-has_constant_inner_side(const Rewrite *rewrite, HashJoin *join)
+runs_once(const Rewrite *rewrite, const HashJoin *join)
 {
-	return bms_is_subset(hash_of(join)->plan.extParam, rewrite->constant_parameters);
+	return list_member_ptr(rewrite->single_runs, join);
+}
+
+static List *
+find_targets(const Rewrite *rewrite, HashJoin *join, BfJoinSide side, List *keys)
+{
+	BfJoinSearch search = {
+		.join = join, .runs_once = runs_once(rewrite, join), .tables = rewrite->statement->rtable};
+
+	return bf_join_targets(&search, side, keys);
 }
 
 static int
@@ -140,9 +149,9 @@ integer_width(const HashJoin *join, int key, BfJoinSide side)
 																		  : 0;
 }
 
-/* One end of the newest filter, which hashes `end->columns` as this side of the join does. */
+/* An end of a filter, which hashes `end->columns` as this side of the join does. */
 static List *
-describe(const Rewrite *rewrite, const HashJoin *join, BfJoinSide side, const BfJoinTarget *end)
+describe(List *identity, const HashJoin *join, BfJoinSide side, const BfJoinTarget *end)
 {
 	List *widths = NIL;
 	List *functions = NIL;
@@ -161,11 +170,18 @@ describe(const Rewrite *rewrite, const HashJoin *join, BfJoinSide side, const Bf
 		collations = lappend_oid(collations, list_nth_oid(join->hashcollations, lfirst_int(cell)));
 	}
 
-	int parameter = list_length(rewrite->statement->paramExecTypes) - 1;
+	List *description =
+		list_concat_copy(identity, list_make4(end->columns, widths, functions, collations));
 
-	return list_concat(
-		list_make3(makeInteger(rewrite->filter_count), makeInteger(parameter), end->columns),
-		list_make4(widths, functions, collations, makeInteger(end->grouped)));
+	return list_concat(description,
+					   list_make2(makeInteger(end->grouped), makeInteger(end->crosses_gather)));
+}
+
+/* The entries by which the ends of one filter know each other. */
+static List *
+identity_of(List *description)
+{
+	return list_truncate(list_copy(description), BF_JOIN_KEYS);
 }
 
 /* A target list that hands on each column of `source`'s, which it reads as relation `varno`. */
@@ -185,19 +201,36 @@ hand_on(List *source, int varno)
 	return targets;
 }
 
-static void
-add_collector(Rewrite *rewrite, HashJoin *join, List *keys)
+static bool
+is_collector(const Plan *plan)
+{
+	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &bf_collect_methods;
+}
+
+/* Returns the identity of the filter of these inner keys, and adds its collector if it is new. */
+static List *
+provide_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 {
 	Hash *hash = hash_of(join);
 	Plan *input = outerPlan(hash);
-	CustomScan *collector = makeNode(CustomScan);
-	Plan *plan = &collector->scan.plan;
-	List *expressions = NIL;
+	BfJoinTarget end = {.keys = keys};
 	ListCell *cell;
 
 	foreach(cell, keys)
-		expressions = lappend(expressions, list_nth(hash->hashkeys, lfirst_int(cell)));
-	rewrite->filter_count++;
+		end.columns = lappend(end.columns, list_nth(hash->hashkeys, lfirst_int(cell)));
+	for (Plan *below = input; is_collector(below); below = outerPlan(below))
+	{
+		List *known = ((CustomScan *) below)->custom_private;
+
+		if (equal(known, describe(identity_of(known), join, BF_INNER_SIDE, &end)))
+			return identity_of(known);
+	}
+
+	CustomScan *collector = makeNode(CustomScan);
+	Plan *plan = &collector->scan.plan;
+	List *identity = list_make2(makeInteger(++rewrite->filter_count),
+								makeInteger(list_length(rewrite->statement->paramExecTypes)));
+
 	rewrite->statement->paramExecTypes =
 		lappend_oid(rewrite->statement->paramExecTypes, InvalidOid);
 
@@ -211,14 +244,14 @@ add_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 	plan->extParam = plan->allParam;
 	plan->targetlist = hand_on(input->targetlist, INDEX_VAR);
 	collector->custom_scan_tlist = hand_on(input->targetlist, OUTER_VAR);
-	collector->custom_private = describe(rewrite, join, BF_INNER_SIDE,
-										 &(BfJoinTarget){.keys = keys, .columns = expressions});
+	collector->custom_private = describe(identity, join, BF_INNER_SIDE, &end);
 	collector->methods = &bf_collect_methods;
 	outerPlan(hash) = plan;
+	return identity;
 }
 
 static void
-add_probe(const Rewrite *rewrite, const HashJoin *join, BfJoinSide side, const BfJoinTarget *target)
+add_probe(List *identity, const HashJoin *join, BfJoinSide side, const BfJoinTarget *target)
 {
 	if (!bf_is_bloom_scan(*target->scan))
 	{
@@ -234,7 +267,7 @@ add_probe(const Rewrite *rewrite, const HashJoin *join, BfJoinSide side, const B
 	ListCell *filters =
 		list_nth_cell(((CustomScan *) *target->scan)->custom_private, BF_SCAN_JOIN_FILTERS);
 
-	lfirst(filters) = lappend(lfirst(filters), describe(rewrite, join, side, target));
+	lfirst(filters) = lappend(lfirst(filters), describe(identity, join, side, target));
 }
 
 /* Where only the filter's keys decide a match, the planner's own estimate says what it removes. */
@@ -267,12 +300,6 @@ reconsider_jit(const Rewrite *rewrite)
 		statement->jitFlags &= ~PGJIT_INLINE;
 }
 
-static Oid
-table_of(const Rewrite *rewrite, const BfJoinTarget *target)
-{
-	return rt_fetch(((Scan *) *target->scan)->scanrelid, rewrite->statement->rtable)->relid;
-}
-
 static double
 estimated_rows(Oid relation)
 {
@@ -297,24 +324,19 @@ add_filter(Rewrite *rewrite, HashJoin *source, List *keys, const HashJoin *join,
 	Hash *hash = hash_of(source);
 	double inner_rows = hash->plan.parallel_aware ? hash->rows_total : hash->plan.plan_rows;
 	double tested = 0;
-	List *heaps = NIL;
 	ListCell *cell;
 
 	foreach(cell, targets)
-	{
-		if (bf_is_heap(table_of(rewrite, lfirst(cell))))
-		{
-			heaps = lappend(heaps, lfirst(cell));
-			tested += estimated_rows(table_of(rewrite, lfirst(cell)));
-		}
-	}
-	if (heaps == NIL || (tested < Max(MIN_TESTED_ROWS, MIN_TESTS_A_KEY * inner_rows) &&
-						 bf_join_filters != BF_JOIN_FILTERS_FORCE))
+		tested += estimated_rows(((BfJoinTarget *) lfirst(cell))->table);
+	if (targets == NIL || (tested < Max(MIN_TESTED_ROWS, MIN_TESTS_A_KEY * inner_rows) &&
+						   bf_join_filters != BF_JOIN_FILTERS_FORCE))
 		return;
-	add_collector(rewrite, source, keys);
-	foreach(cell, heaps)
+
+	List *identity = provide_collector(rewrite, source, keys);
+
+	foreach(cell, targets)
 	{
-		add_probe(rewrite, join, side, lfirst(cell));
+		add_probe(identity, join, side, lfirst(cell));
 		if (side == BF_OUTER_SIDE)
 			count_spared_cost(rewrite, join, lfirst(cell));
 	}
@@ -327,8 +349,7 @@ filter_outer_side(Rewrite *rewrite, HashJoin *join)
 	if (!drops_unmatched_outer_rows(join->join.jointype))
 		return;
 
-	List *targets = bf_join_targets(join, BF_OUTER_SIDE, usable_keys(rewrite, join),
-									has_constant_inner_side(rewrite, join));
+	List *targets = find_targets(rewrite, join, BF_OUTER_SIDE, usable_keys(rewrite, join));
 
 	while (targets != NIL)
 	{
@@ -371,18 +392,17 @@ filter_inner_side(Rewrite *rewrite, HashJoin *join, int key)
 {
 	ListCell *cell;
 
-	if (!can_filter_inner_side(join) || integer_width(join, key, BF_INNER_SIDE) == 0)
+	if (!runs_once(rewrite, join) || !can_filter_inner_side(join) ||
+		integer_width(join, key, BF_INNER_SIDE) == 0)
 		return;
 	foreach(cell, bf_matched_keys(join, key))
 	{
 		const BfJoinKeyPlace *lower = lfirst(cell);
 
-		if (!lower->join->join.plan.parallel_aware &&
-			has_constant_inner_side(rewrite, lower->join) &&
-			integer_width(lower->join, lower->key, BF_INNER_SIDE) > 0 &&
+		if (integer_width(lower->join, lower->key, BF_INNER_SIDE) > 0 &&
 			list_member_int(usable_keys(rewrite, lower->join), lower->key))
 			add_filter(rewrite, lower->join, list_make1_int(lower->key), join, BF_INNER_SIDE,
-					   bf_join_targets(join, BF_INNER_SIDE, list_make1_int(key), true));
+					   find_targets(rewrite, join, BF_INNER_SIDE, list_make1_int(key)));
 	}
 }
 
@@ -420,9 +440,15 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 	rewrite.hides_rows = query->hasRowSecurity || statement->dependsOnRole;
 	foreach(cell, statement->rtable)
 		rewrite.hides_rows |= lfirst_node(RangeTblEntry, cell)->security_barrier;
-	survey(&rewrite, statement->planTree);
+
+	/* Without one of these options, the plan may be that of a cursor that is rewound. */
+	survey(&rewrite, statement->planTree,
+		   options & (CURSOR_OPT_PARALLEL_OK | CURSOR_OPT_NO_SCROLL));
 	foreach(cell, statement->subplans)
-		survey(&rewrite, lfirst(cell));
+	{
+		if (!bms_is_member(foreach_current_index(cell) + 1, rewrite.init_plans))
+			survey(&rewrite, lfirst(cell), false);
+	}
 	rewrite.share_formed = palloc((rewrite.last_node_id + 1) * sizeof(double));
 	for (int i = 0; i <= rewrite.last_node_id; i++)
 		rewrite.share_formed[i] = 1;

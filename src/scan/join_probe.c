@@ -20,10 +20,18 @@
 #define FIRST_PAUSE 16
 #define LONGEST_PAUSE 512
 
+/* A filter in shared memory. It has no bits if it was not ready when the workers started. */
+typedef struct SharedFilter
+{
+	Size size; /* of the whole */
+	uint64 bits[FLEXIBLE_ARRAY_MEMBER]; /* flattened */
+} SharedFilter;
+
 typedef struct JoinProbe
 {
 	BfScanFilter base;
-	const ParamExecData *collector;
+	const ParamExecData *collector; /* NULL once the filter comes from shared memory */
+	const BfJoinBits *shared;
 	int key_count;
 	BfJoinKey *keys;
 	BfColumn *columns;
@@ -85,12 +93,19 @@ judge(JoinProbe *probe, const bool *keep, int count)
 	probe->sampled = probe->sample_passed = 0;
 }
 
+static const BfJoinBits *
+present_filter(const JoinProbe *probe)
+{
+	if (probe->collector == NULL)
+		return probe->shared;
+	return bf_collected_filter((BfCollector *) DatumGetPointer(probe->collector->value));
+}
+
 static BfVerdict
 test(BfScanFilter *base, BfPage *page, bool *keep)
 {
 	JoinProbe *probe = (JoinProbe *) base;
-	const BfJoinBits *filter =
-		bf_collected_filter((BfCollector *) DatumGetPointer(probe->collector->value));
+	const BfJoinBits *filter = present_filter(probe);
 	int count = page->count;
 	uint64_t mixed[BF_PAGE_ROWS];
 
@@ -154,4 +169,48 @@ bf_new_join_filter(ScanState *scan, List *description)
 		probe->base.cost += probe->keys[i].width > 0 ? 1 : HASH_FUNCTION_COST;
 	}
 	return &probe->base;
+}
+
+static bool
+crosses_gather(const BfScanFilter *filter)
+{
+	return filter->join != NIL && intVal(list_nth(filter->join, BF_JOIN_CROSSES_GATHER));
+}
+
+Size
+bf_shared_filter_size(BfScanFilter *filter)
+{
+	if (!crosses_gather(filter))
+		return 0;
+
+	const BfJoinBits *bits = present_filter((JoinProbe *) filter);
+
+	return offsetof(SharedFilter, bits) + (bits != NULL ? bf_join_bits_flat_size(bits) : 0);
+}
+
+Size
+bf_write_shared_filter(BfScanFilter *filter, void *shared)
+{
+	SharedFilter *copy = shared;
+
+	if (!crosses_gather(filter))
+		return 0;
+	copy->size = bf_shared_filter_size(filter);
+	if (copy->size > offsetof(SharedFilter, bits))
+		bf_join_bits_flatten(present_filter((JoinProbe *) filter), copy->bits);
+	return copy->size;
+}
+
+Size
+bf_use_shared_filter(BfScanFilter *filter, const void *shared)
+{
+	JoinProbe *probe = (JoinProbe *) filter;
+	const SharedFilter *copy = shared;
+
+	if (!crosses_gather(filter))
+		return 0;
+	probe->collector = NULL;
+	if (copy->size > offsetof(SharedFilter, bits))
+		probe->shared = bf_join_bits_view(copy->bits, GetMemoryChunkContext(probe));
+	return copy->size;
 }

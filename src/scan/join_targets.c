@@ -54,7 +54,7 @@ bf_plan_children(Plan *plan)
 static BfJoinTarget
 columns_of(Index source, BfJoinTarget wanted, List *expressions)
 {
-	BfJoinTarget found = {.grouped = wanted.grouped};
+	BfJoinTarget found = {.grouped = wanted.grouped, .crosses_gather = wanted.crosses_gather};
 
 	for (int i = 0; i < list_length(wanted.keys); i++)
 	{
@@ -110,20 +110,67 @@ static bool
 is_plain_grouping(const Plan *plan)
 {
 	return IsA(plan, Agg) && ((const Agg *) plan)->groupingSets == NIL &&
-		   ((const Agg *) plan)->chain == NIL && ((const Agg *) plan)->aggsplit == AGGSPLIT_SIMPLE;
+		   ((const Agg *) plan)->chain == NIL;
+}
+
+static bool
+is_gather(const Plan *plan)
+{
+	return IsA(plan, Gather) || IsA(plan, GatherMerge);
+}
+
+/* Only a parallel scan has shared memory, through which its workers can get a filter. */
+static List *
+target_at(const BfJoinSearch *search, Plan **place, BfJoinTarget wanted, List *outputs)
+{
+	Index relid = ((Scan *) *place)->scanrelid;
+	BfJoinTarget *target = palloc(sizeof(BfJoinTarget));
+
+	*target = columns_of(relid, wanted, outputs);
+	target->scan = place;
+	target->table = rt_fetch(relid, search->tables)->relid;
+	if (target->keys == NIL || (wanted.crosses_gather && !(*place)->parallel_aware) ||
+		!bf_is_heap(target->table))
+		return NIL;
+	return list_make1(target);
+}
+
+static bool
+are_alike(const BfJoinTarget *a, const BfJoinTarget *b)
+{
+	return equal(a->keys, b->keys) && a->crosses_gather == b->crosses_gather;
+}
+
+static List *follow(const BfJoinSearch *search, Plan **place, BfJoinTarget wanted);
+
+/* A group's rows may come from several children, which must then all have the same filter. */
+static List *
+follow_children(const BfJoinSearch *search, Plan *append, BfJoinTarget wanted)
+{
+	List *targets = NIL;
+	ListCell *cell;
+
+	foreach(cell, bf_plan_children(append))
+	{
+		List *found = follow(search, lfirst(cell), wanted);
+
+		targets = list_concat(targets, found);
+		if (wanted.grouped && (found == NIL || !are_alike(linitial(targets), linitial(found))))
+			return NIL;
+	}
+	return targets;
 }
 
 /*
- * `wanted.columns` refer to the output of the node at `place`. Nodes that keep rows for a rescan
- * are passed only by a constant filter. Any node not named here ends the search: it may count or
- * combine rows, or run in other processes.
+ * `wanted.columns` refer to the output of the node at `place`. Nodes that keep rows or workers for
+ * a rescan are passed only if there will be none: a rebuilt hash table may have other keys. Any
+ * node not named here ends the search, since it may count or combine rows.
  */
 static List *
-follow(Plan **place, BfJoinTarget wanted, const HashJoin *join, bool constant)
+follow(const BfJoinSearch *search, Plan **place, BfJoinTarget wanted)
 {
 	Plan *plan = *place;
 	List *outputs = NIL;
-	List *targets = NIL;
 	ListCell *cell;
 
 	check_stack_depth();
@@ -133,45 +180,40 @@ follow(Plan **place, BfJoinTarget wanted, const HashJoin *join, bool constant)
 		outputs = lappend(outputs, output_of(plan, lfirst(cell)));
 
 	if (IsA(plan, SeqScan) || bf_is_bloom_scan(plan))
-	{
-		BfJoinTarget *target = palloc(sizeof(BfJoinTarget));
-
-		*target = columns_of(((Scan *) plan)->scanrelid, wanted, outputs);
-		target->scan = place;
-		return target->keys != NIL ? list_make1(target) : NIL;
-	}
+		return target_at(search, place, wanted, outputs);
 	if (IsA(plan, SubqueryScan))
-		return follow(&((SubqueryScan *) plan)->subplan,
-					  columns_of(((Scan *) plan)->scanrelid, wanted, outputs), join, constant);
+		return follow(search, &((SubqueryScan *) plan)->subplan,
+					  columns_of(((Scan *) plan)->scanrelid, wanted, outputs));
 	if (IsA(plan, Append))
-	{
-		foreach(cell, bf_plan_children(plan))
-			targets = list_concat(targets, follow(lfirst(cell), wanted, join, constant));
-		return targets;
-	}
+		return follow_children(search, plan, wanted);
+	if (!passes_outer_rows(plan) && !search->runs_once)
+		return NIL;
 
 	/*
 	 * A group must lose all of its rows or none, or its result could raise an error. The filter
 	 * cannot become ready halfway: a sort or a hash table takes in the whole scan first.
 	 */
-	if (constant && is_plain_grouping(plan))
+	if (is_plain_grouping(plan))
 	{
 		wanted.grouped = true;
 		foreach(cell, outputs)
 		{
-			if (!groups_like_join((Agg *) plan, lfirst(cell), join,
+			if (!groups_like_join((Agg *) plan, lfirst(cell), search->join,
 								  list_nth_int(wanted.keys, foreach_current_index(cell))))
 				lfirst(cell) = NULL;
 		}
 	}
-	else if (!passes_outer_rows(plan) && !(constant && (IsA(plan, Sort) || IsA(plan, Material))))
+	else if (is_gather(plan))
+		wanted.crosses_gather = true;
+	else if (!passes_outer_rows(plan) && !IsA(plan, Sort) && !IsA(plan, Material))
 		return NIL;
-	return follow(&plan->lefttree, columns_of(OUTER_VAR, wanted, outputs), join, constant);
+	return follow(search, &plan->lefttree, columns_of(OUTER_VAR, wanted, outputs));
 }
 
 List *
-bf_join_targets(HashJoin *join, BfJoinSide side, List *keys, bool constant)
+bf_join_targets(const BfJoinSearch *search, BfJoinSide side, List *keys)
 {
+	HashJoin *join = search->join;
 	Hash *hash = castNode(Hash, innerPlan(join));
 	List *expressions = NIL;
 	ListCell *cell;
@@ -180,8 +222,8 @@ bf_join_targets(HashJoin *join, BfJoinSide side, List *keys, bool constant)
 		expressions =
 			lappend(expressions, list_nth(side == BF_OUTER_SIDE ? join->hashkeys : hash->hashkeys,
 										  lfirst_int(cell)));
-	return follow(side == BF_OUTER_SIDE ? &outerPlan(join) : &outerPlan(hash),
-				  columns_of(OUTER_VAR, (BfJoinTarget){.keys = keys}, expressions), join, constant);
+	return follow(search, side == BF_OUTER_SIDE ? &outerPlan(join) : &outerPlan(hash),
+				  columns_of(OUTER_VAR, (BfJoinTarget){.keys = keys}, expressions));
 }
 
 /* Adds the keys of `join` that are this output of it, from either side. */
@@ -215,8 +257,8 @@ bf_matched_keys(HashJoin *join, int key)
 	Var *column = bf_plain_column(list_nth(join->hashkeys, key), OUTER_VAR);
 	List *places = NIL;
 
-	for (Plan *plan = outerPlan(join); column != NULL && passes_outer_rows(plan);
-		 plan = outerPlan(plan))
+	for (Plan *plan = outerPlan(join);
+		 column != NULL && (passes_outer_rows(plan) || is_gather(plan)); plan = outerPlan(plan))
 	{
 		Expr *output = output_of(plan, column);
 

@@ -15,16 +15,22 @@ typedef enum BfJoinSide
 typedef struct BfJoinTarget
 {
 	Plan **scan; /* where its parent points to it, so that it can be replaced */
+	Oid table;
 	List *keys; /* which of the join's keys it supplies, by their places */
 	List *columns; /* a Var for each */
 	bool grouped; /* is there an aggregate on the way? */
+	bool crosses_gather;
 } BfJoinTarget;
 
-/*
- * Takes a finished plan. `keys` are the places of the keys to follow. `constant` says that the
- * filter holds the same keys however often it is rebuilt.
- */
-extern List *bf_join_targets(HashJoin *join, BfJoinSide side, List *keys, bool constant);
+typedef struct BfJoinSearch
+{
+	HashJoin *join; /* in a finished plan */
+	bool runs_once;
+	List *tables; /* the plan's range table */
+} BfJoinSearch;
+
+/* `keys` are the places of the keys to follow. */
+extern List *bf_join_targets(const BfJoinSearch *search, BfJoinSide side, List *keys);
 
 typedef struct BfJoinKeyPlace
 {

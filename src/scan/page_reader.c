@@ -10,13 +10,13 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "core/memory.h"
+
 #if PG_VERSION_NUM >= 160000
 #define TUPLES_RETURNED(relation) ((relation)->pgstat_info->counts.tuples_returned)
 #else
 #define TUPLES_RETURNED(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
 #endif
-
-#define CACHE_LINE 64
 
 bool
 bf_is_heap(Oid relation)
@@ -75,7 +75,7 @@ bf_prefetch_page(BfPage *page)
 
 	const char *bytes = BufferGetPage(page->buffer) + (page->follows_last ? BLCKSZ : 0);
 
-	for (size_t at = 0; at < BLCKSZ; at += CACHE_LINE)
+	for (size_t at = 0; at < BLCKSZ; at += BF_CACHE_LINE)
 		__builtin_prefetch(bytes + at);
 	page->prefetched = true;
 }

@@ -1,10 +1,13 @@
 /*
- * A parallel Bloom Scan's shared memory: the filters' counters, then the server's own scan state.
+ * A parallel Bloom Scan's shared memory: the filters' counters, any filters from above the Gather,
+ * then the server's own scan state.
  */
 #include "scan/scan_node.h"
 
 #include "access/parallel.h"
 #include "access/tableam.h"
+
+#include "scan/join_filter.h"
 
 /*
  * A worker may run a whole scan by itself, as on the inner side of a join. The server gives shared
@@ -36,21 +39,17 @@ counters_size(const BfScanState *scan)
 	return MAXALIGN(scan->filter_count * sizeof(pg_atomic_uint64) * BF_COUNTERS);
 }
 
-static ParallelTableScanDesc
-table_scan_in(const BfScanState *scan, void *shared)
-{
-	return (ParallelTableScanDesc) ((char *) shared + counters_size(scan));
-}
-
 Size
 bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel)
 {
 	BfScanState *scan = (BfScanState *) node;
+	Size size = counters_size(scan);
 
-	if (!shares_pages(scan))
-		return counters_size(scan);
-	return counters_size(scan) +
-		   table_parallelscan_estimate(scan->reader.relation, scan->reader.snapshot);
+	for (int i = 0; i < scan->filter_count; i++)
+		size += bf_shared_filter_size(scan->filters[i]);
+	if (shares_pages(scan))
+		size += table_parallelscan_estimate(scan->reader.relation, scan->reader.snapshot);
+	return size;
 }
 
 void
@@ -58,10 +57,13 @@ bf_scan_attach_shared(CustomScanState *node, shm_toc *toc, void *shared)
 {
 	BfScanState *scan = (BfScanState *) node;
 	List *private = ((CustomScan *) node->ss.ps.plan)->custom_private;
+	char *next = (char *) shared + counters_size(scan);
 
 	scan->shared_counters = shared;
+	for (int i = 0; i < scan->filter_count; i++)
+		next += bf_use_shared_filter(scan->filters[i], next);
 	if (shares_pages(scan))
-		bf_reader_join_parallel(&scan->reader, table_scan_in(scan, shared),
+		bf_reader_join_parallel(&scan->reader, (ParallelTableScanDesc) next,
 								intVal(list_nth(private, BF_SCAN_REPLAYS)));
 }
 
@@ -69,11 +71,14 @@ void
 bf_scan_init_shared(CustomScanState *node, ParallelContext *parallel, void *shared)
 {
 	BfScanState *scan = (BfScanState *) node;
+	char *next = (char *) shared + counters_size(scan);
 
 	for (int i = 0; i < scan->filter_count * BF_COUNTERS; i++)
 		pg_atomic_init_u64((pg_atomic_uint64 *) shared + i, 0);
+	for (int i = 0; i < scan->filter_count; i++)
+		next += bf_write_shared_filter(scan->filters[i], next);
 	if (shares_pages(scan))
-		table_parallelscan_initialize(scan->reader.relation, table_scan_in(scan, shared),
+		table_parallelscan_initialize(scan->reader.relation, (ParallelTableScanDesc) next,
 									  scan->reader.snapshot);
 	bf_scan_attach_shared(node, NULL, shared);
 }

@@ -45,7 +45,8 @@ bf_add_all(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		return unchanged(fcinfo);
 
-	BfKeyArray keys = bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
+	BfKeyArray keys =
+		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
 	BfBuild build;
 
 	if (keys.left == 0)
@@ -94,7 +95,8 @@ bf_remove_all(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || !open_for_removal(fcinfo, &filter))
 		return unchanged(fcinfo);
 
-	BfKeyArray keys = bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
+	BfKeyArray keys =
+		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
 	BfHasher hasher = bf_hasher(&filter.settings, keys.element_type);
 
 	while (keys.left > 0)
