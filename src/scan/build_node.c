@@ -108,7 +108,7 @@ add_page(BuildState *state, Call *call, BfPage *page)
 		bf_build_meet_first_key(call->build,
 								bf_sql_type(call->keys.type.oid, call->keys.type.collation),
 								bf_key_datum(&call->keys, first));
-	bf_stage_page(&call->keys, &call->build->hasher, page->count, staged);
+	bf_stage_page(&call->keys, &call->build->hasher, page, staged);
 
 	int count = nulls != NULL ? 0 : page->count;
 

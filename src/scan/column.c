@@ -94,18 +94,22 @@ walk_row(BfColumn *column, const BfPage *page, int row)
 
 /* For a column at the anchor. The arguments after `page` are constants, for a loop of its own. */
 static pg_attribute_always_inline void
-read_anchored(BfColumn *column, const BfPage *page, bool by_value, int length)
+read_anchored(BfColumn *column, BfPage *page, bool by_value, int length)
 {
 	BfStorage storage = column->storage[column->anchor];
 	uint32 offset = column->anchor_offset;
 	uint32 aligned = TYPEALIGN(storage.alignment, offset);
 	int number = column->number;
+	BfReadAhead ahead = page->ahead;
 
 	for (int i = 0, count = page->count; i < count; i++)
 	{
 		HeapTupleHeader tuple = page->tuples[i];
 		const char *data = (const char *) tuple + tuple->t_hoff;
 
+		/* A value that is passed by reference will be hashed, which is a better time. */
+		if (by_value)
+			bf_read_ahead(&ahead);
 		if (unlikely((tuple->t_infomask & HEAP_HASNULL) ||
 					 (int) HeapTupleHeaderGetNatts(tuple) < number))
 			walk_row(column, page, i);
@@ -113,6 +117,7 @@ read_anchored(BfColumn *column, const BfPage *page, bool by_value, int length)
 			column->values[i] = fetch_att(
 				data + (by_value ? aligned : align(&storage, data, offset)), by_value, length);
 	}
+	page->ahead = ahead;
 }
 
 void
@@ -126,7 +131,10 @@ bf_read_column(BfColumn *column, BfPage *page)
 	if (column->anchor < column->number - 1 || (storage->by_value && storage->length < 4))
 	{
 		for (int i = 0; i < page->count; i++)
+		{
+			bf_read_ahead(&page->ahead);
 			walk_row(column, page, i);
+		}
 	}
 	else if (!storage->by_value)
 		read_anchored(column, page, false, -1);

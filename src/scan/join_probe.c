@@ -53,8 +53,9 @@ mix_integers(const BfColumn *column, int width, int count, uint64_t *mixed)
 }
 
 static void
-mix_column(JoinProbe *probe, int index, int count, uint64_t *mixed)
+mix_column(JoinProbe *probe, int index, BfPage *page, uint64_t *mixed)
 {
+	int count = page->count;
 	const BfColumn *column = &probe->columns[index];
 	BfJoinKey key = probe->keys[index];
 
@@ -68,6 +69,7 @@ mix_column(JoinProbe *probe, int index, int count, uint64_t *mixed)
 
 		for (int i = 0; i < count; i++)
 		{
+			bf_read_ahead(&page->ahead);
 			if (!column->nulls[i])
 				mixed[i] = bf_join_key_mix(mixed[i], key.width, key.call, column->values[i]);
 			if (!probe->scratch->isReset)
@@ -124,7 +126,7 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 	for (int i = 0; i < probe->key_count; i++)
 	{
 		bf_read_column(&probe->columns[i], page);
-		mix_column(probe, i, count, mixed);
+		mix_column(probe, i, page, mixed);
 	}
 	bf_join_bits_probe(filter, (const int64_t *) mixed, count, keep);
 

@@ -113,42 +113,27 @@ bf_key_datum(BfPageKeys *keys, int row)
 	return HeapTupleGetDatum(heap_form_tuple(fields->columns, fields->values, fields->nulls));
 }
 
-/* Can all be staged in one call, which neither skips NULLs nor frees memory between keys? */
-static bool
-stages_at_once(const BfColumn *column, const BfHasher *hasher, int count)
-{
-	if (bf_stages_integers(hasher) && FLOAT8PASSBYVAL)
-		return true;
-	if (column->has_nulls || hasher->route == BF_ROUTE_ENCODE)
-		return false;
-	for (int i = 0; hasher->route == BF_ROUTE_VARLENA && i < count; i++)
-	{
-		Pointer value = DatumGetPointer(column->values[i]);
-
-		if (VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value))
-			return false;
-	}
-	return true;
-}
-
 void
-bf_stage_page(BfPageKeys *keys, const BfHasher *hasher, int count, uint64_t *staged)
+bf_stage_page(BfPageKeys *keys, const BfHasher *hasher, BfPage *page, uint64_t *staged)
 {
 	const BfColumn *column = &keys->columns[0];
 	const BfSettings *settings = hasher->settings;
+	int done = 0;
 
-	if (keys->row.columns == NULL && stages_at_once(column, hasher, count))
-	{
-		bf_stage_keys(hasher, column->values, count, staged);
+	/* A NULL's value is 0, which will do for an integer. */
+	if (keys->row.columns == NULL &&
+		(!column->has_nulls || (bf_stages_integers(hasher) && FLOAT8PASSBYVAL)))
+		done = bf_stage_plain_keys(hasher, column->values, page->count, staged, &page->ahead);
+	if (done == page->count)
 		return;
-	}
 
 	MemoryContext caller = MemoryContextSwitchTo(keys->scratch);
 
 	bf_require_key_type(settings->key_type.data, keys->type);
-	for (int i = 0; i < count; i++)
+	for (int i = done; i < page->count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
+		bf_read_ahead(&page->ahead);
 		if (keys->row.columns != NULL)
 			staged[i] = bf_hash_encoded(
 				settings, bf_encode_row(settings->key_type.data, gather_row(keys, i)));

@@ -29,7 +29,7 @@ extern const bool *bf_read_keys(BfPageKeys *keys, BfPage *page);
 /* One of the keys that were read, in the current memory context. */
 extern Datum bf_key_datum(BfPageKeys *keys, int row);
 
-/* Stages the first `count` keys that were read. Those that are NULL get an arbitrary number. */
-extern void bf_stage_page(BfPageKeys *keys, const BfHasher *hasher, int count, uint64_t *staged);
+/* Stages the keys that were read. Those that are NULL get an arbitrary number. */
+extern void bf_stage_page(BfPageKeys *keys, const BfHasher *hasher, BfPage *page, uint64_t *staged);
 
 #endif

@@ -10,8 +10,6 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "core/memory.h"
-
 #if PG_VERSION_NUM >= 160000
 #define TUPLES_RETURNED(relation) ((relation)->pgstat_info->counts.tuples_returned)
 #else
@@ -29,6 +27,16 @@ bf_is_heap(Oid relation)
 	return is_heap;
 }
 
+static void
+finish_reading_ahead(BfPage *page)
+{
+	BfReadAhead ahead = page->ahead;
+
+	while (ahead.next < ahead.end)
+		bf_read_ahead(&ahead);
+	page->ahead = ahead;
+}
+
 static bool
 take_page(BfPageReader *reader, TableScanDesc scan, ScanDirection direction)
 {
@@ -37,6 +45,7 @@ take_page(BfPageReader *reader, TableScanDesc scan, ScanDirection direction)
 
 	if (!(scan->rs_flags & SO_ALLOW_PAGEMODE))
 		elog(ERROR, "Bloom Scan needs an MVCC snapshot");
+	finish_reading_ahead(page);
 
 	/* With the scan on the page's last tuple, its next tuple is the first of another page. */
 	if (heap->rs_inited)
@@ -75,8 +84,9 @@ bf_prefetch_page(BfPage *page)
 
 	const char *bytes = BufferGetPage(page->buffer) + (page->follows_last ? BLCKSZ : 0);
 
-	for (size_t at = 0; at < BLCKSZ; at += BF_CACHE_LINE)
-		__builtin_prefetch(bytes + at);
+	page->ahead = (BfReadAhead){bytes, bytes + BLCKSZ};
+	if (!page->follows_last)
+		finish_reading_ahead(page);
 	page->prefetched = true;
 }
 

@@ -14,6 +14,8 @@
 #include "executor/tuptable.h"
 #include "utils/snapshot.h"
 
+#include "core/memory.h"
+
 #define BF_PAGE_ROWS MaxHeapTuplesPerPage
 
 /* Some of a page's visible tuples. They stay valid until the reader moves on. */
@@ -24,6 +26,7 @@ typedef struct BfPage
 	BlockNumber block;
 	bool follows_last; /* in the buffer after the last page's? */
 	bool prefetched;
+	BfReadAhead ahead; /* of the next page, for the loops over this one's rows */
 	OffsetNumber offsets[BF_PAGE_ROWS];
 	HeapTupleHeader tuples[BF_PAGE_ROWS];
 } BfPage;

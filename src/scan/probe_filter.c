@@ -126,7 +126,7 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 		memset(keep, false, count);
 	else
 	{
-		bf_stage_page(&filter->keys, &open->hasher, count, staged);
+		bf_stage_page(&filter->keys, &open->hasher, page, staged);
 		bf_open_filter_probe(open, staged, count, keep);
 	}
 	if (nulls != NULL || keeps[BF_ABSENT] || !keeps[BF_PRESENT])

@@ -144,47 +144,79 @@ hash_any_key(const BfHasher *hasher, Datum key)
 	return bf_hash_encoded(hasher->settings, encoded);
 }
 
-static inline uint64
-hash_uuid(const void *uuid)
+/* Is the key its own encoding, as it lies in memory? */
+static inline bool
+is_plain(BfRoute route, Datum key)
 {
-	return bf_hash_bytes(uuid, UUID_LEN);
+	struct varlena *value = (struct varlena *) DatumGetPointer(key);
+
+	if (route == BF_ROUTE_VARLENA)
+		return !VARATT_IS_EXTERNAL(value) && !VARATT_IS_COMPRESSED(value);
+	return route == BF_ROUTE_UUID;
+}
+
+static inline uint64
+hash_plain(BfRoute route, Datum key)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(key);
+
+	if (route == BF_ROUTE_UUID)
+		return bf_hash_bytes(value, UUID_LEN);
+	return bf_hash_bytes(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
 }
 
 /* Flattened, so that XXH64 is compiled for a UUID's known length. */
 __attribute__((flatten)) uint64
 bf_encode_and_hash(const BfHasher *hasher, Datum key)
 {
-	struct varlena *value = (struct varlena *) DatumGetPointer(key);
-
-	if (hasher->route == BF_ROUTE_UUID)
-		return hash_uuid(DatumGetPointer(key));
-	if (hasher->route == BF_ROUTE_VARLENA && !VARATT_IS_EXTERNAL(value) &&
-		!VARATT_IS_COMPRESSED(value))
-		return bf_hash_bytes(VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
-	return hash_any_key(hasher, key);
+	return is_plain(hasher->route, key) ? hash_plain(hasher->route, key)
+										: hash_any_key(hasher, key);
 }
 
-/* `route` is a constant, for a loop of its own. */
-static pg_attribute_always_inline void
-stage_by_route(BfRoute route, const Datum *keys, int count, uint64_t *staged)
+/* In these two, `route` is a constant, for a loop of its own. */
+static pg_attribute_always_inline int
+stage_integers(BfRoute route, const Datum *keys, int count, uint64_t *staged)
 {
 	for (int i = 0; i < count; i++)
-		staged[i] = route == BF_ROUTE_UUID ? hash_uuid(DatumGetPointer(keys[i]))
-										   : bf_stage_key(&(BfHasher){.route = route}, keys[i]);
+		staged[i] = bf_stage_key(&(BfHasher){.route = route}, keys[i]);
+	return count;
 }
 
-__attribute__((flatten)) void
-bf_stage_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged)
+static pg_attribute_always_inline int
+stage_hashes(BfRoute route, const Datum *keys, int count, uint64_t *staged, BfReadAhead *ahead)
 {
-	if (hasher->route == BF_ROUTE_INT64)
-		stage_by_route(BF_ROUTE_INT64, keys, count, staged);
-	else if (hasher->route == BF_ROUTE_INT32)
-		stage_by_route(BF_ROUTE_INT32, keys, count, staged);
-	else if (hasher->route == BF_ROUTE_UUID)
-		stage_by_route(BF_ROUTE_UUID, keys, count, staged);
-	else
+	BfReadAhead left = *ahead;
+	int i = 0;
+
+	for (; i < count && is_plain(route, keys[i]); i++)
 	{
-		for (int i = 0; i < count; i++)
-			staged[i] = bf_stage_key(hasher, keys[i]);
+		/* Rows with strings mostly take more than one line. */
+		bf_read_ahead(&left);
+		if (route == BF_ROUTE_VARLENA)
+			bf_read_ahead(&left);
+		staged[i] = hash_plain(route, keys[i]);
+	}
+	*ahead = left;
+	return i;
+}
+
+__attribute__((flatten)) int
+bf_stage_plain_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged,
+					BfReadAhead *ahead)
+{
+	switch (hasher->route)
+	{
+		case BF_ROUTE_INT16:
+			return stage_integers(BF_ROUTE_INT16, keys, count, staged);
+		case BF_ROUTE_INT32:
+			return stage_integers(BF_ROUTE_INT32, keys, count, staged);
+		case BF_ROUTE_INT64:
+			return stage_integers(BF_ROUTE_INT64, keys, count, staged);
+		case BF_ROUTE_UUID:
+			return stage_hashes(BF_ROUTE_UUID, keys, count, staged, ahead);
+		case BF_ROUTE_VARLENA:
+			return stage_hashes(BF_ROUTE_VARLENA, keys, count, staged, ahead);
+		default:
+			return 0;
 	}
 }

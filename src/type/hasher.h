@@ -7,6 +7,7 @@
 #include "utils/uuid.h"
 
 #include "core/hash.h"
+#include "core/memory.h"
 #include "type/key_types.h"
 
 /* Common keys are their own encoding, and take a route that needs no bf_encode_key. */
@@ -55,7 +56,9 @@ bf_stage_key(const BfHasher *hasher, Datum key)
 	return bf_encode_and_hash(hasher, key);
 }
 
-extern void bf_stage_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged);
+/* Stages keys up to the first that would need memory, and returns their number. */
+extern int bf_stage_plain_keys(const BfHasher *hasher, const Datum *keys, int count,
+							   uint64_t *staged, BfReadAhead *ahead);
 
 static inline bool
 bf_stages_integers(const BfHasher *hasher)
