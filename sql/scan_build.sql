@@ -47,6 +47,13 @@ CALL prefer_workers(2);
 SELECT bool_and(same) AS same, count(*) FILTER (WHERE used = 'build, parallel scan') >= 26 AS parallel
 FROM trials;
 SELECT bf_agg(k) AS in_parts FROM t \gset
+
+-- Workers send large parts in pieces, of which the calls here have unlike numbers.
+SET parallel_leader_participation = off;
+\set pieces 'SELECT bf_agg(k) AS hashes, bf_agg(k, 1e6) AS layer, bf_agg(c, 100) AS small FROM t'
+SELECT (node -> 'Actual Rows')::numeric > 4 AS in_pieces FROM ran(:'pieces', '@."Node Type" == "Gather"') AS node;
+SELECT * FROM compare(:'pieces');
+RESET parallel_leader_participation;
 SET max_parallel_workers_per_gather = 0;
 SELECT bf_agg(k) = :'in_parts' AS same FROM generate_series(1, 20000) AS k;
 

@@ -1,5 +1,6 @@
 #include "scan/build_node.h"
 
+#include "access/parallel.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
@@ -9,10 +10,14 @@
 #include "scan/probe_clause.h"
 #include "scan/scan_node.h"
 #include "type/aggregate.h"
+#include "type/parts.h"
 
 /* Of the transition function: its state, the key, and up to two settings. */
 #define FIRST_SETTING 2
 #define MAX_ARGUMENTS 4
+
+/* Keys are added several pages at a time, since each batch starts by waiting for memory. */
+#define BATCH_KEYS 1024
 
 typedef struct Call
 {
@@ -20,6 +25,10 @@ typedef struct Call
 	BfPageKeys keys;
 	List *settings; /* of ExprState */
 	BfBuild *build; /* NULL until the first row */
+	struct varlena *result; /* the filter, or a part; NULL for a part with no rows */
+	uint64_t staged[BATCH_KEYS + BF_PAGE_ROWS];
+	size_t staged_count;
+	size_t sent; /* of a part that goes in pieces */
 } Call;
 
 typedef struct BuildState
@@ -92,10 +101,18 @@ start_build(BuildState *state, Call *call)
 }
 
 static void
+add_staged(Call *call)
+{
+	if (call->staged_count > 0)
+		bf_build_add_batch(call->build, call->staged, call->staged_count);
+	call->staged_count = 0;
+}
+
+static void
 add_page(BuildState *state, Call *call, BfPage *page)
 {
 	const bool *nulls = bf_read_keys(&call->keys, page);
-	uint64_t staged[BF_PAGE_ROWS];
+	uint64_t *staged = call->staged + call->staged_count;
 	int first = 0;
 
 	if (call->build == NULL)
@@ -117,7 +134,9 @@ add_page(BuildState *state, Call *call, BfPage *page)
 		staged[count] = staged[i];
 		count += !nulls[i];
 	}
-	bf_build_add_batch(call->build, staged, count);
+	call->staged_count += count;
+	if (call->staged_count >= BATCH_KEYS)
+		add_staged(call);
 }
 
 /* The child is not run by ExecProcNode, so its timing and its row count are kept here. */
@@ -136,32 +155,27 @@ next_page(BfScanState *scan)
 	return page;
 }
 
-static Datum
-take_result(Call *call, bool *isnull)
+static void
+finish_build(Call *call)
 {
-	BfFilter empty = bf_empty_filter(&bf_default_settings, NULL);
 	BfBuild *build = call->build;
+	BfFilter empty = bf_empty_filter(&bf_default_settings, NULL);
 
-	*isnull = build == NULL && is_partial(call);
-	if (build == NULL)
-		return *isnull ? (Datum) 0 : bf_filter_to_datum(&empty);
-
-	Datum result =
-		is_partial(call) ? PointerGetDatum(bf_build_serialize(build)) : bf_build_result(build);
-
-	bf_builder_clear(&build->builder);
+	add_staged(call);
+	if (is_partial(call))
+		call->result = build != NULL ? bf_build_serialize(build) : NULL;
+	else
+		call->result = (struct varlena *) DatumGetPointer(
+			build != NULL ? bf_build_result(build) : bf_filter_to_datum(&empty));
+	if (build != NULL)
+		bf_builder_clear(&build->builder);
 	call->build = NULL;
-	return result;
+	call->sent = 0;
 }
 
-static TupleTableSlot *
-build_all(ScanState *node)
+static void
+build_all(BuildState *state)
 {
-	BuildState *state = (BuildState *) node;
-	TupleTableSlot *slot = ExecClearTuple(node->ss_ScanTupleSlot);
-
-	if (state->done)
-		return slot;
 	for (BfPage *page; (page = next_page(state->scan)) != NULL;)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(state->memory);
@@ -174,10 +188,40 @@ build_all(ScanState *node)
 	MemoryContext caller = MemoryContextSwitchTo(state->memory);
 
 	for (int i = 0; i < state->call_count; i++)
-		slot->tts_values[i] = take_result(&state->calls[i], &slot->tts_isnull[i]);
+		finish_build(&state->calls[i]);
 	MemoryContextSwitchTo(caller);
 	state->done = true;
-	return ExecStoreVirtualTuple(slot);
+}
+
+/* A worker's parts take as many rows as the largest has pieces. Any other results take one. */
+static TupleTableSlot *
+next_results(BuildState *state)
+{
+	TupleTableSlot *slot = ExecClearTuple(state->custom.ss.ss_ScanTupleSlot);
+	ExprContext *context = state->custom.ss.ps.ps_ExprContext;
+	bool found = false;
+
+	if (!state->done)
+		build_all(state);
+	ResetExprContext(context);
+
+	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+
+	for (int i = 0; i < state->call_count; i++)
+	{
+		Call *call = &state->calls[i];
+		struct varlena *value = call->result;
+
+		if (value != NULL && is_partial(call) && IsParallelWorker())
+			value = bf_next_piece(value, &call->sent);
+		else
+			call->result = NULL;
+		slot->tts_values[i] = PointerGetDatum(value);
+		slot->tts_isnull[i] = value == NULL;
+		found |= value != NULL;
+	}
+	MemoryContextSwitchTo(caller);
+	return found ? ExecStoreVirtualTuple(slot) : slot;
 }
 
 static TupleTableSlot *
@@ -188,7 +232,7 @@ next_row(CustomScanState *node)
 	 */
 	ExprContext *context = node->ss.ps.ps_ExprContext;
 
-	context->ecxt_scantuple = build_all(&node->ss);
+	context->ecxt_scantuple = next_results((BuildState *) node);
 	if (TupIsNull(context->ecxt_scantuple))
 		return NULL;
 	if (!ExecQual(node->ss.ps.qual, context))

@@ -7,6 +7,7 @@
 
 #include "core/format.h"
 #include "type/io.h"
+#include "type/parts.h"
 #include "type/settings.h"
 
 enum
@@ -237,9 +238,11 @@ PG_FUNCTION_INFO_V1(bf_agg_deserialize);
 Datum
 bf_agg_deserialize(PG_FUNCTION_ARGS)
 {
-	BfPart *part = palloc(sizeof(BfPart));
+	List *arrivals = fcinfo->flinfo->fn_extra;
+	BfPart *part = bf_receive_part(PG_GETARG_BYTEA_PP(0), &arrivals, fcinfo->flinfo->fn_mcxt);
 
-	*part = bf_open_part(PG_GETARG_BYTEA_PP(0));
+	fcinfo->flinfo->fn_extra = arrivals;
+	fcinfo->isnull = part == NULL;
 	PG_RETURN_POINTER(part);
 }
 

@@ -31,24 +31,13 @@ bf_build_has_met_key(const BfBuild *build)
 /* Called when `staged_count` has reached `staged_room`. */
 extern void bf_build_make_room(BfBuild *build);
 
+/* Adds the keys that are staged in the build. */
+extern void bf_build_flush(BfBuild *build);
+
 /* Adds staged keys, and may overwrite them. */
 extern void bf_build_add_batch(BfBuild *build, uint64_t *staged, size_t count);
 
 /* The filter so far, in the current memory context. The build can go on. */
 extern Datum bf_build_result(BfBuild *build);
-
-/* A part of a parallel build, as bytes for another process, and those bytes opened again. */
-typedef struct BfPart
-{
-	BfFilter filter;
-	BfBytes hashes;
-} BfPart;
-
-extern bytea *bf_build_serialize(BfBuild *build);
-extern BfPart bf_open_part(bytea *serialized);
-extern void bf_build_merge(BfBuild *build, BfPart *part);
-
-/* The most parts that a parallel or partitionwise plan over so many relations has. */
-extern uint32 bf_max_parts(int relations);
 
 #endif
