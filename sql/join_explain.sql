@@ -55,3 +55,11 @@ SET jit = on;
 SET jit_above_cost = :scan_cost;
 SELECT is_compiled('SELECT count(*) FROM fact JOIN dim ON a = k WHERE k < 5') AS selective,
 	is_compiled('SELECT count(*) FROM fact JOIN every_a ON a = k') = pg_jit_available() AS all_matching;
+
+-- The same holds for a probe in the query, and for a build.
+SELECT (plan('SELECT FROM fact') ->> 'Total Cost')::numeric / 2 AS scan_cost \gset
+SET jit_above_cost = :scan_cost;
+SELECT is_compiled('SELECT count(*) FROM fact WHERE filter_of(1, 5) @> a') AS selective,
+	is_compiled('SELECT count(*) FROM fact WHERE filter_of(0, 999) @> a') = pg_jit_available() AS all_passing,
+	is_compiled('SELECT bf_agg(a) FROM fact') AS build,
+	is_compiled('SELECT bf_agg(a) FROM fact WHERE b > 0') = pg_jit_available() AS build_with_condition;

@@ -12,6 +12,7 @@
 
 #include "scan/page_keys.h"
 #include "scan/scan.h"
+#include "scan/scan_node.h"
 #include "scan/scan_paths.h"
 #include "type/planner.h"
 
@@ -79,6 +80,8 @@ plan_build(PlannerInfo *root, RelOptInfo *result, CustomPath *path, List *target
 	foreach(cell, calls)
 		plan->custom_exprs = lappend(plan->custom_exprs, settings_of(lfirst(cell)));
 	plan->methods = &bf_build_methods;
+	if (((Plan *) linitial(children))->qual == NIL)
+		bf_expect_fewer_rows(linitial(children), 0);
 	return &plan->scan.plan;
 }
 

@@ -4,7 +4,6 @@
 #include "access/table.h"
 #include "access/transam.h"
 #include "catalog/pg_type.h"
-#include "jit/jit.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -34,8 +33,6 @@ typedef struct Rewrite
 	bool hides_rows; /* by a policy or a security barrier */
 	int last_node_id;
 	int filter_count;
-	double *share_formed; /* by a scan's plan_node_id: of its rows, as estimated */
-	Cost spared; /* the cost of the others */
 } Rewrite;
 
 static bool
@@ -250,6 +247,16 @@ provide_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 	return identity;
 }
 
+/* Where only the filter's keys decide a match, the planner's own estimate says what it passes. */
+static double
+share_passing(const HashJoin *join, const BfJoinTarget *target)
+{
+	if ((join->join.jointype != JOIN_INNER && join->join.jointype != JOIN_SEMI) ||
+		join->join.joinqual != NIL || list_length(target->keys) < list_length(join->hashkeys))
+		return 1;
+	return Min(join->join.plan.plan_rows / outerPlan(join)->plan_rows, 1);
+}
+
 static void
 add_probe(List *identity, const HashJoin *join, BfJoinSide side, const BfJoinTarget *target)
 {
@@ -268,36 +275,8 @@ add_probe(List *identity, const HashJoin *join, BfJoinSide side, const BfJoinTar
 		list_nth_cell(((CustomScan *) *target->scan)->custom_private, BF_SCAN_JOIN_FILTERS);
 
 	lfirst(filters) = lappend(lfirst(filters), describe(identity, join, side, target));
-}
-
-/* Where only the filter's keys decide a match, the planner's own estimate says what it removes. */
-static void
-count_spared_cost(Rewrite *rewrite, const HashJoin *join, const BfJoinTarget *target)
-{
-	const Plan *scan = *target->scan;
-	double *formed = &rewrite->share_formed[scan->plan_node_id];
-	double passing = Min(join->join.plan.plan_rows / outerPlan(join)->plan_rows, 1);
-
-	if ((join->join.jointype != JOIN_INNER && join->join.jointype != JOIN_SEMI) ||
-		join->join.joinqual != NIL || list_length(target->keys) < list_length(join->hashkeys))
-		return;
-	rewrite->spared += scan->total_cost * *formed * (1 - passing);
-	*formed *= passing;
-}
-
-/* The planner chose to compile expressions for rows that will now never be formed. */
-static void
-reconsider_jit(const Rewrite *rewrite)
-{
-	PlannedStmt *statement = rewrite->statement;
-	Cost cost = Max(statement->planTree->total_cost - rewrite->spared, 0);
-
-	if (cost < jit_above_cost)
-		statement->jitFlags = PGJIT_NONE;
-	if (cost < jit_optimize_above_cost)
-		statement->jitFlags &= ~PGJIT_OPT3;
-	if (cost < jit_inline_above_cost)
-		statement->jitFlags &= ~PGJIT_INLINE;
+	if (side == BF_OUTER_SIDE)
+		bf_expect_fewer_rows(*target->scan, share_passing(join, target));
 }
 
 static double
@@ -335,11 +314,7 @@ add_filter(Rewrite *rewrite, HashJoin *source, List *keys, const HashJoin *join,
 	List *identity = provide_collector(rewrite, source, keys);
 
 	foreach(cell, targets)
-	{
 		add_probe(identity, join, side, lfirst(cell));
-		if (side == BF_OUTER_SIDE)
-			count_spared_cost(rewrite, join, lfirst(cell));
-	}
 }
 
 /* One filter for each set of keys that some scan supplies. */
@@ -449,9 +424,6 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 		if (!bms_is_member(foreach_current_index(cell) + 1, rewrite.init_plans))
 			survey(&rewrite, lfirst(cell), false);
 	}
-	rewrite.share_formed = palloc((rewrite.last_node_id + 1) * sizeof(double));
-	for (int i = 0; i <= rewrite.last_node_id; i++)
-		rewrite.share_formed[i] = 1;
 	foreach(cell, rewrite.joins)
 	{
 		HashJoin *join = lfirst(cell);
@@ -460,8 +432,6 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 			filter_inner_side(&rewrite, join, key);
 		filter_outer_side(&rewrite, join);
 	}
-	if (rewrite.spared > 0)
-		reconsider_jit(&rewrite);
 	return statement;
 }
 

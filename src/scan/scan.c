@@ -5,6 +5,7 @@
 
 #include "scan/build_node.h"
 #include "scan/join_filter.h"
+#include "scan/materialize_node.h"
 #include "scan/scan_node.h"
 
 bool bf_enable_scan = true;
@@ -44,8 +45,11 @@ bf_scan_init(void)
 
 	RegisterCustomScanMethods(&bf_scan_methods);
 	RegisterCustomScanMethods(&bf_build_methods);
+	RegisterCustomScanMethods(&bf_materialize_methods);
 	bf_scan_paths_init();
 	bf_build_paths_init();
+	bf_materialize_paths_init();
 	bf_join_plan_init();
 	bf_join_collect_init();
+	bf_jit_init();
 }

@@ -11,7 +11,9 @@ extern void bf_scan_init(void);
 /* Its parts. */
 extern void bf_scan_paths_init(void);
 extern void bf_build_paths_init(void);
+extern void bf_materialize_paths_init(void);
 extern void bf_join_plan_init(void);
 extern void bf_join_collect_init(void);
+extern void bf_jit_init(void); /* after bf_join_plan_init, to see the plan with its filters */
 
 #endif

@@ -17,7 +17,10 @@ enum
 	BF_SCAN_PROBES, /* places in `custom_exprs`, the most selective first */
 	BF_SCAN_REPLAYS, /* an Integer; see BfReplay */
 	BF_SCAN_JOIN_FILTERS, /* see join_filter.h */
+	BF_SCAN_FORMED, /* an Integer: the rows that should pass the filters, of BF_ALL_FORMED */
 };
+
+#define BF_ALL_FORMED 1000000
 
 typedef struct BfScanState
 {
@@ -43,6 +46,9 @@ extern const CustomScanMethods bf_scan_methods;
 
 /* The next page with only its rows that meet all conditions, which may be none. NULL at the end. */
 extern BfPage *bf_scan_next_page(BfScanState *scan);
+
+/* In jit.c. Notes in a plan that only this share of its rows so far should be formed. */
+extern void bf_expect_fewer_rows(Plan *scan, double share);
 
 /* In scan_parallel.c. */
 extern void bf_scan_count_in_workers(BfScanState *scan);

@@ -78,7 +78,8 @@ bf_new_scan_plan(Index relid, List *probes, bool replays)
 
 	plan->scan.scanrelid = relid;
 	plan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-	plan->custom_private = list_make3(probes, makeInteger(replays), NIL);
+	plan->custom_private =
+		list_make4(probes, makeInteger(replays), NIL, makeInteger(BF_ALL_FORMED));
 	plan->methods = &bf_scan_methods;
 	return plan;
 }
@@ -119,6 +120,8 @@ plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets,
 	plan->scan.plan.targetlist = targets;
 	plan->scan.plan.qual = others;
 	plan->custom_exprs = conditions;
+	foreach(cell, probes)
+		bf_expect_fewer_rows(&plan->scan.plan, shares[lfirst_int(cell)]);
 	return &plan->scan.plan;
 }
 
