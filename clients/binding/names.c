@@ -66,18 +66,24 @@ append_code(BfKeyType *key_type, uint8_t code)
 	return true;
 }
 
-/* A scalar's modifiers, as in numeric(10, 2), play no part. */
+/* Modifiers, as in numeric(10, 2) or timestamp(3) with time zone, play no part. */
 static bool
 take_scalar(BfBytes *text, BfKeyType *key_type)
 {
-	if (!append_code(key_type, scalar_code(take_words(text))))
-		return false;
-	if (!bf_take(text, "("))
-		return true;
-	do
-		take_words(text);
-	while (bf_take(text, ","));
-	return bf_take(text, ")");
+	BfKeyCode code = scalar_code(take_words(text));
+
+	if (bf_take(text, "("))
+	{
+		do
+			take_words(text);
+		while (bf_take(text, ","));
+		if (!bf_take(text, ")"))
+			return false;
+		if (code == BF_KEY_TIMESTAMP && !bf_take(text, " without time zone") &&
+			bf_take(text, " with time zone"))
+			code = BF_KEY_TIMESTAMPTZ;
+	}
+	return append_code(key_type, code);
 }
 
 static bool

@@ -44,13 +44,12 @@ CALL make_keys('byteas', 'bytea', '{"", "\\x00"}',
 CALL make_keys('uuids', 'uuid', '{00000000-0000-0000-0000-000000000000}', 'md5(i::text)');
 CALL make_keys('booleans', 'boolean', '{false, true}', 'true', 2);
 
--- These stay within what the drivers' own types can hold: no infinity, no microseconds, and no
--- hour that the clocks skipped.
+-- These stay within what Python's own types can hold.
 CALL make_keys('dates', 'date', '{1000-01-01, 9999-12-31}', $$date '1850-01-01' + i$$);
 CALL make_keys('timestamps', 'timestamp', '{1969-12-31 23:59:59.999}',
-	$$date '1850-01-01' + i + interval '2 hours' + abs(h % 79200000) * interval '1 ms'$$);
+	$$date '1850-01-01' + i + abs(h % 86400000000) * interval '1 us'$$);
 CALL make_keys('instants', 'timestamptz', '{1969-12-31 23:59:59.999+00}',
-	$$timestamptz '2000-01-01 00:00+00' + h % 5000000000000 * interval '1 ms'$$);
+	$$timestamptz '2000-01-01 00:00+00' + h % 5000000000000000 * interval '1 us'$$);
 
 CALL make_keys('far_dates', 'date', '{infinity, -infinity, 4714-11-24 BC, 5874897-12-31}',
 	$$date '0100-01-01 BC' + 7 * i$$);

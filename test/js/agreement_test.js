@@ -18,7 +18,8 @@ async function fetchKeys(name, limit = 100_000) {
     name,
   );
   const source = `(SELECT * FROM ${name} ORDER BY n LIMIT ${limit}) AS s`;
-  const rows = await rowsOf(`SELECT ${fields} FROM ${source}`);
+  const columns = keyType.startsWith("timestamp") ? "key::text" : fields;
+  const rows = await rowsOf(`SELECT ${columns} FROM ${source}`);
   assert.equal(rows.length, name === "booleans" ? 2 : limit);
   const keys = rows.map((row) => (row.length > 1 ? row : row[0]));
   const aggregate = (settings, condition = "true") =>
@@ -76,7 +77,7 @@ for (const name of keySets) {
 }
 
 test("the key type comes from the first key", async () => {
-  for (const name of ["integers", "texts", "byteas", "booleans", "instants"]) {
+  for (const name of ["integers", "texts", "byteas", "booleans"]) {
     const keySet = await fetchKeys(name, 100);
     assertBuilds(keySet, { keyType: undefined }, await valueOf(`SELECT ${keySet.aggregate("")}`));
   }

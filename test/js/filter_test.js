@@ -7,7 +7,7 @@ import test from "node:test";
 import pg from "pg";
 import { BloomFilter, InvalidFilterError, registerType } from "pg-bloomfilter";
 
-import { psql, valueOf } from "./database.js";
+import { psql, rowsOf, valueOf } from "./database.js";
 
 const QUERY = "SELECT bf_agg(i) AS f FROM generate_series(1, 100) AS i";
 const value = new Uint8Array(await valueOf(`SELECT f::bytea FROM (${QUERY}) AS s`));
@@ -48,8 +48,8 @@ test("equal values are one key", async () => {
     ["1e300::float8", 1e300],
     ["date '2018-11-04'", new Date(2018, 10, 4), "2018-11-04"],
     ["date '-infinity'", -Infinity],
-    ["timestamp '2024-02-29 23:00'", new Date(2024, 1, 29, 23)],
-    ["timestamptz '2024-02-29 23:00Z'", new Date("2024-02-29T23:00Z"), "2024-02-29T23:00:00.000Z"],
+    ["timestamp '2024-02-29 23:00'", "2024-02-29T23:00"],
+    ["timestamptz '2024-02-29 23:00Z'", new Date("2024-02-29T23:00Z").toISOString()],
     ["(1, (NULL::date, 'a'::text))", [1n, [null, "a"]]],
   ]) {
     const filter = await valueOf(`SELECT bf_agg(${literal}, NULL, 1e-9)`);
@@ -69,8 +69,9 @@ test("a wrong key throws", async () => {
     ["1::real", 1n, "TypeError", /1n does not match the key type real/],
     ["'1'::text", 1, "TypeError", /key type text/],
     ["'1'::bytea", "1", "TypeError", /key type bytea/],
-    ["current_date", new Date(2024, 1, 29, 12), "RangeError", /not a local midnight/],
-    ["now()", new Date(NaN), "RangeError", /invalid Date/],
+    ["current_date", new Date(2024, 1, 29, 12), "RangeError", /not the local midnight/],
+    ["current_date", new Date(NaN), "RangeError", /Invalid Date is not/],
+    ["'1'::text", new Date(), "TypeError", /key type text/],
     ["now()", 1700000000000, "TypeError", /key type timestamptz/],
     ["(1, 2)", [1], "TypeError", /an array of 1 does not match/],
   ]) {
@@ -80,8 +81,62 @@ test("a wrong key throws", async () => {
   }
 });
 
+test("a Date that may not be the value it was fetched from throws", async (t) => {
+  const zone = process.env.TZ;
+  t.after(() => (process.env.TZ = zone));
+  process.env.TZ = "Pacific/Apia";
+  for (const literal of [
+    "timestamptz '2024-02-29 12:00:00.000001Z'",
+    "timestamp '2024-02-29 12:00:00.000001'",
+    "timestamp '2011-12-30 12:00'",
+    "date '2011-12-30'",
+    "date '0001-02-29 BC'",
+  ]) {
+    const [[filter, date, text]] = await rowsOf(
+      `SELECT bf_agg(${literal}), ${literal}, (${literal})::text`,
+    );
+    const { keyType } = filter.info();
+    assert.throws(() => filter.has(date), /give text/);
+    assert.throws(() => BloomFilter.build([date]), /give text/);
+    assert.throws(() => BloomFilter.shard(date, 10, keyType), /give text/);
+    assert.ok(filter.has(text));
+  }
+});
+
+test("a shard needs the key type, since a bigint is fetched as a string", async () => {
+  const [[key, shard]] = await rowsOf("SELECT 42::bigint, bf_shard(42::bigint, 1000)");
+  assert.throws(() => BloomFilter.shard(key, 1000), /keyType must be/);
+  assert.equal(BloomFilter.shard(key, 1000, "bigint"), shard);
+});
+
+test("an iterator may refill the key that it gave", async () => {
+  for (const [sql, keyType, key, fill] of [
+    ["int4send(i)", "bytea", Buffer.alloc(4), (buffer, i) => buffer.writeInt32BE(i)],
+    ["(7, i)", "(int, int)", [7, 0], (row, i) => (row[1] = i)],
+    ["date '1999-12-31' + i", "date", new Date(2000, 0), (date, i) => date.setFullYear(2000, 0, i)],
+  ]) {
+    function* keys(count) {
+      for (let i = 1; i <= count; i++) {
+        fill(key, i);
+        yield key;
+      }
+    }
+    const filter = await valueOf(`SELECT bf_agg(${sql}, NULL, 1e-9) FROM generate_series(1, 3) i`);
+    assert.deepEqual(filter.hasMany(keys(4)), [true, true, true, false]);
+    const built = BloomFilter.build(keys(3), { keyType, fpr: 1e-9 });
+    assert.deepEqual(built.toBytes(), filter.toBytes());
+  }
+});
+
+test("several filters are one parameter as an array of their bytes", async () => {
+  const parts = [[1], [2]].map((keys) => BloomFilter.build(keys).toBytes());
+  const united = await valueOf("SELECT bf_union_agg(f) FROM unnest($1::bloomfilter[]) f", parts);
+  assert.deepEqual(united.hasMany([1, 2]), [true, true]);
+});
+
 test("bad arguments throw", () => {
   for (const [settings, message] of [
+    [null, /settings must be an object/],
     [1000, /settings must be an object/],
     [{ on_full: "grow" }, /"on_full" is not a setting/],
     [{ capacity: "10" }, /capacity must be of type number/],
@@ -93,7 +148,7 @@ test("bad arguments throw", () => {
   }
   assert.throws(() => BloomFilter.build("abc"), /give \[key\]/);
   assert.throws(() => BloomFilter.fromBytes(value).hasMany(7), /give \[key\]/);
-  assert.throws(() => BloomFilter.shard(1, 1.5), /not 1.5/);
+  assert.throws(() => BloomFilter.shard(1, 1.5, "int"), /not 1.5/);
   assert.throws(() => BloomFilter.shard(1, 2, "money"), /"money" is not recognized/);
 });
 

@@ -125,11 +125,30 @@ def test_repeated_keys_are_counted(value_of):
         BloomFilter.build([1] * 100, kind="cuckoo")
 
 
-def test_shard(value_of):
-    assert BloomFilter.shard("42", 1000) == value_of("SELECT bf_shard('42', 1000)")
-    assert BloomFilter.shard("42", 1000, "bigint") == value_of("SELECT bf_shard(42, 1000)")
+@pytest.mark.parametrize(
+    "literal",
+    [
+        "'42'",
+        "42::int2",
+        "0.1::real",
+        "'a'::char(3)",
+        "1.5::numeric(10, 2)",
+        "'2024-02-29'::timestamp(3)",
+        "'2024-02-29'::timestamptz(3)",
+    ],
+)
+def test_shard_takes_the_type_of_the_column(connection, literal):
+    with connection.transaction(force_rollback=True):
+        connection.execute(f"CREATE TABLE sharded AS SELECT {literal} AS key")
+        key, key_type, shard = connection.execute(
+            "SELECT key, format_type(atttypid, atttypmod), bf_shard(key, 1000) "
+            "FROM sharded, pg_attribute WHERE attrelid = sharded.tableoid AND attnum = 1"
+        ).fetchone()
+    assert BloomFilter.shard(key, 1000, key_type) == shard
+    with pytest.raises(TypeError):
+        BloomFilter.shard(key, 1000, None)
     with pytest.raises(ValueError, match="not 0"):
-        BloomFilter.shard(1, 0)
+        BloomFilter.shard(key, 0, key_type)
 
 
 @pytest.mark.parametrize("placeholder", ["%s", "%t", "%b"])

@@ -221,10 +221,9 @@ EXPORT(putInput)(BfKeyCode code, size_t size)
 }
 
 bool
-EXPORT(putMoment)(BfKeyCode code, int year, int month, int day, double milliseconds)
+EXPORT(putDate)(int year, int month, int day)
 {
-	return bf_put_moment(&encoder, code, bf_days_since_1970(year, month, day),
-						 (int64_t) milliseconds * 1000);
+	return bf_put_moment(&encoder, BF_KEY_DATE, bf_days_since_1970(year, month, day), 0);
 }
 
 bool
@@ -269,14 +268,14 @@ EXPORT(probe)(const BfFilter *filter, size_t count)
 	bf_filter_probe(filter, shared.slots, count, shared.answers);
 }
 
-/* Shards. The settings are those of no key type, or of the one that the input names. */
+/* Shards. The settings are those of the key type that the input names. */
 
 BfSettings *
-EXPORT(shardSettings)(bool typed, size_t size)
+EXPORT(shardSettings)(size_t size)
 {
-	if (typed && !bf_parse_key_type((BfBytes){input, size}, &shard_key_type))
+	if (!bf_parse_key_type((BfBytes){input, size}, &shard_key_type))
 		return NULL;
-	shard_settings.key_type = (BfBytes){shard_key_type.codes, typed ? shard_key_type.size : 0};
+	shard_settings.key_type = bf_key_type_bytes(&shard_key_type);
 	return &shard_settings;
 }
 

@@ -31,7 +31,7 @@ const SETTING_TYPES: Record<keyof Settings, string> = {
 const SETTING_NAMES = Object.keys(SETTING_TYPES) as (keyof Settings)[];
 
 function applySettings(core: Core, settings: Settings): void {
-  if (typeof settings !== "object") {
+  if (typeof settings !== "object" || !settings) {
     throw new TypeError(`settings must be an object such as { capacity }, not ${show(settings)}`);
   }
   const unknown = Object.keys(settings).find((name) => !Object.hasOwn(SETTING_TYPES, name));

@@ -36,7 +36,7 @@ interface Exports {
   putFloat(number: number): Outcome;
   putBoolean(boolean: boolean): Outcome;
   putInput(code: number, size: number): Outcome;
-  putMoment(code: number, year: number, month: number, day: number, milliseconds: number): Outcome;
+  putDate(year: number, month: number, day: number): Outcome;
   putNull(): Outcome;
   openRow(fields: number): Outcome;
   closeRow(): void;
@@ -44,7 +44,7 @@ interface Exports {
   hashKey(settings: Pointer, slot: number): void;
   hasFirstSlot(filter: Pointer): number;
   probe(filter: Pointer, count: number): void;
-  shardSettings(typed: boolean, size: number): Pointer;
+  shardSettings(size: number): Pointer;
   shardPlusOne(shards: number): Outcome;
   newDraft(): Pointer;
   setNumber(setting: number, number: number): Outcome;

@@ -73,10 +73,13 @@ export class BloomFilter {
     return new BloomFilter(buildBytes(keys, settings));
   }
 
-  /** bf_shard(key, n), or with a key type, bf_shard(key::keyType, n). */
-  static shard(key: Key, n: number, keyType?: string): number {
+  /** bf_shard(key::keyType, n). A value alone does not tell its type: "42" may be a bigint. */
+  static shard(key: Key, n: number, keyType: string): number {
+    if (typeof keyType !== "string") {
+      throw new TypeError(`keyType must be a SQL type such as "bigint", not ${show(keyType)}`);
+    }
     const core = Core.withRoomFor(0);
-    const settings = core.wasm.shardSettings(keyType !== undefined, core.setInput(keyType ?? ""));
+    const settings = core.wasm.shardSettings(core.setInput(keyType));
     new Hasher(core, core.check(settings, keyType)).hash(key, 0);
     return core.check(core.wasm.shardPlusOne(n), n) - 1;
   }

@@ -3,10 +3,11 @@
 import { type Core, MAX_SHORT_TEXT, SLOTS } from "./core.js";
 import { show } from "./errors.js";
 
-/** An array is a row. Decimals, UUIDs and times with microseconds are strings. */
+/** An array is a row. Decimals, UUIDs and timestamps are strings, and a Date is a date. */
 export type Key = string | number | bigint | boolean | Uint8Array | Date | readonly (Key | null)[];
 
 /** BfKeyCode */
+const NONE = 0;
 const NUMBER = 1;
 const TEXT = 2;
 const BYTEA = 4;
@@ -28,13 +29,17 @@ export function requireSeveral(keys: unknown): void {
   }
 }
 
-function isLocalMidnight(date: Date): boolean {
-  return new Date(date).setHours(0, 0, 0, 0) === date.getTime();
-}
-
-function localMilliseconds(date: Date): number {
-  const seconds = (date.getHours() * 60 + date.getMinutes()) * 60 + date.getSeconds();
-  return seconds * 1000 + date.getMilliseconds();
+/**
+ * Is it the local midnight of one date only? The date that the clocks skipped arrives as the next,
+ * and so does a leap day BC from node-postgres.
+ */
+function isClearDate(date: Date): boolean {
+  const time = date.getTime();
+  return (
+    new Date(date).setHours(0, 0, 0, 0) === time &&
+    new Date(date).setDate(date.getDate() - 1) < time &&
+    date.getFullYear() > 0
+  );
 }
 
 /** Hashes keys as a filter with the given settings does. Make a new one when the key type changes. */
@@ -75,7 +80,8 @@ export class Hasher {
 
   /**
    * Fills the slots again and again, and calls `use` with their count. The caller's iterator may
-   * use this instance too, so it never runs while hashes wait.
+   * use this instance too, so it never runs while hashes wait. It may also refill a buffer or a row
+   * that it has given, so only primitives wait for it.
    */
   hashAll(keys: Iterable<unknown>, use: (count: number) => void): void {
     if (keys instanceof BigInt64Array && this.#takesIntegers) {
@@ -88,6 +94,7 @@ export class Hasher {
       return;
     }
     const batch: unknown[] = [];
+    const mayRefill = !Array.isArray(keys);
     let count = 0;
     const flush = () => {
       for (let slot = 0; slot < count; slot++) this.hash(batch[slot], slot);
@@ -96,7 +103,7 @@ export class Hasher {
     };
     for (const key of keys) {
       batch[count++] = key;
-      if (count === SLOTS) flush();
+      if (count === SLOTS || (mayRefill && typeof key === "object")) flush();
     }
     flush();
   }
@@ -148,20 +155,21 @@ export class Hasher {
     return this.putBytes(isEndOfTime ? TEXT : NUMBER, String(key));
   }
 
-  /** As in node-postgres, a date or a timestamp without a zone is in local time. */
+  /** A timestamp that was fetched as a Date has lost its microseconds, and would be "absent". */
   private putDate(key: Date): number {
     const { wasm } = this.core;
     const code = wasm.expectedCode();
-    if (Number.isNaN(key.getTime())) throw new RangeError("an invalid Date is not a key");
-    if (code !== DATE && code !== TIMESTAMP) {
-      return wasm.putMoment(TIMESTAMPTZ, 1970, 1, 1, key.getTime());
-    }
-    if (code === DATE && !isLocalMidnight(key)) {
-      throw new RangeError(
-        `${show(key)} is not a local midnight, so its date is unclear: give text such as 2024-02-29`,
+    if (code === NONE || code === TIMESTAMP || code === TIMESTAMPTZ) {
+      throw new TypeError(
+        "a Date has no microseconds, so it is a key only of the key type date: give text, " +
+          "from key::text or, if every key is a whole millisecond, from toISOString()",
       );
     }
-    const month = key.getMonth() + 1;
-    return wasm.putMoment(code, key.getFullYear(), month, key.getDate(), localMilliseconds(key));
+    if (code === DATE && !isClearDate(key)) {
+      throw new RangeError(
+        `${show(key)} is not the local midnight of exactly one date AD: give text such as 2024-02-29`,
+      );
+    }
+    return wasm.putDate(key.getFullYear(), key.getMonth() + 1, key.getDate());
   }
 }

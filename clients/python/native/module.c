@@ -9,22 +9,17 @@ shard(PyObject *module, PyObject *arguments)
 {
 	PyObject *key, *type_name;
 	double shards;
+	BfBytes name;
 	BfKeyType key_type;
 	BfSettings settings = {0};
 	uint64_t hash;
 	uint32_t result;
 
-	if (!PyArg_ParseTuple(arguments, "OdO:shard", &key, &shards, &type_name))
+	if (!PyArg_ParseTuple(arguments, "OdU:shard", &key, &shards, &type_name) ||
+		!bf_py_utf8(type_name, &name) ||
+		!bf_py_check(bf_parse_key_type(name, &key_type), type_name))
 		return NULL;
-	if (type_name != Py_None)
-	{
-		BfBytes name;
-
-		if (!bf_py_utf8(type_name, &name) ||
-			!bf_py_check(bf_parse_key_type(name, &key_type), type_name))
-			return NULL;
-		settings.key_type = bf_key_type_bytes(&key_type);
-	}
+	settings.key_type = bf_key_type_bytes(&key_type);
 	if (!bf_py_hash_one(&settings, key, &hash) ||
 		!bf_py_check(bf_checked_shard(hash, shards, &result), PyTuple_GET_ITEM(arguments, 1)))
 		return NULL;

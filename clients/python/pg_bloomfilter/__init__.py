@@ -82,8 +82,8 @@ class BloomFilter(_native.Filter):
         )
 
     @staticmethod
-    def shard(key: Key, n: int, key_type: str | None = None) -> int:
-        """bf_shard(key, n), or with a key type, bf_shard(key::key_type, n)."""
+    def shard(key: Key, n: int, key_type: str) -> int:
+        """bf_shard(key::key_type, n). A value alone does not tell its type: 0.5 may be a real."""
         return _native.shard(key, n, key_type)
 
     def contains_many(self, keys: Iterable[Key]) -> list[bool] | memoryview[bool]:
