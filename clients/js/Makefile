@@ -11,10 +11,10 @@ objects := $(patsubst %.c,build/%.o,$(notdir $(wildcard $(folders:=/*.c))))
 clang := clang --target=wasm32-wasi --sysroot=$(WASI_SYSROOT)
 vpath %.c $(folders)
 
-# Small code, but for the checksum and the test of a block.
+# Small code, but for the checksum, the test of a block and the commonest keys.
 optimize = -Oz
-build/format.o: optimize = -Os
-build/kernels_scalar.o: optimize = -O2
+build/format.o build/kernels_scalar.o: optimize = -Os
+build/direct.o: optimize = -O2
 
 dist/index.js: $(wildcard src/*.ts) tsconfig.json dist/wasm.js dist/LICENSE
 	npx tsc

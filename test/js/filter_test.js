@@ -57,6 +57,15 @@ test("equal values are one key", async () => {
   }
 });
 
+test("text is one key at each length where its way into the module changes", async () => {
+  const units = ["\x7f", "\x80", "\u07ff", "\u0800", "\ud7ff", "\ud800", "\uffff", "😀"];
+  const lengths = [2, 32, 33, 1365, 1366];
+  const keys = units.flatMap((unit) => lengths.map((n) => `ñ${unit.repeat(n)}`.slice(0, n)));
+  const filter = await valueOf("SELECT bf_agg(key, NULL, 1e-9) FROM unnest($1::text[]) key", keys);
+  assert.ok(keys.every((key) => filter.has(key)));
+  assert.deepEqual(BloomFilter.build(keys, { fpr: 1e-9 }).toBytes(), filter.toBytes());
+});
+
 test("a wrong key throws", async () => {
   for (const [stored, key, name, message] of [
     ["1", 2 ** 53, "RangeError", /9007199254740992 is not a safe integer/],

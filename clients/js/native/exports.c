@@ -2,26 +2,19 @@
  * The WebAssembly module's interface; src/core.ts declares it for TypeScript. Bytes come in through
  * `input`. Keys are hashed into numbered slots, which are then probed or added as a batch.
  */
+#include "exports.h"
 
 #include "binding/draft.h"
 #include "binding/failure.h"
 #include "binding/literals.h"
 #include "binding/loaded.h"
 #include "core/format.h"
-#include "core/hash.h"
 #include "core/info.h"
 #include "core/memory.h"
 
-#define EXPORT(name) __attribute__((export_name(#name))) name
 #define IMPORT(name) __attribute__((import_module("host"), import_name(#name))) name
 
-/* src/core.ts knows these offsets. */
-static struct
-{
-	uint64_t slots[BF_BATCH];
-	bool answers[BF_BATCH];
-	uint8_t input[4096];
-} shared;
+BfShared shared;
 
 static uint8_t *input = shared.input;
 static BfEncoder encoder;
@@ -141,45 +134,6 @@ EXPORT(describe)(BfFilter *filter)
 		.on_full = bf_on_full_name(settings->on_full),
 	};
 	return &row;
-}
-
-/* Keys that need no encoder. Their text is at the start of shared.input. */
-
-bool
-EXPORT(hashesDirectly)(const BfSettings *settings, BfKeyCode code)
-{
-	return bf_hashes_directly(settings, code);
-}
-
-bool
-EXPORT(hasText)(const BfFilter *filter, size_t size)
-{
-	return bf_filter_may_contain(filter, bf_hash_bytes(shared.input, size), NULL);
-}
-
-bool
-EXPORT(hasInteger)(const BfFilter *filter, double integer)
-{
-	return bf_filter_may_contain(filter, bf_hash_int64((int64_t) integer), NULL);
-}
-
-void
-EXPORT(hashText)(size_t size, size_t slot)
-{
-	shared.slots[slot] = bf_hash_bytes(shared.input, size);
-}
-
-void
-EXPORT(hashInteger)(double integer, size_t slot)
-{
-	shared.slots[slot] = bf_hash_int64((int64_t) integer);
-}
-
-/* The slots hold integers, which become their hashes. */
-void
-EXPORT(hashSlots)(size_t count)
-{
-	bf_kernels->hash_int64((const int64_t *) shared.slots, count, shared.slots);
 }
 
 /* Any key. */

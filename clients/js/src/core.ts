@@ -4,6 +4,7 @@ import { hmac } from "@noble/hashes/hmac.js";
 import { sha256 } from "@noble/hashes/sha2.js";
 
 import { makeError } from "./errors.js";
+import { writeUtf8 } from "./utf8.js";
 import base64 from "./wasm.js";
 
 type Pointer = number;
@@ -11,7 +12,7 @@ type Pointer = number;
 /** 0 after a failure. */
 type Outcome = number;
 
-/** native/exports.c says what each does. */
+/** native/exports.c and native/direct.c say what each does. */
 interface Exports {
   memory: WebAssembly.Memory;
   start(): Pointer;
@@ -25,7 +26,7 @@ interface Exports {
   release(loaded: Pointer): void;
   describe(filter: Pointer): Pointer;
   hashesDirectly(settings: Pointer, code: number): number;
-  hasText(filter: Pointer, size: number): number;
+  hasText: (filter: Pointer, size: number) => number;
   hasInteger(filter: Pointer, integer: number): number;
   hashText(size: number, slot: number): void;
   hashInteger(integer: number, slot: number): void;
@@ -64,38 +65,11 @@ const INPUT_SIZE = 4096;
 /** A UTF-16 unit takes up to three bytes. */
 export const MAX_SHORT_TEXT = Math.floor(INPUT_SIZE / 3);
 
-/** Up to this length, a loop copies text faster than a call of TextEncoder does. */
-const MAX_LOOPED_TEXT = 32;
-
 /** A module's memory never shrinks, so filters share an instance only up to this size. */
 const MAX_SHARED_BYTES = 16 << 20;
 
 const compiled = new WebAssembly.Module(Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)));
-const textEncoder = new TextEncoder();
 const textDecoder = new TextDecoder();
-
-/** Returns the size in bytes. */
-function writeUtf8(text: string, bytes: Uint8Array): number {
-  if (text.length > MAX_LOOPED_TEXT) return textEncoder.encodeInto(text, bytes).written;
-  let size = 0;
-  for (let i = 0; i < text.length; i++) {
-    const unit = text.charCodeAt(i);
-    if (unit < 0x80) {
-      bytes[size++] = unit;
-      continue;
-    }
-    if (unit < 0x800) {
-      bytes[size++] = 0xc0 | (unit >> 6);
-    } else if (unit < 0xd800) {
-      bytes[size++] = 0xe0 | (unit >> 12);
-      bytes[size++] = 0x80 | ((unit >> 6) & 0x3f);
-    } else {
-      return textEncoder.encodeInto(text, bytes).written; // it may be half of a pair
-    }
-    bytes[size++] = 0x80 | (unit & 0x3f);
-  }
-  return size;
-}
 
 export class Core {
   static #shared: Core | undefined;
@@ -176,7 +150,7 @@ export class Core {
   /** Makes bytes, or the UTF-8 of text, the module's input, and returns their size. */
   setInput(data: Uint8Array | string): number {
     if (typeof data === "string") {
-      if (data.length > MAX_SHORT_TEXT) return this.setInput(textEncoder.encode(data));
+      if (data.length > MAX_SHORT_TEXT) return this.setInput(new TextEncoder().encode(data));
       this.reserveInput(0);
       return this.writeShortText(data);
     }
@@ -184,9 +158,14 @@ export class Core {
     return data.length;
   }
 
-  /** Writes text of up to MAX_SHORT_TEXT units to the fixed input buffer, and returns its size. */
-  writeShortText(text: string): number {
+  /** The fixed input buffer, which holds any text of up to MAX_SHORT_TEXT units. */
+  shortInput(): Uint8Array {
     if (this.#input.length === 0) this.#input = this.bytes(this.#slots + INPUT_OFFSET, INPUT_SIZE);
-    return writeUtf8(text, this.#input);
+    return this.#input;
+  }
+
+  /** Returns the size in bytes. */
+  writeShortText(text: string): number {
+    return writeUtf8(text, this.shortInput());
   }
 }

@@ -1,7 +1,8 @@
 import { buildBytes, type Settings } from "./build.js";
-import { Core } from "./core.js";
+import { Core, MAX_SHORT_TEXT } from "./core.js";
 import { show } from "./errors.js";
 import { Hasher, type Key, requireSeveral } from "./keys.js";
+import { writeUtf8 } from "./utf8.js";
 
 /** The row of bf_info. */
 export interface Info {
@@ -50,6 +51,10 @@ export class BloomFilter {
   readonly #size: number;
   readonly #hasher: Hasher;
 
+  // What `has` needs for plain text. Reaching it through the core adds a tenth to a probe.
+  readonly #hasText: ((loaded: number, size: number) => number) | undefined;
+  #input: Uint8Array;
+
   private constructor(value: Uint8Array) {
     const core = Core.withRoomFor(value.length);
     core.setInput(value.subarray(0, FIXED_HEADER_SIZE));
@@ -61,6 +66,8 @@ export class BloomFilter {
     this.#loaded = loaded;
     this.#size = value.length;
     this.#hasher = new Hasher(core, loaded);
+    this.#hasText = this.#hasher.isPlainText("") ? core.wasm.hasText : undefined;
+    this.#input = core.shortInput();
   }
 
   /** Copies and checks a value: its bytes, or its hex text as psql prints it. */
@@ -86,10 +93,13 @@ export class BloomFilter {
 
   /** false: certainly absent. true: may be present. */
   has(key: Key): boolean {
+    if (typeof key === "string" && key.length <= MAX_SHORT_TEXT && this.#hasText !== undefined) {
+      // A view is empty once the memory has grown.
+      if (this.#input.length === 0) this.#input = this.#core.shortInput();
+      return this.#hasText(this.#loaded, writeUtf8(key, this.#input)) !== 0;
+    }
     const core = this.#core;
     const hasher = this.#hasher;
-    if (hasher.isPlainText(key))
-      return core.wasm.hasText(this.#loaded, core.writeShortText(key)) !== 0;
     if (hasher.isPlainInteger(key)) return core.wasm.hasInteger(this.#loaded, key) !== 0;
     hasher.hash(key, 0);
     return core.wasm.hasFirstSlot(this.#loaded) !== 0;
