@@ -53,7 +53,8 @@ bf_refuse_key(const BfEncoder *encoder)
 		(code >= BF_KEY_INTERVAL && code <= BF_KEY_ARRAY))
 		return bf_fail(
 			BF_FAULT_TYPE,
-			"this client cannot encode {} as key type %s: build the filter from key::text", name);
+			"this client cannot encode {} as key type %s: build the filter from key::text, and probe with that",
+			name);
 	return bf_fail(BF_FAULT_TYPE, "{} does not match the key type %s: convert it to that type",
 				   name);
 }
