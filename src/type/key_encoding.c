@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "catalog/pg_type.h"
+#include "common/int.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/array.h"
@@ -67,11 +68,11 @@ bf_append_sized(StringInfo out, BfBytes bytes)
 	out->len += size;
 }
 
-/* Reads a whole number of up to 16 digits from its stored form, ten times faster than as text. */
+/* Reads most whole numbers that fit from their stored form, ten times faster than as text. */
 static bool
 read_small_whole_numeric(BfBytes stored, int64 *whole)
 {
-	uint16 words[5] = {0}; /* the header, then digits in base 10000 */
+	uint16 words[6] = {0}; /* the header, then digits in base 10000 */
 
 	if (stored.size > sizeof(words))
 		return false;
@@ -84,7 +85,11 @@ read_small_whole_numeric(BfBytes stored, int64 *whole)
 		return false;
 	*whole = 0;
 	for (size_t i = 1; i <= whole_digits; i++)
-		*whole = *whole * NUMERIC_BASE + words[i];
+	{
+		if (pg_mul_s64_overflow(*whole, NUMERIC_BASE, whole) ||
+			pg_add_s64_overflow(*whole, words[i], whole))
+			return false;
+	}
 	if (words[0] & NUMERIC_SHORT_NEGATIVE)
 		*whole = -*whole;
 	return true;
@@ -103,13 +108,13 @@ bf_encode_numeric(Datum value, BfScratch *scratch)
 
 	errno = 0;
 	whole = strtoll(digits, &end, 10);
-	if (*end == '\0' && errno == 0)
-		return encode_uint64(whole, scratch);
 
 	/* The prefix makes it longer than any whole number's 8 bytes. */
-	char *prefixed = psprintf("numeric:%s", digits);
+	char *prefixed = *end == '\0' && errno == 0 ? NULL : psprintf("numeric:%s", digits);
 
-	return (BfBytes){(const uint8 *) prefixed, strlen(prefixed)};
+	pfree(digits);
+	return prefixed == NULL ? encode_uint64(whole, scratch)
+							: (BfBytes){(const uint8 *) prefixed, strlen(prefixed)};
 }
 
 static BfBytes
