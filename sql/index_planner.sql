@@ -29,6 +29,21 @@ SELECT condition, result.* FROM (VALUES
 	('id IN (7, 8) AND id = (SELECT 8)'), ('id = -1 AND tag > '''''), ('id < 2'), ('id IS NULL')
 ) AS cases (condition), run('SELECT * FROM events WHERE ' || condition) AS result;
 
+-- Where rows are hidden, a key of theirs gets the plan of an absent one.
+CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM events WHERE day = 0 OR tag = '';
+CREATE ROLE regress_bf_tenant;
+GRANT USAGE ON SCHEMA scratch TO regress_bf_tenant;
+GRANT SELECT ON events, barrier TO regress_bf_tenant;
+CREATE POLICY first_day ON events USING (day = 0 OR tag = '');
+ALTER TABLE events ENABLE ROW LEVEL SECURITY;
+SET ROLE regress_bf_tenant;
+SELECT source, key, nodes(format('SELECT * FROM %s WHERE id = %s', source, key),
+	'@."Node Type" == "Bitmap Index Scan"') AS filters
+FROM unnest('{events, barrier}'::text[]) AS source, unnest('{7, -1}'::int[]) AS key;
+RESET ROLE;
+DROP OWNED BY regress_bf_tenant;
+DROP ROLE regress_bf_tenant;
+
 -- A scan probes again for each outer row.
 SELECT * FROM run('SELECT * FROM (VALUES (7), (-1), (8)) AS v (k), '
 	'LATERAL (SELECT FROM events WHERE id = k OFFSET 0) AS e');

@@ -148,6 +148,22 @@ sibling_count(PlannerInfo *root, RelOptInfo *table)
 	return link != NULL ? Max(root->simple_rel_array[link->parent_relid]->nparts, 1) : 1;
 }
 
+/* Under a policy or a security barrier, the plan must not tell whether a hidden row has a key. */
+static bool
+may_hide_rows(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	if (root == NULL)
+		return false;
+	foreach(cell, root->parse->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->security_barrier)
+			return true;
+	}
+	return root->qual_security_level > 0 || may_hide_rows(root->parent_root);
+}
+
 /*
  * Known keys are probed now, so that a table which has one gets a sequential scan: that is faster,
  * and can be parallel. The answer only picks the plan. An index scan probes again when it runs.
@@ -155,7 +171,7 @@ sibling_count(PlannerInfo *root, RelOptInfo *table)
 static double
 chance_of_reading(PlannerInfo *root, const Lookup *lookup, IndexOptInfo *info)
 {
-	if (lookup->has_unknown || info->hypothetical)
+	if (lookup->has_unknown || info->hypothetical || may_hide_rows(root))
 		return Min(lookup->keys * Min(1.0 / sibling_count(root, info->rel), CHANCE_FOR_UNKNOWN_KEY),
 				   MAX_CHANCE_FOR_UNKNOWN_KEYS);
 
