@@ -61,10 +61,6 @@ def spellings(session: Session, table: str, stored: str) -> dict[str, Job]:
 
     return {
         "a stored row": session.job(f"SELECT count(*) FROM {stored}, {table} WHERE f @> key"),
-        "a materialized CTE": session.job(
-            f"WITH c AS MATERIALIZED (SELECT f::bytea || '' AS b FROM {stored}), "
-            f"d AS MATERIALIZED (SELECT b::bloomfilter AS f FROM c) {count}, d WHERE f @> key"
-        ),
         "a CTE": session.job(f"WITH c AS (TABLE {stored}) {count}, c WHERE f @> key"),
         "a join column": session.job(f"{count} JOIN {stored} ON f @> key"),
         "a bind parameter": session.job(f"{count} WHERE %b @> key", value),
@@ -85,6 +81,12 @@ def time_spellings(report: Report, session: Session, label: str) -> None:
     for name, times in zip(jobs, ours, strict=True):
         work = f"A 13 MB filter as {name}, {label}"
         report.times(work, "a scalar subquery", times, theirs, within(1.3))
+
+    # A computed filter travels whole in its row, where a stored one is only a pointer.
+    count, computed = f"SELECT count(*) FROM {table}", f"(SELECT f || f FROM {stored})"
+    rivals = {"a scalar subquery": (session.job(f"{count} WHERE {computed} @> key"), within(1.3))}
+    cte = session.job(f"WITH c (f) AS MATERIALIZED {computed} {count}, c WHERE f @> key")
+    report.compare(f"A computed 13 MB filter in a materialized CTE, {label}", cte, rivals)
 
 
 def run(report: Report) -> None:

@@ -101,23 +101,13 @@ materialized(Path *path)
 	return &custom->path;
 }
 
-static void
-materialize_inner_sides(PlannerInfo *root, List *joins)
+static Path *
+revise_inner_side(PlannerInfo *root, Path *path)
 {
-	ListCell *cell;
+	bool copies_rows = path->pathtype == T_Material || path->pathtype == T_CteScan ||
+					   path->pathtype == T_FunctionScan;
 
-	foreach(cell, joins)
-	{
-		if (!IsA(lfirst(cell), NestPath))
-			continue;
-
-		Path **inner = &((JoinPath *) lfirst(cell))->innerjoinpath;
-		NodeTag type = (*inner)->pathtype;
-
-		if ((type == T_Material || type == T_CteScan || type == T_FunctionScan) &&
-			gives_few_filters(root, *inner))
-			*inner = materialized(*inner);
-	}
+	return copies_rows && gives_few_filters(root, path) ? materialized(path) : path;
 }
 
 static void
@@ -126,8 +116,7 @@ revise_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOpt
 {
 	if (next_join_hook != NULL)
 		next_join_hook(root, join, outer, inner, type, extra);
-	materialize_inner_sides(root, join->pathlist);
-	materialize_inner_sides(root, join->partial_pathlist);
+	bf_revise_inner_sides(root, join, revise_inner_side);
 }
 
 /* Does this subquery use columns of an outer one, and so run for each of its rows? */

@@ -5,6 +5,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "optimizer/plancat.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 
@@ -116,8 +117,9 @@ plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets,
 
 	CustomScan *plan = bf_new_scan_plan(table->relid, probes,
 										path->path.parallel_aware && path->path.param_info != NULL);
+	List *whole_row = path->custom_private != NIL ? build_physical_tlist(root, table) : NIL;
 
-	plan->scan.plan.targetlist = targets;
+	plan->scan.plan.targetlist = whole_row != NIL ? whole_row : targets;
 	plan->scan.plan.qual = others;
 	plan->custom_exprs = conditions;
 	foreach(cell, probes)
@@ -127,6 +129,12 @@ plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets,
 
 static const CustomPathMethods path_methods = {.CustomName = "Bloom Scan",
 											   .PlanCustomPath = plan_scan};
+
+static bool
+is_scan_path(const Path *path)
+{
+	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
+}
 
 /* The cost of a sequential scan, less what the batches save. So enable_seqscan covers both. */
 Path *
@@ -260,8 +268,6 @@ static void
 add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters, RelOptInfo *table,
 					   JoinType type, JoinPathExtraData *extra)
 {
-	if (next_join_hook != NULL)
-		next_join_hook(root, join, filters, table, type, extra);
 	if (type != JOIN_INNER || extra->inner_unique || !join->consider_parallel ||
 		join->reloptkind != RELOPT_JOINREL || !bms_is_empty(join->lateral_relids) ||
 		table->reloptkind != RELOPT_BASEREL || table->cheapest_parameterized_paths == NIL)
@@ -275,8 +281,7 @@ add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters,
 		Path *serial = lfirst(cell);
 		Relids needed = PATH_REQ_OUTER(serial);
 
-		if (outer == NULL || !IsA(serial, CustomPath) ||
-			((CustomPath *) serial)->methods != &path_methods || needed == NULL ||
+		if (outer == NULL || !is_scan_path(serial) || needed == NULL ||
 			!bms_is_subset(needed, filters->relids) || bf_scan_workers(table) == 0)
 			continue;
 
@@ -297,10 +302,61 @@ add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters,
 }
 
 void
+bf_revise_inner_sides(PlannerInfo *root, RelOptInfo *join, Path *(*revise)(PlannerInfo *, Path *) )
+{
+	List *lists[] = {join->pathlist, join->partial_pathlist};
+	ListCell *cell;
+
+	for (size_t i = 0; i < lengthof(lists); i++)
+	{
+		foreach(cell, lists[i])
+		{
+			JoinPath *loop = lfirst(cell);
+
+			if (IsA(loop, NestPath))
+				loop->innerjoinpath = revise(root, loop->innerjoinpath);
+		}
+	}
+}
+
+/*
+ * A nested loop picks its own columns, so its scan can hand on whole rows and project nothing. The
+ * planner sees to that for its own scans only. A path's `custom_private` asks for it.
+ */
+static Path *
+without_projection(PlannerInfo *root, Path *path)
+{
+	ListCell *cell;
+
+	if (!is_scan_path(path) || ((CustomPath *) path)->custom_private != NIL)
+		return path;
+	foreach(cell, path->pathtarget->exprs)
+	{
+		if (!IsA(lfirst(cell), Var) || lfirst_node(Var, cell)->varattno <= 0)
+			return path;
+	}
+
+	CustomPath *whole = memcpy(palloc(sizeof(CustomPath)), path, sizeof(CustomPath));
+
+	whole->custom_private = list_make1_int(true);
+	return &whole->path;
+}
+
+static void
+revise_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+				  JoinType type, JoinPathExtraData *extra)
+{
+	if (next_join_hook != NULL)
+		next_join_hook(root, join, outer, inner, type, extra);
+	add_parallel_join_path(root, join, outer, inner, type, extra);
+	bf_revise_inner_sides(root, join, without_projection);
+}
+
+void
 bf_scan_paths_init(void)
 {
 	next_rel_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = add_scan_paths;
 	next_join_hook = set_join_pathlist_hook;
-	set_join_pathlist_hook = add_parallel_join_path;
+	set_join_pathlist_hook = revise_join_paths;
 }

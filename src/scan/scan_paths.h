@@ -23,6 +23,10 @@ extern double bf_parallel_divisor(int workers);
 /* A Bloom Scan of the table, with whatever probes it has. It is partial if `workers` is above 0. */
 extern Path *bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers);
 
+/* Replaces the inner side of each of the join's nested loops with what `revise` gives for it. */
+extern void bf_revise_inner_sides(PlannerInfo *root, RelOptInfo *join,
+								  Path *(*revise)(PlannerInfo *, Path *) );
+
 /* A Bloom Scan plan, for the caller to give targets and conditions. */
 extern CustomScan *bf_new_scan_plan(Index relid, List *probes, bool replays);
 
