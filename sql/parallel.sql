@@ -66,6 +66,7 @@ SELECT outcome($$build('SELECT bf_agg(k, bf_create(120000, on_full => ''error'')
 
 -- Each partition is a part, and one of them is empty.
 SET enable_partitionwise_aggregate = on;
+SET bloomfilter.enable_scan = off;
 CREATE VIEW partitionwise AS
 SELECT capacity, nodes(query, '@."Partial Mode" == "Partial"') > 1 AS in_parts,
 	CASE WHEN capacity < 100000 THEN holds(f, 1, 100000) AND greatest(bf_fpr(f), measured_fpr(f)) <= 0.01

@@ -57,6 +57,41 @@ RESET parallel_leader_participation;
 SET max_parallel_workers_per_gather = 0;
 SELECT bf_agg(k) = :'in_parts' AS same FROM generate_series(1, 20000) AS k;
 
+-- Partitions at two levels, empty or with their columns in other places; inheritance; UNION ALL.
+CREATE TABLE parted (k integer, c integer, word text) PARTITION BY RANGE (c);
+CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (30);
+CREATE TABLE parted_high (word text, dropped integer, c integer, k integer) PARTITION BY HASH (k);
+ALTER TABLE parted_high DROP dropped;
+CREATE TABLE parted_even PARTITION OF parted_high FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE parted_odd (c integer, k integer, word text);
+ALTER TABLE parted_high ATTACH PARTITION parted_odd FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+ALTER TABLE parted ATTACH PARTITION parted_high FOR VALUES FROM (30) TO (100);
+CREATE TABLE parted_empty PARTITION OF parted DEFAULT;
+INSERT INTO parted SELECT k, c, word FROM t;
+CREATE TABLE parent AS SELECT k, word FROM t WHERE c < 50;
+CREATE TABLE child AS SELECT c, word, k FROM t WHERE c >= 50;
+ALTER TABLE child INHERIT parent;
+ANALYZE parted, parent, child;
+CREATE VIEW in_parts AS SELECT query, c.* FROM unnest(ARRAY[
+	'SELECT bf_agg(k), bf_agg((word, c, k, c), 1e5) FROM parted',
+	'SELECT bf_agg(word) FROM parted WHERE c BETWEEN 3 AND 28',
+	'SELECT bf_agg(word) FROM parted WHERE c > (SELECT 40)',
+	'SELECT bf_agg(word) FROM parted WHERE c > (SELECT NULL::integer)',
+	'SELECT (SELECT bf_agg(k) FROM parted WHERE c >= g) FROM generate_series(0, 120, 20) AS g',
+	'SELECT bf_agg((k, word)) FROM parent',
+	'SELECT bf_agg(k) FROM (SELECT k FROM parted UNION ALL SELECT c FROM t) AS u',
+	'SELECT bf_agg(k) FROM (SELECT k FROM parted UNION ALL SELECT -c FROM t) AS u',
+	'SELECT bf_agg(k) FROM (SELECT k FROM parted UNION ALL VALUES (-1)) AS u'
+]) AS query, compare(query) AS c;
+TABLE in_parts;
+SET max_parallel_workers_per_gather = 2;
+TABLE in_parts;
+SET max_parallel_workers_per_gather = 0;
+
+-- Partitions are pruned as the query runs, and rows are counted, not pages.
+SELECT coalesce(node ->> 'Relation Name', 'all') AS node, (node -> 'Actual Rows')::numeric::integer AS rows, node -> 'Actual Loops' AS loops
+FROM ran('SELECT bf_agg(k) FROM parted WHERE c = (SELECT 3)', '@."Node Type" == "Append" || exists (@."Relation Name")') AS node;
+
 -- These are left to the aggregate.
 SELECT query, c.* FROM unnest(ARRAY[
 	'SELECT bf_agg(k + 1) FROM t',

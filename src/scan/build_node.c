@@ -6,6 +6,7 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "scan/join_targets.h"
 #include "scan/page_keys.h"
 #include "scan/probe_clause.h"
 #include "scan/scan_node.h"
@@ -34,22 +35,39 @@ typedef struct Call
 typedef struct BuildState
 {
 	CustomScanState custom;
-	BfScanState *scan;
+	PlanState *input;
+	BfScanState *scan; /* whose columns the calls read */
 	Call *calls;
 	int call_count;
 	MemoryContext memory; /* of the builds and their results */
 	bool done;
 } BuildState;
 
+static BfScanState *
+as_bloom_scan(PlanState *node)
+{
+	if (!bf_is_bloom_scan(node->plan))
+		elog(ERROR, "Bloom Build was given an input that is no Bloom Scan");
+	return (BfScanState *) node;
+}
+
 static void
 begin(CustomScanState *node, EState *estate, int flags)
 {
 	BuildState *state = (BuildState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
-	Scan *child = linitial(plan->custom_plans);
 
-	state->scan = (BfScanState *) ExecInitNode(&child->plan, estate, flags);
-	node->custom_ps = list_make1(state->scan);
+	state->input = ExecInitNode(linitial(plan->custom_plans), estate, flags);
+	node->custom_ps = list_make1(state->input);
+	if (IsA(state->input, AppendState))
+	{
+		AppendState *append = (AppendState *) state->input;
+
+		for (int i = 0; i < append->as_nplans; i++)
+			bf_scan_by_pages(as_bloom_scan(append->appendplans[i]));
+	}
+	else
+		bf_scan_by_pages(as_bloom_scan(state->input));
 	state->memory =
 		AllocSetContextCreate(CurrentMemoryContext, "Bloom Build", ALLOCSET_DEFAULT_SIZES);
 	state->call_count = list_length(plan->custom_scan_tlist);
@@ -62,8 +80,7 @@ begin(CustomScanState *node, EState *estate, int flags)
 			castNode(Aggref, list_nth_node(TargetEntry, plan->custom_scan_tlist, i)->expr);
 		bf_require_execute(call->aggregate->aggfnoid, OBJECT_AGGREGATE);
 		bf_page_keys_init(&call->keys, linitial_node(TargetEntry, call->aggregate->args)->expr,
-						  call->aggregate->inputcollid, child->scanrelid,
-						  RelationGetDescr(state->scan->reader.relation));
+						  call->aggregate->inputcollid);
 		call->settings = ExecInitExprList(list_nth(plan->custom_exprs, i), &node->ss.ps);
 	}
 }
@@ -139,20 +156,54 @@ add_page(BuildState *state, Call *call, BfPage *page)
 		add_staged(call);
 }
 
-/* The child is not run by ExecProcNode, so its timing and its row count are kept here. */
-static BfPage *
-next_page(BfScanState *scan)
+/* Partitions can have their columns in different places. */
+static void
+bind_keys(BuildState *state, BfScanState *scan)
 {
-	Instrumentation *instrument = scan->custom.ss.ps.instrument;
+	Scan *plan = (Scan *) scan->custom.ss.ps.plan;
+	List *places = ((CustomScan *) state->custom.ss.ps.plan)->custom_private;
 
-	if (instrument != NULL)
-		InstrStartNode(instrument);
+	for (int i = 0; i < state->call_count; i++)
+	{
+		List *columns = NIL;
+		ListCell *cell;
 
-	BfPage *page = bf_scan_next_page(scan);
+		foreach(cell, (List *) list_nth(places, i))
+			columns = lappend(
+				columns,
+				bf_plain_column(
+					list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(cell))->expr,
+					plan->scanrelid));
+		bf_page_keys_bind(&state->calls[i].keys, RelationGetDescr(scan->reader.relation), columns);
+	}
+	state->scan = scan;
+}
 
-	if (instrument != NULL)
-		InstrStopNode(instrument, page != NULL ? page->count : 0);
-	return page;
+/* The executor has counted the page as one row. */
+static void
+count_rows(PlanState *node, const BfPage *page)
+{
+	if (node->instrument != NULL)
+		InstrUpdateTupleCount(node->instrument, page->count - 1);
+}
+
+static void
+take_page(BuildState *state)
+{
+	AppendState *append = IsA(state->input, AppendState) ? (AppendState *) state->input : NULL;
+	PlanState *source = append != NULL ? append->appendplans[append->as_whichplan] : state->input;
+	BfScanState *scan = (BfScanState *) source;
+	BfPage *page = &scan->reader.page;
+	MemoryContext caller = MemoryContextSwitchTo(state->memory);
+
+	count_rows(source, page);
+	if (append != NULL)
+		count_rows(state->input, page);
+	if (scan != state->scan)
+		bind_keys(state, scan);
+	for (int i = 0; i < state->call_count && page->count > 0; i++)
+		add_page(state, &state->calls[i], page);
+	MemoryContextSwitchTo(caller);
 }
 
 static void
@@ -176,14 +227,8 @@ finish_build(Call *call)
 static void
 build_all(BuildState *state)
 {
-	for (BfPage *page; (page = next_page(state->scan)) != NULL;)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(state->memory);
-
-		for (int i = 0; i < state->call_count && page->count > 0; i++)
-			add_page(state, &state->calls[i], page);
-		MemoryContextSwitchTo(caller);
-	}
+	for (TupleTableSlot *marker; marker = ExecProcNode(state->input), !TupIsNull(marker);)
+		take_page(state);
 
 	MemoryContext caller = MemoryContextSwitchTo(state->memory);
 
@@ -248,11 +293,11 @@ static void
 restart(CustomScanState *node)
 {
 	BuildState *state = (BuildState *) node;
-	PlanState *scan = &state->scan->custom.ss.ps;
 
 	if (node->ss.ps.chgParam != NULL)
-		UpdateChangedParamSet(scan, node->ss.ps.chgParam);
-	ExecReScan(scan);
+		UpdateChangedParamSet(state->input, node->ss.ps.chgParam);
+	ExecReScan(state->input);
+	state->scan = NULL;
 	ExecClearTuple(node->ss.ss_ScanTupleSlot);
 	MemoryContextReset(state->memory);
 	state->done = false;

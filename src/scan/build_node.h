@@ -1,8 +1,10 @@
 /*
- * Bloom Build: does the work of ungrouped calls of bf_agg, from the pages of the Bloom Scan that is
- * its child. It stands where the Aggregate node would, or in a parallel plan the Partial Aggregate.
+ * Bloom Build: does the work of ungrouped calls of bf_agg, from the pages of its input: a Bloom
+ * Scan, or an Append of them. It stands where the Aggregate node would, or in a parallel plan the
+ * Partial Aggregate.
  *
- * In its plan, `custom_scan_tlist` holds the calls, and `custom_exprs` the settings of each.
+ * In its plan, `custom_scan_tlist` holds the calls. For each, `custom_exprs` holds its settings,
+ * and `custom_private` the places of its key's columns in the input's target list.
  */
 #ifndef BF_SCAN_BUILD_NODE_H
 #define BF_SCAN_BUILD_NODE_H

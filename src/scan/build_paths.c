@@ -1,13 +1,16 @@
 /* Offers Bloom Build to the planner, for SELECT bf_agg(column), ... FROM table [WHERE ...]. */
 #include "scan/build_node.h"
 
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/appendinfo.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/planner.h"
 #include "optimizer/tlist.h"
+#include "parser/parsetree.h"
 #include "utils/selfuncs.h"
 
 #include "scan/page_keys.h"
@@ -26,6 +29,19 @@
 
 static create_upper_paths_hook_type next_upper_hook;
 
+/* A heap that holds rows of the table, and the table's target in terms of its own columns. */
+typedef struct Leaf
+{
+	RelOptInfo *table;
+	PathTarget *target;
+} Leaf;
+
+static Expr *
+key_of(Aggref *call)
+{
+	return linitial_node(TargetEntry, call->args)->expr;
+}
+
 static List *
 settings_of(Aggref *call)
 {
@@ -42,9 +58,8 @@ is_page_build(Node *node, Index relid)
 	Node *settings = (Node *) settings_of(call);
 
 	return call->aggfilter == NULL && call->aggorder == NIL && call->aggdistinct == NIL &&
-		   bf_is_page_key(linitial_node(TargetEntry, call->args)->expr, relid) &&
-		   !contain_var_clause(settings) && !contain_volatile_functions(settings) &&
-		   !contain_subplans(settings);
+		   bf_key_columns(key_of(call), relid) != NIL && !contain_var_clause(settings) &&
+		   !contain_volatile_functions(settings) && !contain_subplans(settings);
 }
 
 /* The distinct aggregates in a target and a HAVING clause, if Bloom Build can do all; else NIL. */
@@ -64,12 +79,93 @@ page_builds(PathTarget *target, List *having, Index relid)
 	return list_concat_unique(NIL, found);
 }
 
+static bool
+has_plain_columns(const Leaf *leaf)
+{
+	ListCell *cell;
+
+	foreach(cell, leaf->target->exprs)
+	{
+		if (bf_plain_column(lfirst(cell), leaf->table->relid) == NULL)
+			return false;
+	}
+	return true;
+}
+
+/* Adds the table itself, or its unpruned partitions or other children. False if one is no heap. */
+static bool
+add_leaves(PlannerInfo *root, RelOptInfo *table, PathTarget *target, List **leaves)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (IS_DUMMY_REL(table))
+		return true;
+	if (!planner_rt_fetch(table->relid, root)->inh)
+	{
+		Leaf *leaf = palloc(sizeof(Leaf));
+
+		*leaf = (Leaf){table, target};
+		*leaves = lappend(*leaves, leaf);
+		return bf_can_scan_pages(root, table) && has_plain_columns(leaf);
+	}
+	foreach(cell, root->append_rel_list)
+	{
+		AppendRelInfo *link = lfirst(cell);
+
+		if (link->parent_relid != table->relid)
+			continue;
+
+		PathTarget *own = copy_pathtarget(target);
+
+		own->exprs = (List *) adjust_appendrel_attrs(root, (Node *) target->exprs, 1, &link);
+		if (!add_leaves(root, find_base_rel(root, (int) link->child_relid), own, leaves))
+			return false;
+	}
+	return true;
+}
+
+/* An Append leaves partitions to be pruned as the query runs. */
+static Path *
+input_path(PlannerInfo *root, RelOptInfo *table, List *leaves, int workers)
+{
+	List *scans = NIL;
+	ListCell *cell;
+
+	foreach(cell, leaves)
+	{
+		Leaf *leaf = lfirst(cell);
+		Path *scan = bf_scan_path(root, leaf->table, NULL, workers);
+
+		scan->pathtarget = leaf->target;
+		if (leaf->table->baserestrictinfo == NIL)
+			scan->total_cost -= SPARED_ROW_SHARE * cpu_tuple_cost * scan->rows;
+		if (leaf->table == table)
+			return scan;
+		scans = lappend(scans, scan);
+	}
+	return (Path *) create_append_path(root, table, workers > 0 ? NIL : scans,
+									   workers > 0 ? scans : NIL, NIL, NULL, workers, false, -1);
+}
+
+static List *
+places_in(List *targets, List *columns)
+{
+	List *places = NIL;
+	ListCell *cell;
+
+	foreach(cell, columns)
+		places = lappend_int(places, tlist_member(lfirst(cell), targets)->resno - 1);
+	return places;
+}
+
 static Plan *
 plan_build(PlannerInfo *root, RelOptInfo *result, CustomPath *path, List *targets, List *clauses,
 		   List *children)
 {
 	CustomScan *plan = makeNode(CustomScan);
 	List *calls = linitial(path->custom_private);
+	Plan *input = linitial(children);
 	ListCell *cell;
 
 	plan->scan.plan.targetlist = targets;
@@ -78,10 +174,18 @@ plan_build(PlannerInfo *root, RelOptInfo *result, CustomPath *path, List *target
 	plan->custom_plans = children;
 	plan->custom_scan_tlist = add_to_flat_tlist(NIL, calls);
 	foreach(cell, calls)
+	{
+		List *columns = pull_var_clause((Node *) key_of(lfirst(cell)), 0);
+
 		plan->custom_exprs = lappend(plan->custom_exprs, settings_of(lfirst(cell)));
+		plan->custom_private = lappend(plan->custom_private, places_in(input->targetlist, columns));
+	}
 	plan->methods = &bf_build_methods;
-	if (((Plan *) linitial(children))->qual == NIL)
-		bf_expect_fewer_rows(linitial(children), 0);
+	foreach(cell, IsA(input, Append) ? ((Append *) input)->appendplans : children)
+	{
+		if (((Plan *) lfirst(cell))->qual == NIL)
+			bf_expect_fewer_rows(lfirst(cell), 0);
+	}
 	return &plan->scan.plan;
 }
 
@@ -89,7 +193,8 @@ static const CustomPathMethods path_methods = {.CustomName = "Bloom Build",
 											   .PlanCustomPath = plan_build};
 
 static Path *
-build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *having, int workers)
+build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *leaves, List *having,
+		   int workers)
 {
 	List *calls = page_builds(result->reltarget, having, table->relid);
 
@@ -97,17 +202,18 @@ build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *havin
 		return NULL;
 
 	CustomPath *custom = makeNode(CustomPath);
-	Path *scan = bf_scan_path(root, table, NULL, workers);
-	Cost spared = table->baserestrictinfo == NIL ? SPARED_ROW_SHARE * cpu_tuple_cost : 0;
+	Path *scan = input_path(root, table, leaves, workers);
 	Cost adding = list_length(calls) * cpu_operator_cost / 2;
 
 	custom->path = *scan;
+	custom->path.type = T_CustomPath;
+	custom->path.pathtype = T_CustomScan;
 	custom->path.parent = result;
 	custom->path.pathtarget = result->reltarget;
 	custom->path.parallel_aware = false;
 	custom->path.parallel_safe &= result->consider_parallel;
 	custom->path.rows = 1;
-	custom->path.total_cost += (adding - spared) * scan->rows;
+	custom->path.total_cost += adding * scan->rows;
 	custom->path.startup_cost = custom->path.total_cost;
 	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 	custom->custom_paths = list_make1(scan);
@@ -134,17 +240,23 @@ handover_cost(PlannerInfo *root, RelOptInfo *table, List *calls)
 }
 
 static void
-add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table,
+add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *leaves,
 						GroupPathExtraData *extra)
 {
-	int workers = bf_scan_workers(table);
+	double pages = 0;
+	ListCell *cell;
+
+	foreach(cell, leaves)
+		pages += ((Leaf *) lfirst(cell))->table->pages;
+
+	int workers = bf_scan_workers(table, pages);
 
 	/* The planner has then made the relation of partial results, with its target. */
 	if (workers == 0 || !extra->partial_costs_set || !result->consider_parallel)
 		return;
 
 	RelOptInfo *parts = fetch_upper_rel(root, UPPERREL_PARTIAL_GROUP_AGG, result->relids);
-	Path *part = build_path(root, parts, table, NIL, workers);
+	Path *part = build_path(root, parts, table, leaves, NIL, workers);
 	double rows = workers;
 
 	if (part == NULL || !part->parallel_safe)
@@ -170,16 +282,17 @@ add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table, R
 	/* A constant condition would put a Result node between the build and its scan. */
 	if (stage != UPPERREL_GROUP_AGG || table->reloptkind != RELOPT_BASEREL ||
 		root->parse->groupClause != NIL || root->parse->groupingSets != NIL ||
-		root->hasPseudoConstantQuals || !bf_can_scan_pages(root, table))
+		root->hasPseudoConstantQuals || !bf_is_worth_scanning_pages(table))
 		return;
 
-	Path *serial =
-		build_path(root, result, table, (List *) ((GroupPathExtraData *) extra)->havingQual, 0);
+	List *having = (List *) ((GroupPathExtraData *) extra)->havingQual;
+	List *leaves = NIL;
 
-	if (serial == NULL)
+	if (page_builds(result->reltarget, having, table->relid) == NIL ||
+		!add_leaves(root, table, table->reltarget, &leaves) || leaves == NIL)
 		return;
-	add_path(result, serial);
-	add_parallel_build_path(root, result, table, extra);
+	add_path(result, build_path(root, result, table, leaves, having, 0));
+	add_parallel_build_path(root, result, table, leaves, extra);
 }
 
 void

@@ -21,18 +21,15 @@ key_fields(Expr *key)
 	return is_anonymous_row(key) ? ((RowExpr *) key)->args : list_make1(key);
 }
 
-bool
-bf_is_page_key(Expr *key, Index relid)
+List *
+bf_key_columns(Expr *key, Index relid)
 {
-	List *fields = key_fields(key);
+	List *columns = NIL;
 	ListCell *cell;
 
-	foreach(cell, fields)
-	{
-		if (bf_plain_column(lfirst(cell), relid) == NULL)
-			return false;
-	}
-	return fields != NIL;
+	foreach(cell, key_fields(key))
+		columns = lappend(columns, bf_plain_column(lfirst(cell), relid));
+	return list_member_ptr(columns, NULL) ? NIL : columns;
 }
 
 /* NULL if one cannot be a key, which is an error only once a row is encoded. */
@@ -52,7 +49,7 @@ field_types(List *fields)
 }
 
 void
-bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid, TupleDesc table)
+bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation)
 {
 	List *fields = key_fields(key);
 	int count = list_length(fields);
@@ -64,14 +61,18 @@ bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid, Tuple
 		.scratch =
 			AllocSetContextCreate(CurrentMemoryContext, "bloomfilter keys", ALLOCSET_DEFAULT_SIZES),
 	};
-	for (int i = 0; i < count; i++)
-		bf_column_init(&keys->columns[i], table,
-					   bf_plain_column(list_nth(fields, i), relid)->varattno);
 	if (is_anonymous_row(key))
 		keys->row = (BfRow){.types = field_types(fields),
 							.columns = BlessTupleDesc(ExecTypeFromExprList(fields)),
 							.values = palloc(count * sizeof(Datum)),
 							.nulls = palloc(count * sizeof(bool))};
+}
+
+void
+bf_page_keys_bind(BfPageKeys *keys, TupleDesc table, List *columns)
+{
+	for (int i = 0; i < keys->column_count; i++)
+		bf_column_init(&keys->columns[i], table, list_nth_node(Var, columns, i)->varattno);
 }
 
 bool

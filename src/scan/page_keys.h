@@ -17,9 +17,13 @@ typedef struct BfPageKeys
 	MemoryContext scratch;
 } BfPageKeys;
 
-extern bool bf_is_page_key(Expr *key, Index relid);
-extern void bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation, Index relid,
-							  TupleDesc table);
+/* The Vars of relation `relid` that make up the key. NIL if it is anything else. */
+extern List *bf_key_columns(Expr *key, Index relid);
+
+extern void bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation);
+
+/* Says which of a table's columns hold the key, until the next call. */
+extern void bf_page_keys_bind(BfPageKeys *keys, TupleDesc table, List *columns);
 
 extern bool bf_page_keys_always_hash(const BfPageKeys *keys, const BfSettings *settings);
 

@@ -60,7 +60,7 @@ bf_match_probe_clause(Expr *clause, Index relid, BfProbeClause *probe)
 	while (operand(call) != NULL)
 		call = operand(call);
 	if (!bf_match_probe_call((Node *) call, &probe->call) ||
-		!bf_is_page_key(probe->call.key, relid))
+		bf_key_columns(probe->call.key, relid) == NIL)
 		return false;
 	probe->function =
 		IsA(call, FuncExpr) ? ((FuncExpr *) call)->funcid : ((OpExpr *) call)->opfuncid;

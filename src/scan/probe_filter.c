@@ -159,8 +159,9 @@ bf_new_probe_filter(ScanState *scan, Expr *clause)
 	if (!bf_match_probe_clause(clause, relid, &filter->clause))
 		elog(ERROR, "Bloom Scan was given a clause that is no probe");
 	bf_require_execute(filter->clause.function, OBJECT_FUNCTION);
-	bf_page_keys_init(&filter->keys, call->key, call->collation, relid,
-					  RelationGetDescr(scan->ss_currentRelation));
+	bf_page_keys_init(&filter->keys, call->key, call->collation);
+	bf_page_keys_bind(&filter->keys, RelationGetDescr(scan->ss_currentRelation),
+					  bf_key_columns(call->key, relid));
 	filter->cache = bf_new_filter_cache(CurrentMemoryContext, filter->keys.type);
 	filter->expression = ExecInitExpr(call->filter, &scan->ps);
 	filter->context = CreateExprContext(scan->ps.state);

@@ -206,8 +206,16 @@ row_qualifies(BfScanState *scan, int row)
 	return false;
 }
 
-BfPage *
-bf_scan_next_page(BfScanState *scan)
+void
+bf_scan_by_pages(BfScanState *scan)
+{
+	scan->page_marker = ExecInitExtraTupleSlot(scan->custom.ss.ps.state, CreateTemplateTupleDesc(0),
+											   &TTSOpsVirtual);
+	ExecStoreVirtualTuple(scan->page_marker);
+}
+
+static pg_noinline TupleTableSlot *
+next_page(BfScanState *scan)
 {
 	BfPage *page = &scan->reader.page;
 	bool keep[BF_PAGE_ROWS];
@@ -220,7 +228,7 @@ bf_scan_next_page(BfScanState *scan)
 			keep[i] = row_qualifies(scan, i);
 		bf_keep_rows(page, keep);
 	}
-	return page;
+	return scan->page_marker;
 }
 
 /* Moves to the next row that the filters have left. False at the end. */
@@ -260,6 +268,8 @@ next_row(CustomScanState *node)
 	BfScanState *scan = (BfScanState *) node;
 	ProjectionInfo *projection = node->ss.ps.ps_ProjInfo;
 
+	if (scan->page_marker != NULL)
+		return next_page(scan);
 	if (unlikely(node->ss.ps.state->es_epq_active != NULL))
 		return ExecScan(&node->ss, fetch_for_recheck, leave_recheck_to_qual);
 	while (advance(scan))

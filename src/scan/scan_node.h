@@ -27,6 +27,7 @@ typedef struct BfScanState
 	CustomScanState custom;
 	BfPageReader reader;
 	int position; /* of the last row returned, in the reader's page */
+	TupleTableSlot *page_marker; /* see bf_scan_by_pages */
 
 	int filter_count;
 	BfScanFilter **filters; /* in the plan's order */
@@ -44,8 +45,11 @@ typedef struct BfScanState
 
 extern const CustomScanMethods bf_scan_methods;
 
-/* The next page with only its rows that meet all conditions, which may be none. NULL at the end. */
-extern BfPage *bf_scan_next_page(BfScanState *scan);
+/*
+ * Makes the scan return an empty row for each page, in place of the page's rows. Those that meet
+ * all conditions, which may be none, are then in `reader.page`.
+ */
+extern void bf_scan_by_pages(BfScanState *scan);
 
 /* In jit.c. Notes in a plan that only this share of its rows so far should be formed. */
 extern void bf_expect_fewer_rows(Plan *scan, double share);

@@ -177,23 +177,27 @@ bf_parallel_divisor(int workers)
 }
 
 bool
+bf_is_worth_scanning_pages(RelOptInfo *table)
+{
+	return bf_enable_scan && IS_SIMPLE_REL(table) && table->tuples > STARTUP_ROWS &&
+		   !IS_DUMMY_REL(table);
+}
+
+bool
 bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table)
 {
-	if (!bf_enable_scan || !IS_SIMPLE_REL(table) || table->rtekind != RTE_RELATION ||
-		table->tuples <= STARTUP_ROWS || IS_DUMMY_REL(table))
-		return false;
-
 	RangeTblEntry *entry = planner_rt_fetch(table->relid, root);
 
-	return !entry->inh && entry->tablesample == NULL && bf_is_heap(entry->relid);
+	return entry->rtekind == RTE_RELATION && !entry->inh && entry->tablesample == NULL &&
+		   bf_is_heap(entry->relid);
 }
 
 int
-bf_scan_workers(RelOptInfo *table)
+bf_scan_workers(RelOptInfo *table, double pages)
 {
 	if (!table->consider_parallel || !bms_is_empty(table->lateral_relids))
 		return 0;
-	return compute_parallel_worker(table, table->pages, -1, max_parallel_workers_per_gather);
+	return compute_parallel_worker(table, pages, -1, max_parallel_workers_per_gather);
 }
 
 /*
@@ -243,14 +247,15 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *table, Index relid, RangeTblEntry 
 {
 	if (next_rel_hook != NULL)
 		next_rel_hook(root, table, relid, entry);
-	if (!bf_can_scan_pages(root, table) || has_current_of(table))
+	if (!bf_is_worth_scanning_pages(table) || !bf_can_scan_pages(root, table) ||
+		has_current_of(table))
 		return;
 
 	ListCell *cell;
 
 	if (batch_probes(root, table, table->baserestrictinfo) != NIL)
 	{
-		int workers = bf_scan_workers(table);
+		int workers = bf_scan_workers(table, table->pages);
 
 		add_path(table, bf_scan_path(root, table, table->lateral_relids, 0));
 		if (workers > 0)
@@ -282,10 +287,10 @@ add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters,
 		Relids needed = PATH_REQ_OUTER(serial);
 
 		if (outer == NULL || !is_scan_path(serial) || needed == NULL ||
-			!bms_is_subset(needed, filters->relids) || bf_scan_workers(table) == 0)
+			!bms_is_subset(needed, filters->relids) || bf_scan_workers(table, table->pages) == 0)
 			continue;
 
-		Path *inner = bf_scan_path(root, table, needed, bf_scan_workers(table));
+		Path *inner = bf_scan_path(root, table, needed, bf_scan_workers(table, table->pages));
 		JoinCostWorkspace costs;
 
 		initial_cost_nestloop(root, &costs, type, outer, inner, extra);

@@ -11,11 +11,14 @@
 #define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all custom scans had to */
 #endif
 
-/* Is it a heap large enough to be worth reading by pages? */
+/* Is the setting on, and is this a table, partitioned or not, with enough rows? */
+extern bool bf_is_worth_scanning_pages(RelOptInfo *table);
+
+/* Is it one heap, to be read whole? */
 extern bool bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table);
 
 /* 0 if the table should not be scanned in parallel. */
-extern int bf_scan_workers(RelOptInfo *table);
+extern int bf_scan_workers(RelOptInfo *table, double pages);
 
 /* The number of processes that the planner divides the work of a parallel plan by. */
 extern double bf_parallel_divisor(int workers);
