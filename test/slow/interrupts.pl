@@ -34,7 +34,7 @@ my $asker =
   IPC::Run::start([ 'psql', '-Xq', '-o', '/dev/null', '-f', $script, $node->connstr('shop') ]);
 
 # The backend makes its inputs first, and logs the name of each call before it makes that.
-# Results are dropped, since the server would copy them without a check.
+# Results are dropped and no call is constant, since the server would copy them without a check.
 sub check_calls
 {
 	my ($subject, $inputs, %calls) = @_;
@@ -70,8 +70,9 @@ for my $kind (sort keys %largest)
 	my $settings = "bf_create(kind => '$kind', $largest{$kind})";
 
 	check_calls(
-		"largest $kind", "f bloomfilter := bf_add($settings, 1); g bloomfilter := bf_add(f, 2)",
-		'first key' => "bf_add($settings, 1)",
+		"largest $kind",
+		"blank bloomfilter := $settings; f bloomfilter := bf_add(blank, 1); g bloomfilter := bf_add(f, 2)",
+		'first key' => 'bf_add(blank, 1)',
 		add => 'bf_add(f, 3)',
 		unite => 'f || g',
 		describe => 'bf_info(f)',
@@ -79,9 +80,8 @@ for my $kind (sort keys %largest)
 		$kind =~ /^c[ou]/ ? (remove => 'bf_remove(f, 1)') : ());
 }
 check_calls(
-	'largest bytes', "f bloomfilter := bf_add(bf_create($largest{blocked}), 1); hex text := f",
-	input => 'hex::bloomfilter',
-	output => 'bf_out(f)',
+	'largest bytes', "f bloomfilter := bf_add(bf_create($largest{blocked}), 1)",
+	'output and input' => 'bf_in(bf_out(f))',
 	cast => 'f::bytea::bloomfilter');
 
 check_calls(
