@@ -5,14 +5,12 @@
 #include "core/format.h"
 #include "core/memory.h"
 
-#define MAGIC "BLMF"
-#define MAGIC_IN_HEX "424c4d46"
 #define CACHE_LINE 64
 
 bool
 bf_is_binary(BfBytes start)
 {
-	return start.size >= strlen(MAGIC) && memcmp(start.data, MAGIC, strlen(MAGIC)) == 0;
+	return start.size >= BF_MAGIC_SIZE && memcmp(start.data, BF_MAGIC, BF_MAGIC_SIZE) == 0;
 }
 
 /* Skips to the next `word`, and returns whether there is one. */
@@ -33,7 +31,7 @@ bf_decode_hex(BfBytes text, uint8_t *value, size_t *size)
 {
 	uint8_t *end = value;
 
-	if (!skip_to(&text, MAGIC_IN_HEX))
+	if (!skip_to(&text, BF_MAGIC_IN_HEX))
 		return bf_validated(BF_BAD_MAGIC, text);
 	while (text.size > 0)
 	{
@@ -45,7 +43,7 @@ bf_decode_hex(BfBytes text, uint8_t *value, size_t *size)
 			break;
 	}
 	*size = (size_t) (end - value);
-	if (skip_to(&text, "x" MAGIC_IN_HEX))
+	if (skip_to(&text, "x" BF_MAGIC_IN_HEX))
 		return bf_fail(BF_FAULT_INVALID_FILTER, "the text holds several filters: give one of them");
 	return true;
 }

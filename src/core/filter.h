@@ -51,6 +51,12 @@ typedef struct BfFilter
 extern const BfSettings bf_default_settings;
 
 static inline bool
+bf_is_valid_fpr(double fpr)
+{
+	return fpr >= BF_MIN_FPR && fpr < 1;
+}
+
+static inline bool
 bf_same_bytes(BfBytes a, BfBytes b)
 {
 	return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);

@@ -5,8 +5,6 @@
 #include "core/key_type.h"
 #include "core/memory.h"
 
-static const uint8_t magic[4] = {'B', 'L', 'M', 'F'};
-
 /* Offsets in the fixed header. The key type, the hash key and the layer table follow it. */
 enum
 {
@@ -60,7 +58,7 @@ bf_write(const BfFilter *filter, uint8_t *value)
 {
 	const BfSettings *settings = &filter->settings;
 
-	memcpy(value, magic, sizeof(magic));
+	memcpy(value, BF_MAGIC, BF_MAGIC_SIZE);
 	value[BF_VERSION_OFFSET] = BF_FORMAT_VERSION;
 	value[AT_KIND] = settings->kind->code;
 	value[AT_ON_FULL] = (uint8_t) settings->on_full;
@@ -97,7 +95,7 @@ check_envelope(BfBytes prefix, size_t value_size)
 {
 	if (prefix.size <= BF_VERSION_OFFSET)
 		return BF_BAD_LENGTH;
-	if (memcmp(prefix.data, magic, sizeof(magic)) != 0)
+	if (memcmp(prefix.data, BF_MAGIC, BF_MAGIC_SIZE) != 0)
 		return BF_BAD_MAGIC;
 	if (prefix.data[BF_VERSION_OFFSET] != BF_FORMAT_VERSION)
 		return BF_BAD_VERSION;
@@ -132,7 +130,7 @@ read_settings(const uint8_t *header, BfSettings *settings)
 		.hash_key = {key_type.data + key_type.size, header[AT_HASH_KEY_SIZE]},
 	};
 	if (header[AT_ON_FULL] < BF_ON_FULL_ERROR || header[AT_ON_FULL] > BF_ON_FULL_SATURATE ||
-		!(settings->fpr >= BF_MIN_FPR && settings->fpr < 1) || settings->capacity > BF_MAX_CAPACITY)
+		!bf_is_valid_fpr(settings->fpr) || settings->capacity > BF_MAX_CAPACITY)
 		return BF_BAD_SETTINGS;
 	if (settings->on_full == BF_ON_FULL_SATURATE && !bf_can_saturate(*kind))
 		return BF_BAD_SETTINGS;

@@ -4,6 +4,9 @@
 
 #include "core/filter.h"
 
+#define BF_MAGIC "BLMF"
+#define BF_MAGIC_IN_HEX "424c4d46"
+#define BF_MAGIC_SIZE 4
 #define BF_FORMAT_VERSION 1
 #define BF_VERSION_OFFSET 4
 #define BF_FIXED_HEADER_SIZE 32

@@ -37,7 +37,7 @@ set_capacity(BfSettings *settings, double capacity)
 static BfStatus
 set_fpr(BfSettings *settings, double fpr)
 {
-	if (!(fpr >= BF_MIN_FPR && fpr < 1))
+	if (!bf_is_valid_fpr(fpr))
 		return BF_FPR_OUT_OF_RANGE;
 	settings->fpr = fpr;
 	return BF_OK;

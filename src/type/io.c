@@ -11,7 +11,6 @@
 #include "type/errors.h"
 #include "type/value.h"
 
-#define MAGIC_IN_HEX "424c4d46"
 #define BLANKS " \t\r\n"
 
 /* Bytes to convert to or from hex between checks for interrupts. */
@@ -44,7 +43,7 @@ bool
 bf_looks_like_filter(const char *text)
 {
 	text += strspn(text, BLANKS);
-	return text[0] == '\\' || pg_strncasecmp(text, MAGIC_IN_HEX, strlen(MAGIC_IN_HEX)) == 0;
+	return text[0] == '\\' || pg_strncasecmp(text, BF_MAGIC_IN_HEX, strlen(BF_MAGIC_IN_HEX)) == 0;
 }
 
 /* Hex digits, with or without bytea's \x. White space may stand between bytes. */

@@ -1,7 +1,6 @@
 /* docs/format.md specifies these bytes. Stored filters depend on them. */
 #include "type/key_encoding.h"
 
-#include <math.h>
 #include <sys/socket.h>
 
 #include "catalog/pg_type.h"
@@ -16,10 +15,9 @@
 #include "utils/timestamp.h"
 #include "utils/uuid.h"
 
+#include "core/key_bits.h"
 #include "type/key_from_text.h"
 #include "type/value.h"
-
-#define NULL_MEMBER PG_UINT32_MAX
 
 /* The short on-disk form of numeric, which pg_upgrade keeps fixed. */
 #define NUMERIC_FORM_MASK 0xC000
@@ -109,12 +107,12 @@ bf_encode_numeric(Datum value, BfScratch *scratch)
 	errno = 0;
 	whole = strtoll(digits, &end, 10);
 
-	/* The prefix makes it longer than any whole number's 8 bytes. */
-	char *prefixed = *end == '\0' && errno == 0 ? NULL : psprintf("numeric:%s", digits);
+	char *prefixed = *end == '\0' && errno == 0 ? NULL : psprintf(BF_DECIMAL_PREFIX "%s", digits);
 
 	pfree(digits);
-	return prefixed == NULL ? encode_uint64(whole, scratch)
-							: (BfBytes){(const uint8 *) prefixed, strlen(prefixed)};
+	if (prefixed == NULL)
+		return encode_uint64(whole, scratch);
+	return (BfBytes){(const uint8 *) prefixed, strlen(prefixed)};
 }
 
 static BfBytes
@@ -180,23 +178,6 @@ encode_text(Oid type, Datum value, bool blank_padded)
 }
 
 static BfBytes
-encode_real(float4 value, BfScratch *scratch)
-{
-	uint32 bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	return encode_uint32(isnan(value) ? 0x7fc00000 : value == 0 ? 0 : bits, scratch);
-}
-
-static BfBytes
-encode_double(float8 value, BfScratch *scratch)
-{
-	uint64 bits = value == 0 ? 0 : bf_double_bits(value);
-
-	return encode_uint64(isnan(value) ? UINT64CONST(0x7ff8000000000000) : bits, scratch);
-}
-
-static BfBytes
 encode_timetz(const TimeTzADT *value, BfScratch *scratch)
 {
 	bf_store64(scratch->bytes, value->time);
@@ -240,7 +221,7 @@ append_member(StringInfo out, const uint8 *key_type, BfSqlType type, Datum value
 	BfScratch scratch;
 
 	if (isnull)
-		bf_append_uint32(out, NULL_MEMBER);
+		bf_append_uint32(out, BF_NULL_MEMBER);
 	else
 		bf_append_sized(out, bf_encode_key(key_type, type, value, &scratch));
 }
@@ -359,9 +340,9 @@ bf_encode_key(const uint8 *key_type, BfSqlType type, Datum value, BfScratch *scr
 		case BF_KEY_UUID:
 			return (BfBytes){DatumGetUUIDP(value)->data, UUID_LEN};
 		case BF_KEY_REAL:
-			return encode_real(DatumGetFloat4(value), scratch);
+			return encode_uint32(bf_real_key_bits(DatumGetFloat4(value)), scratch);
 		case BF_KEY_DOUBLE:
-			return encode_double(DatumGetFloat8(value), scratch);
+			return encode_uint64(bf_double_key_bits(DatumGetFloat8(value)), scratch);
 		case BF_KEY_BOOLEAN:
 			scratch->bytes[0] = DatumGetBool(value);
 			return (BfBytes){scratch->bytes, 1};
