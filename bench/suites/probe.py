@@ -89,9 +89,23 @@ def time_spellings(report: Report, session: Session, label: str) -> None:
     report.compare(f"A computed 13 MB filter in a materialized CTE, {label}", cte, rivals)
 
 
+def time_anti_join(report: Report) -> None:
+    """A nested loop reads the filter's row again for each key."""
+    session = per_row()
+    count = f"SELECT count(*) FROM {session.keys_table('bigint')} WHERE NOT"
+    computed = f"(SELECT f || f FROM {store_filter(session, 'bigint', ROWS)})"
+    cte = f"WITH c (f) AS MATERIALIZED {computed}"
+    report.compare(
+        "A computed 13 MB filter in `NOT EXISTS`",
+        Session().job(f"{cte} {count} EXISTS (SELECT FROM c WHERE f @> key)"),
+        {"a scalar subquery, for each row": (session.job(f"{count} {computed} @> key"), within())},
+    )
+
+
 def run(report: Report) -> None:
     time_rows(report)
     time_one_probe(report)
+    time_anti_join(report)
     time_spellings(report, per_row(), "for each row")
     for mode, workers in MODES.items():
         time_spellings(report, Session(workers), mode)

@@ -56,6 +56,26 @@ def time_builds(report: Report, key_type: str, mode: str) -> None:
     report.compare(f"`bf_agg(key)`, {key_type}, {mode}", unsized, rivals)
 
 
+def time_partitioned_build(report: Report, mode: str) -> None:
+    session = Session(MODES[mode])
+    source = session.keys_table("bigint")
+    parts = [
+        session.create(f"part_{n}", f"SELECT * FROM {source} WHERE amount / 10 = {n}")
+        for n in range(10)
+    ]
+    session.warm(*parts)
+    if session.run("SELECT to_regclass('parted')") is None:
+        session.run(f"CREATE TABLE parted (LIKE {source}) PARTITION BY LIST ((amount / 10))")
+        for n, part in enumerate(parts):
+            session.run(f"ALTER TABLE parted ATTACH PARTITION {part} FOR VALUES IN ({n})")
+    ours, hll = (
+        session.job(f"SELECT {aggregate} IS NULL FROM parted")
+        for aggregate in (f"bf_agg(key, {ROWS})", "hll_add_agg(hll_hash_bigint(key))")
+    )
+    work = f"`bf_agg(key, capacity)`, bigint in 10 partitions, {mode}"
+    report.compare(work, ours, {"`hll_add_agg`": (hll, faster(2))})
+
+
 def time_worst_cases(report: Report) -> None:
     on, off = Session(), per_row()
     table = on.keys_table("bigint")
@@ -85,4 +105,6 @@ def run(report: Report) -> None:
         for key_type in KEYS:
             for mode in MODES:
                 time(report, key_type, mode)
+    for mode in MODES:
+        time_partitioned_build(report, mode)
     time_worst_cases(report)

@@ -5,8 +5,6 @@
 #include "core/format.h"
 #include "core/memory.h"
 
-#define CACHE_LINE 64
-
 bool
 bf_is_binary(BfBytes start)
 {
@@ -56,7 +54,7 @@ bf_loaded_reserve(BfLoaded *loaded, const uint8_t *start, size_t size)
 	if (size > BF_MAX_BYTES)
 		return bf_validated(BF_TOO_LARGE, (BfBytes){start, size});
 
-	size_t padding = size < BF_FIXED_HEADER_SIZE ? 0 : -bf_header_size(start) % CACHE_LINE;
+	size_t padding = size < BF_FIXED_HEADER_SIZE ? 0 : -bf_header_size(start) % BF_CACHE_LINE;
 	uint8_t *table = bf_alloc_table(NULL, padding + size, &loaded->allocation);
 
 	if (table == NULL)
