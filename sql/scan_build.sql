@@ -83,6 +83,9 @@ CREATE VIEW in_parts AS SELECT query, c.* FROM unnest(ARRAY[
 	'SELECT bf_agg(k) FROM (SELECT k FROM parted UNION ALL SELECT -c FROM t) AS u',
 	'SELECT bf_agg(k) FROM (SELECT k FROM parted UNION ALL VALUES (-1)) AS u'
 ]) AS query, compare(query) AS c;
+
+-- Under a condition the node saves little, so at the usual costs the planner's choice is a near tie.
+SET cpu_operator_cost = 0.1;
 TABLE in_parts;
 SET max_parallel_workers_per_gather = 2;
 TABLE in_parts;
@@ -91,6 +94,19 @@ SET max_parallel_workers_per_gather = 0;
 -- Partitions are pruned as the query runs, and rows are counted, not pages.
 SELECT coalesce(node ->> 'Relation Name', 'all') AS node, (node -> 'Actual Rows')::numeric::integer AS rows, node -> 'Actual Loops' AS loops
 FROM ran('SELECT bf_agg(k) FROM parted WHERE c = (SELECT 3)', '@."Node Type" == "Append" || exists (@."Relation Name")') AS node;
+
+-- A generic plan is pruned as it starts: to several partitions, to one, or to none.
+SET plan_cache_mode = force_generic_plan;
+SET max_parallel_workers_per_gather = 2;
+PREPARE pruned(integer, integer) AS
+SELECT bf_agg(k) = (SELECT bf_agg(k + 0) FROM t WHERE c IN ($1, $2)) AS same FROM parted WHERE c IN ($1, $2);
+SELECT nodes('EXECUTE pruned(NULL, NULL)', '@."Custom Plan Provider" == "Bloom Build"') AS builds;
+EXECUTE pruned(3, 50);
+EXECUTE pruned(3, 4);
+EXECUTE pruned(NULL, NULL);
+SET max_parallel_workers_per_gather = 0;
+RESET plan_cache_mode;
+RESET cpu_operator_cost;
 
 -- These are left to the aggregate.
 SELECT query, c.* FROM unnest(ARRAY[
