@@ -39,5 +39,31 @@ SELECT name, c.*, i.* FROM (VALUES
 CREATE SEQUENCE calls;
 SELECT count((SELECT f @> t.k FROM (SELECT bf_agg(nextval('calls')) FROM members) c (f))), currval('calls') FROM t;
 
+-- So does one in a condition on the inner side of a loop: once for each row.
+SET enable_material = off;
+ALTER SEQUENCE calls RESTART;
+WITH c AS MATERIALIZED :one
+SELECT count(f @> k), currval('calls') FROM t LEFT JOIN c ON k > 0 AND bf_fpr(f) < nextval('calls');
+ALTER SEQUENCE calls RESTART;
+SELECT count(f @> k), currval('calls') FROM t LEFT JOIN made() f ON k > 0 AND bf_fpr(f) < nextval('calls');
+RESET enable_material;
+
+-- And one in a condition that the planner moves into the subquery: for each of 4 groups and 120 rows.
+ALTER SEQUENCE calls RESTART;
+SELECT count((SELECT bool_or(f @> t.k) FROM :four c WHERE g < nextval('calls'))), currval('calls') FROM t;
+
+-- And one within a condition's own subquery, whether or not that uses the filter's row.
+ALTER SEQUENCE calls RESTART;
+SELECT count((SELECT f @> t.k FROM (SELECT f FROM stored OFFSET 0) c WHERE (SELECT bf_fpr(f) < nextval('calls')))),
+	currval('calls') FROM t;
+ALTER SEQUENCE calls RESTART;
+SELECT count((SELECT f @> t.k FROM (SELECT f FROM stored OFFSET 0) c WHERE t.k <= ANY (SELECT nextval('calls') + t.k))),
+	currval('calls') FROM t;
+
+-- A subquery that locks rows skips those already updated, so each row finds its own filter.
+CREATE TABLE queue AS SELECT n, exact(n, n) AS f, false AS found FROM generate_series(1, 3) AS n;
+UPDATE queue q SET found = (SELECT f @> q.n FROM (SELECT f FROM queue ORDER BY n LIMIT 1 FOR UPDATE) head)
+RETURNING n, found;
+
 UPDATE t SET g = -1 WHERE NOT EXISTS (SELECT FROM :one c WHERE f @> k);
 SELECT min(k), count(*) FROM t WHERE g = -1;

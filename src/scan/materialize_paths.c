@@ -4,6 +4,7 @@
 #include "access/transam.h"
 #include "catalog/pg_class.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
@@ -42,6 +43,13 @@ is_stored_column(PlannerInfo *root, Node *output)
 	return source->rtekind == RTE_RELATION && source->relkind != RELKIND_FOREIGN_TABLE;
 }
 
+/* The planner would test such a condition twice: above the new node, and above its input. */
+static bool
+has_gating_subquery(const RelOptInfo *relation)
+{
+	return contain_subplans((Node *) extract_actual_clauses(relation->baserestrictinfo, true));
+}
+
 static bool
 gives_few_filters(PlannerInfo *root, const Path *path)
 {
@@ -52,7 +60,7 @@ gives_few_filters(PlannerInfo *root, const Path *path)
 	foreach(cell, path->pathtarget->exprs)
 	{
 		if (is_filter_type(exprType(lfirst(cell))) && !is_stored_column(root, lfirst(cell)))
-			return true;
+			return !has_gating_subquery(path->parent);
 	}
 	return false;
 }
@@ -101,13 +109,43 @@ materialized(Path *path)
 	return &custom->path;
 }
 
+static bool
+locks_rows(Node *node, void *context)
+{
+	if (node == NULL || !IsA(node, Query))
+		return expression_tree_walker(node, locks_rows, context);
+	return ((Query *) node)->rowMarks != NIL ||
+		   query_tree_walker((Query *) node, locks_rows, context, 0);
+}
+
+/*
+ * Would each scan of this relation give the same rows, and do nothing else? One that locks rows
+ * skips those that the statement has changed meanwhile. A planned subquery may hide anything.
+ */
+static bool
+is_repeatable(PlannerInfo *root, const RelOptInfo *relation)
+{
+	Node *subquery = (Node *) planner_rt_fetch(relation->relid, root)->subquery;
+	Node *own = (Node *) list_concat(extract_actual_clauses(relation->baserestrictinfo, false),
+									 relation->reltarget->exprs);
+
+	/* Conditions that were pushed down are only in the planner's copy of the subquery. */
+	Node *planned = relation->subroot != NULL ? (Node *) relation->subroot->parse : NULL;
+
+	return !contain_volatile_functions((Node *) list_make3(own, subquery, planned)) &&
+		   !contain_subplans(own) && !locks_rows(subquery, NULL);
+}
+
 static Path *
 revise_inner_side(PlannerInfo *root, Path *path)
 {
-	bool copies_rows = path->pathtype == T_Material || path->pathtype == T_CteScan ||
-					   path->pathtype == T_FunctionScan;
+	bool is_kept = path->pathtype == T_Material;
+	bool copies_rows = is_kept || path->pathtype == T_CteScan || path->pathtype == T_FunctionScan;
 
-	return copies_rows && gives_few_filters(root, path) ? materialized(path) : path;
+	if (copies_rows && gives_few_filters(root, path) &&
+		(is_kept || is_repeatable(root, path->parent)))
+		return materialized(path);
+	return path;
 }
 
 static void
@@ -131,15 +169,6 @@ is_correlated(const PlannerInfo *root)
 	return false;
 }
 
-/* Keeping the rows would change how often a volatile function runs. */
-static bool
-is_volatile(const RelOptInfo *relation, const RangeTblEntry *entry)
-{
-	return contain_volatile_functions((Node *) entry->subquery) ||
-		   contain_volatile_functions((Node *) relation->baserestrictinfo) ||
-		   contain_volatile_functions((Node *) relation->reltarget->exprs);
-}
-
 static void
 revise_scan_paths(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTblEntry *entry)
 {
@@ -155,7 +184,7 @@ revise_scan_paths(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTbl
 		Path *path = lfirst(cell);
 
 		if ((path->pathtype == T_CteScan || path->pathtype == T_SubqueryScan) &&
-			gives_few_filters(root, path) && !is_volatile(relation, entry))
+			gives_few_filters(root, path) && is_repeatable(root, relation))
 			lfirst(cell) = materialized(path);
 	}
 }

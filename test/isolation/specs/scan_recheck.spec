@@ -6,19 +6,19 @@ setup
 	CREATE TABLE filters AS
 	SELECT 'a' AS name, bf_agg(k, 10, 1e-9) AS f FROM unnest(ARRAY[1, 2, 3, 4, 1500]) AS k;
 	ANALYZE t, filters;
-	CREATE FUNCTION is_bloom_scan(query text) RETURNS boolean LANGUAGE plpgsql AS $$
+	CREATE FUNCTION has_node(name text, query text) RETURNS boolean LANGUAGE plpgsql AS $$
 	DECLARE
 		plan json;
 	BEGIN
 		EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
-		RETURN plan::text LIKE '%Bloom Scan%';
+		RETURN strpos(plan::text, name) > 0;
 	END $$;
 }
 
 teardown
 {
 	DROP TABLE t, filters;
-	DROP FUNCTION is_bloom_scan;
+	DROP FUNCTION has_node;
 }
 
 session writer
@@ -54,10 +54,19 @@ setup
 	WHERE id = 2 AND (v = 0 OR (SELECT bf_agg(k, 10, 1e-9) FROM t AS s WHERE (SELECT f FROM filters) @> s.k
 		AND s.id <> t.id) @> k)
 	RETURNING *;
+
+	PREPARE lock_kept AS SELECT t.*, f @> k AS found
+	FROM t LEFT JOIN (SELECT bf_union_agg(f) AS f FROM filters) AS c ON k > 0
+	WHERE id <= 5 FOR UPDATE OF t;
+	PREPARE raise_kept AS UPDATE t SET v = v + 1
+	WHERE id <= 5 AND (SELECT f @> k FROM (SELECT bf_union_agg(f) AS f FROM filters) AS c)
+	RETURNING *;
 }
 step plans
 {
-	SELECT name, is_bloom_scan('EXECUTE ' || name) FROM pg_prepared_statements ORDER BY name COLLATE "C";
+	SELECT name, has_node('Bloom Scan', 'EXECUTE ' || name) AS scan,
+		has_node('Bloom Materialize', 'EXECUTE ' || name) AS materialize
+	FROM pg_prepared_statements ORDER BY name COLLATE "C";
 }
 step read { EXECUTE read; }
 step lock { EXECUTE lock; }
@@ -67,6 +76,8 @@ step raise { EXECUTE raise; }
 step raise_joined { EXECUTE raise_joined; }
 step remove { EXECUTE remove; }
 step build_late { EXECUTE build_late; }
+step lock_kept { EXECUTE lock_kept; }
+step raise_kept { EXECUTE raise_kept; }
 teardown { DEALLOCATE ALL; }
 
 permutation plans change read commit read
@@ -79,3 +90,5 @@ permutation change raise commit
 permutation change raise_joined commit
 permutation change remove commit
 permutation change build_late commit
+permutation change lock_kept commit
+permutation change raise_kept commit
