@@ -58,7 +58,7 @@ bf_write(const BfFilter *filter, uint8_t *value)
 {
 	const BfSettings *settings = &filter->settings;
 
-	memcpy(value, BF_MAGIC, BF_MAGIC_SIZE);
+	append(value, (BfBytes){(const uint8_t *) BF_MAGIC, BF_MAGIC_SIZE});
 	value[BF_VERSION_OFFSET] = BF_FORMAT_VERSION;
 	value[AT_KIND] = settings->kind->code;
 	value[AT_ON_FULL] = (uint8_t) settings->on_full;

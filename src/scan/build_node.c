@@ -9,6 +9,7 @@
 #include "scan/join_targets.h"
 #include "scan/page_keys.h"
 #include "scan/probe_clause.h"
+#include "scan/scan.h"
 #include "scan/scan_node.h"
 #include "type/aggregate.h"
 #include "type/parts.h"
@@ -320,10 +321,7 @@ static const CustomExecMethods exec_methods = {
 static Node *
 create_state(CustomScan *plan)
 {
-	CustomScanState *state = (CustomScanState *) newNode(sizeof(BuildState), T_CustomScanState);
-
-	state->methods = &exec_methods;
-	return (Node *) state;
+	return (Node *) bf_new_node_state(sizeof(BuildState), &exec_methods);
 }
 
 const CustomScanMethods bf_build_methods = {.CustomName = "Bloom Build",

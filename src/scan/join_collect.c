@@ -287,10 +287,7 @@ static const CustomExecMethods exec_methods = {
 static Node *
 create_state(CustomScan *plan)
 {
-	CustomScanState *state = (CustomScanState *) newNode(sizeof(BfCollector), T_CustomScanState);
-
-	state->methods = &exec_methods;
-	return (Node *) state;
+	return (Node *) bf_new_node_state(sizeof(BfCollector), &exec_methods);
 }
 
 const CustomScanMethods bf_collect_methods = {.CustomName = "Bloom Collect",

@@ -6,6 +6,8 @@
 #include "utils/guc.h"
 #include "utils/tuplestore.h"
 
+#include "scan/scan.h"
+
 /* Beyond work_mem. It holds the largest filter. */
 #define MAX_EXTRA_KILOBYTES (512 << 10)
 
@@ -130,11 +132,7 @@ static const CustomExecMethods exec_methods = {
 static Node *
 create_state(CustomScan *plan)
 {
-	CustomScanState *state =
-		(CustomScanState *) newNode(sizeof(MaterializeState), T_CustomScanState);
-
-	state->methods = &exec_methods;
-	return (Node *) state;
+	return (Node *) bf_new_node_state(sizeof(MaterializeState), &exec_methods);
 }
 
 const CustomScanMethods bf_materialize_methods = {.CustomName = "Bloom Materialize",

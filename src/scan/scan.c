@@ -19,6 +19,15 @@ static const struct config_enum_entry join_filter_modes[] = {
 	{"1", BF_JOIN_FILTERS_ON, true},		 {NULL, 0, false},
 };
 
+CustomScanState *
+bf_new_node_state(Size size, const CustomExecMethods *methods)
+{
+	CustomScanState *state = (CustomScanState *) newNode(size, T_CustomScanState);
+
+	state->methods = methods;
+	return state;
+}
+
 /* Cached plans would otherwise keep their filters, or go on without. */
 static void
 replan_on_change(int mode, void *extra)

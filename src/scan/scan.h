@@ -4,9 +4,14 @@
 
 #include "type/compat.h"
 
+#include "nodes/extensible.h"
+
 extern bool bf_enable_scan;
 
 extern void bf_scan_init(void);
+
+/* A zeroed state of `size` bytes, for a CreateCustomScanState method. */
+extern CustomScanState *bf_new_node_state(Size size, const CustomExecMethods *methods);
 
 /* Its parts. */
 extern void bf_scan_paths_init(void);

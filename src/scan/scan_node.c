@@ -6,6 +6,7 @@
 #include "utils/rel.h"
 
 #include "scan/join_filter.h"
+#include "scan/scan.h"
 
 #define PAGES_BETWEEN_SORTS 32
 
@@ -316,9 +317,8 @@ static const CustomExecMethods exec_methods = {
 static Node *
 create_state(CustomScan *plan)
 {
-	CustomScanState *state = (CustomScanState *) newNode(sizeof(BfScanState), T_CustomScanState);
+	CustomScanState *state = bf_new_node_state(sizeof(BfScanState), &exec_methods);
 
-	state->methods = &exec_methods;
 #if PG_VERSION_NUM >= 160000
 	state->slotOps = &TTSOpsBufferHeapTuple;
 #endif
