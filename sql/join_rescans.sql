@@ -40,6 +40,14 @@ TABLE forced;
 SET bloomfilter.join_filters = on;
 SELECT name, answer FROM outcomes EXCEPT SELECT name, answer FROM forced;
 
+-- Under a Materialize, a join on a loop's inner side runs only once, and its filter goes further.
+CREATE VIEW looped AS SELECT answer, filtered FROM compare('SELECT count(*), sum(n) FROM generate_series(1, 3) p
+	LEFT JOIN ((SELECT a, count(*) FROM fact GROUP BY a) s (a, n) JOIN dim ON a = k AND k < 10) ON k < p');
+TABLE looped;
+SET enable_material = off;
+TABLE looped;
+RESET enable_material;
+
 -- A table in batches is built anew at each rescan, though its rows have not changed.
 SET work_mem = '64kB';
 \set batched 'SELECT array_agg((SELECT count(*) FROM fact l JOIN fact r ON l.id = r.id WHERE r.id < 4000 AND l.c <> p)) FROM generate_series(1, 3) p'

@@ -35,9 +35,12 @@ typedef struct Rewrite
 	int filter_count;
 } Rewrite;
 
+/* For a parent that runs once. A Materialize replays its rows to a loop without parameters. */
 static bool
 may_rescan(Plan *parent, Plan **child)
 {
+	if (IsA(parent, NestLoop) && ((NestLoop *) parent)->nestParams == NIL && IsA(*child, Material))
+		return false;
 	if (IsA(parent, NestLoop) || IsA(parent, RecursiveUnion))
 		return child == &innerPlan(parent);
 	return IsA(parent, CustomScan) || IsA(parent, ForeignScan);
