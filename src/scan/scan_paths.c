@@ -247,13 +247,18 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *table, Index relid, RangeTblEntry 
 {
 	if (next_rel_hook != NULL)
 		next_rel_hook(root, table, relid, entry);
-	if (!bf_is_worth_scanning_pages(table) || !bf_can_scan_pages(root, table) ||
-		has_current_of(table))
+	if (!bf_is_worth_scanning_pages(table))
 		return;
 
+	/* Most queries have no probe, and are spared a look at the table. */
+	bool has_probes = batch_probes(root, table, table->baserestrictinfo) != NIL;
+	List *suppliers = filter_suppliers(root, table);
 	ListCell *cell;
 
-	if (batch_probes(root, table, table->baserestrictinfo) != NIL)
+	if ((!has_probes && suppliers == NIL) || !bf_can_scan_pages(root, table) ||
+		has_current_of(table))
+		return;
+	if (has_probes)
 	{
 		int workers = bf_scan_workers(table, table->pages);
 
@@ -261,7 +266,7 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *table, Index relid, RangeTblEntry 
 		if (workers > 0)
 			add_partial_path(table, bf_scan_path(root, table, NULL, workers));
 	}
-	foreach(cell, filter_suppliers(root, table))
+	foreach(cell, suppliers)
 		add_path(table, bf_scan_path(root, table, lfirst(cell), 0));
 }
 

@@ -35,7 +35,7 @@ bf_function_is(Oid function, PGFunction implementation)
 static bool
 match_call(Oid function, List *arguments, Oid collation, BfProbeCall *call)
 {
-	if (list_length(arguments) != 2 ||
+	if (function < FirstNormalObjectId || list_length(arguments) != 2 ||
 		!bf_function_is(get_func_support(function), bf_probe_support))
 		return false;
 
