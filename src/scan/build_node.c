@@ -6,8 +6,8 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "scan/join_targets.h"
 #include "scan/page_keys.h"
+#include "scan/plan_tree.h"
 #include "scan/probe_clause.h"
 #include "scan/scan.h"
 #include "scan/scan_node.h"
@@ -170,11 +170,11 @@ bind_keys(BuildState *state, BfScanState *scan)
 		ListCell *cell;
 
 		foreach(cell, (List *) list_nth(places, i))
-			columns = lappend(
-				columns,
-				bf_plain_column(
-					list_nth_node(TargetEntry, plan->plan.targetlist, lfirst_int(cell))->expr,
-					plan->scanrelid));
+		{
+			TargetEntry *target = list_nth(plan->plan.targetlist, lfirst_int(cell));
+
+			columns = lappend(columns, bf_plain_column(target->expr, plan->scanrelid));
+		}
 		bf_page_keys_bind(&state->calls[i].keys, RelationGetDescr(scan->reader.relation), columns);
 	}
 	state->scan = scan;

@@ -8,7 +8,7 @@
 #include "miscadmin.h"
 #include "optimizer/planner.h"
 
-#include "scan/join_targets.h"
+#include "scan/plan_tree.h"
 #include "scan/scan_node.h"
 
 static planner_hook_type next_planner_hook;

@@ -14,6 +14,7 @@
 #include "utils/lsyscache.h"
 
 #include "scan/join_targets.h"
+#include "scan/plan_tree.h"
 #include "scan/scan.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"

@@ -5,50 +5,7 @@
 #include "utils/lsyscache.h"
 
 #include "scan/column.h"
-#include "scan/scan_node.h"
-
-bool
-bf_is_bloom_scan(const Plan *plan)
-{
-	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &bf_scan_methods;
-}
-
-static List *
-listed_children(Plan *plan)
-{
-	switch (nodeTag(plan))
-	{
-		case T_Append:
-			return ((Append *) plan)->appendplans;
-		case T_MergeAppend:
-			return ((MergeAppend *) plan)->mergeplans;
-		case T_BitmapAnd:
-			return ((BitmapAnd *) plan)->bitmapplans;
-		case T_BitmapOr:
-			return ((BitmapOr *) plan)->bitmapplans;
-		case T_CustomScan:
-			return ((CustomScan *) plan)->custom_plans;
-		default:
-			return NIL;
-	}
-}
-
-List *
-bf_plan_children(Plan *plan)
-{
-	List *children = NIL;
-	ListCell *cell;
-
-	if (plan->lefttree != NULL)
-		children = lappend(children, &plan->lefttree);
-	if (plan->righttree != NULL)
-		children = lappend(children, &plan->righttree);
-	if (IsA(plan, SubqueryScan))
-		children = lappend(children, &((SubqueryScan *) plan)->subplan);
-	foreach(cell, listed_children(plan))
-		children = lappend(children, &lfirst(cell));
-	return children;
-}
+#include "scan/plan_tree.h"
 
 /* Keeps the keys whose expressions are plain columns of `source`, and lists those columns. */
 static BfJoinTarget

@@ -43,9 +43,4 @@ typedef struct BfJoinKeyPlace
  */
 extern List *bf_matched_keys(HashJoin *join, int key);
 
-/* The addresses of a node's pointers to its children. */
-extern List *bf_plan_children(Plan *plan);
-
-extern bool bf_is_bloom_scan(const Plan *plan);
-
 #endif

@@ -71,6 +71,7 @@ extern bool bf_read_page(BfPageReader *reader, ScanDirection direction);
 
 /*
  * Call this before reading a column of all tuples, which would otherwise wait for memory at each.
+ * Whatever of `ahead` the loops over the rows have not fetched is fetched with the next page.
  * Rows that are formed one by one are better left to the CPU's own prefetching.
  */
 extern void bf_prefetch_page(BfPage *page);

@@ -136,6 +136,15 @@ is_scan_path(const Path *path)
 	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
 }
 
+/* As the planner reckons it: the leader does less of the work, the more workers it has to serve. */
+static double
+parallel_divisor(int workers)
+{
+	if (workers == 0)
+		return 1;
+	return workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
+}
+
 /* The cost of a sequential scan, less what the batches save. So enable_seqscan covers both. */
 Path *
 bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers)
@@ -163,17 +172,8 @@ bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers)
 
 	path->startup_cost += STARTUP_ROWS * cpu_tuple_cost;
 	path->total_cost +=
-		STARTUP_ROWS * cpu_tuple_cost - saved * table->tuples / bf_parallel_divisor(workers);
+		STARTUP_ROWS * cpu_tuple_cost - saved * table->tuples / parallel_divisor(workers);
 	return path;
-}
-
-/* As the planner reckons it: the leader does less of the work, the more workers it has to serve. */
-double
-bf_parallel_divisor(int workers)
-{
-	if (workers == 0)
-		return 1;
-	return workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
 }
 
 bool
@@ -302,7 +302,7 @@ add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters,
 
 		Path *loop = (Path *) create_nestloop_path(root, join, type, &costs, extra, outer, inner,
 												   extra->restrictlist, NIL, NULL);
-		double rows = clamp_row_est(loop->rows / bf_parallel_divisor(inner->parallel_workers));
+		double rows = clamp_row_est(loop->rows / parallel_divisor(inner->parallel_workers));
 
 		loop->total_cost -= (loop->rows - rows) * loop->pathtarget->cost.per_tuple;
 		loop->rows = rows;

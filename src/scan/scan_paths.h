@@ -20,9 +20,6 @@ extern bool bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table);
 /* 0 if the table should not be scanned in parallel. */
 extern int bf_scan_workers(RelOptInfo *table, double pages);
 
-/* The number of processes that the planner divides the work of a parallel plan by. */
-extern double bf_parallel_divisor(int workers);
-
 /* A Bloom Scan of the table, with whatever probes it has. It is partial if `workers` is above 0. */
 extern Path *bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers);
 

@@ -1,0 +1,14 @@
+/* For walks over a finished plan, which the server offers none for. */
+#ifndef BF_SCAN_PLAN_TREE_H
+#define BF_SCAN_PLAN_TREE_H
+
+#include "type/compat.h"
+
+#include "nodes/plannodes.h"
+
+/* The addresses of a node's pointers to its children. */
+extern List *bf_plan_children(Plan *plan);
+
+extern bool bf_is_bloom_scan(const Plan *plan);
+
+#endif
