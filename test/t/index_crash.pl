@@ -17,11 +17,26 @@ my $node = start_node('main');
 
 create_table($node);
 
-# No process of the server gets to write anything more.
+# A process's state and its parent's ID; nothing if it has ended.
+sub state_and_parent
+{
+	my ($pid) = @_;
+
+	open my $stat, '<', "/proc/$pid/stat" or return;
+	return (<$stat> // '') =~ /.*\) (\S) (\d+)/;
+}
+
+# No process of the server gets to write anything more. The postmaster is stopped before its
+# children are listed: one that started later could wait for ever on a lock of the killed ones.
 sub kill_and_restart
 {
-	my @children = split "\n", $node->safe_psql('postgres',
-		'SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()');
+	my ($postmaster) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
+
+	kill 'STOP', $postmaster;
+	usleep(1000) until ((state_and_parent($postmaster))[0] // 'T') eq 'T';
+
+	my @children = grep { ((state_and_parent($_))[1] // 0) == $postmaster }
+	  map { m{(\d+)$} } glob '/proc/[0-9]*';
 
 	$node->kill9;
 	kill 'KILL', @children;
