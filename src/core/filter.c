@@ -176,6 +176,14 @@ bf_own_layer(BfFilter *filter, uint32_t index)
 }
 
 BfStatus
+bf_own_all_layers(BfFilter *filter)
+{
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+		BF_TRY(bf_own_layer(filter, i));
+	return BF_OK;
+}
+
+BfStatus
 bf_filter_borrow(const BfFilter *original, void *arena, BfFilter *copy)
 {
 	*copy = bf_empty_filter(&original->settings, arena);

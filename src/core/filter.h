@@ -114,6 +114,7 @@ extern BfStatus bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer)
 
 /* Makes a layer writable and independent of its lender, by copying it if it is borrowed. */
 extern BfStatus bf_own_layer(BfFilter *filter, uint32_t index);
+extern BfStatus bf_own_all_layers(BfFilter *filter);
 
 /* A filter in `arena` that borrows the layers of `original`. */
 extern BfStatus bf_filter_borrow(const BfFilter *original, void *arena, BfFilter *copy);

@@ -75,8 +75,7 @@ export_index(FunctionCallInfo fcinfo, BfIndexReference reference)
 			continue;
 		}
 		check_fits_a_value(bf_unite(&all, &leaf), open.oid, &all);
-		for (uint32 i = 0; i < all.layer_count; i++)
-			bf_check(bf_own_layer(&all, i), &all);
+		bf_check(bf_own_all_layers(&all), &all);
 		bf_filter_clear(&leaf);
 	}
 

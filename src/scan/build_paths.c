@@ -193,14 +193,9 @@ static const CustomPathMethods path_methods = {.CustomName = "Bloom Build",
 											   .PlanCustomPath = plan_build};
 
 static Path *
-build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *leaves, List *having,
-		   int workers)
+build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *leaves, List *calls,
+		   List *having, int workers)
 {
-	List *calls = page_builds(result->reltarget, having, table->relid);
-
-	if (calls == NIL)
-		return NULL;
-
 	CustomPath *custom = makeNode(CustomPath);
 	Path *scan = input_path(root, table, leaves, workers);
 	Cost adding = list_length(calls) * cpu_operator_cost / 2;
@@ -256,12 +251,17 @@ add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table
 		return;
 
 	RelOptInfo *parts = fetch_upper_rel(root, UPPERREL_PARTIAL_GROUP_AGG, result->relids);
-	Path *part = build_path(root, parts, table, leaves, NIL, workers);
+	List *calls = page_builds(parts->reltarget, NIL, table->relid);
+
+	if (calls == NIL)
+		return;
+
+	Path *part = build_path(root, parts, table, leaves, calls, NIL, workers);
 	double rows = workers;
 
-	if (part == NULL || !part->parallel_safe)
+	if (!part->parallel_safe)
 		return;
-	part->total_cost += handover_cost(root, table, linitial(((CustomPath *) part)->custom_private));
+	part->total_cost += handover_cost(root, table, calls);
 	part->startup_cost = part->total_cost;
 
 	Path *gather = (Path *) create_gather_path(root, parts, part, parts->reltarget, NULL, &rows);
@@ -286,12 +286,12 @@ add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table, R
 		return;
 
 	List *having = (List *) ((GroupPathExtraData *) extra)->havingQual;
+	List *calls = page_builds(result->reltarget, having, table->relid);
 	List *leaves = NIL;
 
-	if (page_builds(result->reltarget, having, table->relid) == NIL ||
-		!add_leaves(root, table, table->reltarget, &leaves) || leaves == NIL)
+	if (calls == NIL || !add_leaves(root, table, table->reltarget, &leaves) || leaves == NIL)
 		return;
-	add_path(result, build_path(root, result, table, leaves, having, 0));
+	add_path(result, build_path(root, result, table, leaves, calls, having, 0));
 	add_parallel_build_path(root, result, table, leaves, extra);
 }
 

@@ -27,7 +27,7 @@ typedef struct FlatBits
 {
 	uint64 lowest;
 	uint64 span;
-	uint64 size;
+	uint64 size; /* of the data; 0 for no filter */
 	uint64 data[FLEXIBLE_ARRAY_MEMBER];
 } FlatBits;
 
@@ -211,7 +211,7 @@ bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int count, bool 
 size_t
 bf_join_bits_flat_size(const BfJoinBits *bits)
 {
-	return offsetof(FlatBits, data) + bf_join_bits_size(bits);
+	return offsetof(FlatBits, data) + (bits != NULL ? bf_join_bits_size(bits) : 0);
 }
 
 void
@@ -219,6 +219,9 @@ bf_join_bits_flatten(const BfJoinBits *bits, void *flat)
 {
 	FlatBits *to = flat;
 
+	to->size = 0;
+	if (bits == NULL)
+		return;
 	*to = (FlatBits){.lowest = bits->lowest, .span = bits->span, .size = bf_join_bits_size(bits)};
 	bf_copy(to->data, bits->span > 0 ? (void *) bits->exact : bits->filter.layers->data, to->size);
 }
@@ -227,6 +230,10 @@ const BfJoinBits *
 bf_join_bits_view(const void *flat, MemoryContext context)
 {
 	FlatBits *from = (FlatBits *) flat;
+
+	if (from->size == 0)
+		return NULL;
+
 	BfJoinBits *view = MemoryContextAlloc(context, sizeof(BfJoinBits));
 	BfLayer layer = {.shape = shape_of_size(from->size), .data = (uint8 *) from->data};
 

@@ -49,7 +49,8 @@ extern void bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int 
 							   bool *maybe_present);
 extern size_t bf_join_bits_size(const BfJoinBits *bits);
 
-/* The finished filter in one piece, and a filter in `context` that reads such a piece in place. */
+/* The finished filter in one piece, and a filter in `context` that reads such a piece in place.
+ * NULL, for a filter that is not ready, comes back as NULL. */
 extern size_t bf_join_bits_flat_size(const BfJoinBits *bits);
 extern void bf_join_bits_flatten(const BfJoinBits *bits, void *flat);
 extern const BfJoinBits *bf_join_bits_view(const void *flat, MemoryContext context);

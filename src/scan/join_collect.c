@@ -7,6 +7,7 @@
 #include "utils/dsa.h"
 #include "utils/memutils.h"
 
+#include "scan/plan_tree.h"
 #include "scan/scan.h"
 #include "scan/scan_node.h"
 
@@ -293,12 +294,6 @@ create_state(CustomScan *plan)
 const CustomScanMethods bf_collect_methods = {.CustomName = "Bloom Collect",
 											  .CreateCustomScanState = create_state};
 
-static bool
-is_collector(PlanState *node)
-{
-	return IsA(node, CustomScanState) && ((CustomScanState *) node)->methods == &exec_methods;
-}
-
 /* A node cannot see its parents, so each collector is shown its join once the tree is whole. */
 static bool
 show_joins(PlanState *node, void *context)
@@ -307,8 +302,8 @@ show_joins(PlanState *node, void *context)
 	{
 		HashJoinState *join = (HashJoinState *) node;
 
-		for (PlanState *below = outerPlanState(innerPlanState(join)); is_collector(below);
-			 below = outerPlanState(below))
+		for (PlanState *below = outerPlanState(innerPlanState(join));
+			 bf_is_bloom_collect(below->plan); below = outerPlanState(below))
 		{
 			((BfCollector *) below)->join = join;
 

@@ -202,12 +202,6 @@ hand_on(List *source, int varno)
 	return targets;
 }
 
-static bool
-is_collector(const Plan *plan)
-{
-	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &bf_collect_methods;
-}
-
 /* Returns the identity of the filter of these inner keys, and adds its collector if it is new. */
 static List *
 provide_collector(Rewrite *rewrite, HashJoin *join, List *keys)
@@ -219,7 +213,7 @@ provide_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 
 	foreach(cell, keys)
 		end.columns = lappend(end.columns, list_nth(hash->hashkeys, lfirst_int(cell)));
-	for (Plan *below = input; is_collector(below); below = outerPlan(below))
+	for (Plan *below = input; bf_is_bloom_collect(below); below = outerPlan(below))
 	{
 		List *known = ((CustomScan *) below)->custom_private;
 

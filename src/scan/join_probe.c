@@ -20,13 +20,6 @@
 #define FIRST_PAUSE 16
 #define LONGEST_PAUSE 512
 
-/* A filter in shared memory. It has no bits if it was not ready when the workers started. */
-typedef struct SharedFilter
-{
-	Size size; /* of the whole */
-	uint64 bits[FLEXIBLE_ARRAY_MEMBER]; /* flattened */
-} SharedFilter;
-
 typedef struct JoinProbe
 {
 	BfScanFilter base;
@@ -182,37 +175,27 @@ crosses_gather(const BfScanFilter *filter)
 Size
 bf_shared_filter_size(BfScanFilter *filter)
 {
-	if (!crosses_gather(filter))
-		return 0;
-
-	const BfJoinBits *bits = present_filter((JoinProbe *) filter);
-
-	return offsetof(SharedFilter, bits) + (bits != NULL ? bf_join_bits_flat_size(bits) : 0);
+	return crosses_gather(filter) ? bf_join_bits_flat_size(present_filter((JoinProbe *) filter))
+								  : 0;
 }
 
 Size
 bf_write_shared_filter(BfScanFilter *filter, void *shared)
 {
-	SharedFilter *copy = shared;
-
 	if (!crosses_gather(filter))
 		return 0;
-	copy->size = bf_shared_filter_size(filter);
-	if (copy->size > offsetof(SharedFilter, bits))
-		bf_join_bits_flatten(present_filter((JoinProbe *) filter), copy->bits);
-	return copy->size;
+	bf_join_bits_flatten(present_filter((JoinProbe *) filter), shared);
+	return bf_shared_filter_size(filter);
 }
 
 Size
 bf_use_shared_filter(BfScanFilter *filter, const void *shared)
 {
 	JoinProbe *probe = (JoinProbe *) filter;
-	const SharedFilter *copy = shared;
 
 	if (!crosses_gather(filter))
 		return 0;
 	probe->collector = NULL;
-	if (copy->size > offsetof(SharedFilter, bits))
-		probe->shared = bf_join_bits_view(copy->bits, GetMemoryChunkContext(probe));
-	return copy->size;
+	probe->shared = bf_join_bits_view(shared, GetMemoryChunkContext(probe));
+	return bf_shared_filter_size(filter);
 }

@@ -1,11 +1,18 @@
 #include "scan/plan_tree.h"
 
+#include "scan/join_filter.h"
 #include "scan/scan_node.h"
 
 bool
 bf_is_bloom_scan(const Plan *plan)
 {
 	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &bf_scan_methods;
+}
+
+bool
+bf_is_bloom_collect(const Plan *plan)
+{
+	return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods == &bf_collect_methods;
 }
 
 static List *

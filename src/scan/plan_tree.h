@@ -10,5 +10,6 @@
 extern List *bf_plan_children(Plan *plan);
 
 extern bool bf_is_bloom_scan(const Plan *plan);
+extern bool bf_is_bloom_collect(const Plan *plan);
 
 #endif

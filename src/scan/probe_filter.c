@@ -77,8 +77,7 @@ aligned_copy(const BfOpenFilter *open, MemoryContext context)
 
 	*copy = *open;
 	bf_check(bf_filter_borrow(&open->filter, context, &copy->filter), &copy->filter);
-	for (uint32 i = 0; i < copy->filter.layer_count; i++)
-		bf_check(bf_own_layer(&copy->filter, i), &copy->filter);
+	bf_check(bf_own_all_layers(&copy->filter), &copy->filter);
 	return copy;
 }
 

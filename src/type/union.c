@@ -108,8 +108,7 @@ bf_union_agg_step(PG_FUNCTION_ARGS)
 		take_input(all, PG_GETARG_DATUM(1));
 		if (may_take_settings)
 			bf_keep_settings(&all->filter.settings, context);
-		for (uint32 i = 0; i < all->filter.layer_count; i++)
-			bf_check(bf_own_layer(&all->filter, i), &all->filter);
+		bf_check(bf_own_all_layers(&all->filter), &all->filter);
 	}
 	fcinfo->isnull = all == NULL;
 	PG_RETURN_POINTER(all);
