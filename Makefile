@@ -12,7 +12,7 @@ include $(root)scripts/flags.mk
 EXTENSION = bloomfilter
 MODULE_big = bloomfilter
 OBJS := $(patsubst %.c,%.o,$(call files,src/*.c src/*/*.c))
-DATA_built = sql/bloomfilter--1.0.sql
+DATA_built := $(patsubst %,sql/bloomfilter--%.sql,$(notdir $(call files,sql/extension/*)))
 EXTRA_CLEAN = $(OBJS:.o=.d) build
 
 # JIT cannot inline through the kernels' function pointers, so bitcode would only cost build time.
@@ -54,8 +54,11 @@ $(OBJS): $(root)Makefile $(root)scripts/flags.mk | $(addsuffix .,$(sort $(dir $(
 $(addsuffix .,$(sort $(dir $(OBJS) $(DATA_built)))):
 	mkdir -p $(@D)
 
-# The folder is a prerequisite so that removing a part rebuilds the script.
-$(DATA_built): $(addprefix $(root),$(call files,sql/extension sql/extension/*.sql)) | sql/.
+# Each folder of sql/extension/ is one script: a version, or the update from one to the next. The
+# folder is a prerequisite so that removing a part rebuilds the script.
+.SECONDEXPANSION:
+$(DATA_built): sql/bloomfilter--%.sql: $(root)sql/extension/% \
+		$$(sort $$(wildcard $(root)sql/extension/$$*/*.sql)) | sql/.
 	cat $(filter %.sql,$^) </dev/null >$@
 
 include $(root)scripts/targets.mk $(wildcard $(root)bench/*.mk $(root)clients/*.mk)
