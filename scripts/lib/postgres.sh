@@ -1,6 +1,11 @@
 # shellcheck shell=bash disable=SC2154
 # Builds the extension for the PostgreSQL that PG_CONFIG names, and stages a private copy of both.
 
+# major_version PG_CONFIG
+major_version() {
+	"$1" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/'
+}
+
 # Installs what the build needs, makes PG_CONFIG absolute and sets `build` to its build folder.
 find_postgres() {
 	local packages=(gcc libc6-dev libxxhash-dev) found identity major
@@ -17,7 +22,7 @@ find_postgres() {
 	fi
 	install_packages "${packages[@]}"
 
-	major=$("$PG_CONFIG" --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/')
+	major=$(major_version "$PG_CONFIG")
 	identity=$("$PG_CONFIG" --bindir --version | cksum)
 	printf -v build '%s/build/pg%d-%08x' "$root" "$major" "${identity%% *}"
 }
