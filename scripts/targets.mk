@@ -6,7 +6,7 @@ suite_targets := $(addprefix test-,$(call names,scripts/suites/*))
 .PHONY: test $(suite_targets) demo psql bench lint format dist
 
 test:
-	@$(root)scripts/test core sql isolation tap
+	@$(root)scripts/test core sql isolation tap modules
 
 $(suite_targets): test-%:
 	@$(root)scripts/test $*

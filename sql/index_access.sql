@@ -43,6 +43,21 @@ FETCH rows;
 ROLLBACK;
 DROP SCHEMA tenant CASCADE;
 
+-- A temporary relation takes a bare name only if nothing else has it, or the path says so.
+CREATE VIEW by_bare_name AS SELECT * FROM ask('''t_k''');
+CREATE TEMP TABLE own AS SELECT 3 AS k;
+CREATE INDEX t_k ON own USING bloomfilter (k);
+CREATE INDEX own_k ON own USING bloomfilter (k);
+CREATE TEMP TABLE t_sum ();
+TABLE by_bare_name;
+SELECT index, bf_index_contains(index, 1) AS has_1, bf_index_contains(index, 3) AS has_3
+FROM unnest('{t_k, t_sum, pg_temp.t_k, own_k}'::text[]) AS index;
+BEGIN;
+SET LOCAL search_path = pg_temp, scratch, public;
+SELECT bf_index_contains('t_k', 1) AS has_1, bf_index_contains('t_k', 3) AS has_3;
+ROLLBACK;
+DROP TABLE own, pg_temp.t_sum;
+
 -- A rewrite of the table cannot ask the index that it has yet to fill.
 CREATE TABLE rewritten AS SELECT 1 AS k;
 CREATE INDEX rewritten_k ON rewritten USING bloomfilter (k);

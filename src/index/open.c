@@ -18,6 +18,7 @@
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "common/plain_scan.h"
 #include "index/checks.h"
 #include "index/method.h"
 
@@ -126,6 +127,20 @@ add_locked_index(Opening *opening, Relation table, Relation index, bool is_named
 	return true;
 }
 
+/* The plan of the named table covers its partitions. */
+static bool
+has_rows_in_place(const Opening *opening, Relation table, Relation index)
+{
+	if (bf_plain_scan_finds_rows(RelationGetRelid(table)))
+		return true;
+	if (opening->is_last_attempt)
+		report_uncovered(
+			table, index,
+			"Another extension plans the table's queries, and may keep rows elsewhere.",
+			"Query the table itself, or build a filter from it with bf_agg.");
+	return false;
+}
+
 /* Locks the table before the index, as everyone must. False asks for another attempt. */
 static bool
 add_index(Opening *opening, Oid index_id, bool is_named)
@@ -133,7 +148,8 @@ add_index(Opening *opening, Oid index_id, bool is_named)
 	Oid table_id = IndexGetRelation(index_id, true);
 	Relation table = OidIsValid(table_id) ? try_relation_open(table_id, AccessShareLock) : NULL;
 	Relation index = table != NULL ? try_relation_open(index_id, AccessShareLock) : NULL;
-	bool added = index != NULL && add_locked_index(opening, table, index, is_named);
+	bool added = index != NULL && add_locked_index(opening, table, index, is_named) &&
+				 (!is_named || has_rows_in_place(opening, table, index));
 
 	if (index != NULL)
 		relation_close(index, NoLock);
@@ -152,13 +168,40 @@ add_index(Opening *opening, Oid index_id, bool is_named)
 			errhint("REINDEX CONCURRENTLY changes the OID of an index. Give its name as text."));
 }
 
+/*
+ * The server looks in the temporary schema first, so any session could make a view or a function
+ * answer from an index of its own. This searches only the schemas that search_path lists.
+ */
+static Oid
+find_in_listed_schemas(const char *name)
+{
+	ListCell *cell;
+
+	foreach(cell, fetch_search_path(false))
+	{
+		Oid found = get_relname_relid(name, lfirst_oid(cell));
+
+		if (OidIsValid(found))
+			return found;
+	}
+	return InvalidOid;
+}
+
 static Oid
 resolve(BfIndexReference reference, bool missing_ok)
 {
 	if (reference.name == NULL)
 		return reference.oid;
-	return RangeVarGetRelid(makeRangeVarFromNameList(textToQualifiedNameList(reference.name)),
-							NoLock, missing_ok);
+
+	RangeVar *name = makeRangeVarFromNameList(textToQualifiedNameList(reference.name));
+	Oid found = RangeVarGetRelid(name, NoLock, missing_ok);
+
+	if (name->schemaname != NULL || !isTempNamespace(get_rel_namespace(found)))
+		return found;
+
+	Oid listed = find_in_listed_schemas(name->relname);
+
+	return OidIsValid(listed) ? listed : found;
 }
 
 static BfOpenEpoch
@@ -167,6 +210,7 @@ current_epoch(void)
 	AcceptInvalidationMessages();
 	return (BfOpenEpoch){
 		.invalidations = SharedInvalidMessageCounter,
+		.statement = GetCurrentStatementStartTimestamp(),
 		.transaction = MY_LOCAL_TRANSACTION_ID,
 		.subtransaction = GetCurrentSubTransactionId(),
 		.command = GetCurrentCommandId(false),

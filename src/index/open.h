@@ -7,9 +7,13 @@
 
 #include "index/key.h"
 
+#include "datatype/timestamp.h"
 #include "nodes/pg_list.h"
 
-/* An index by name, or by OID if `name` is NULL. A name survives REINDEX CONCURRENTLY. */
+/*
+ * An index by name, or by OID if `name` is NULL. A name survives REINDEX CONCURRENTLY. For a bare
+ * name, the temporary schema is searched last, unless search_path gives it a place.
+ */
 typedef struct BfIndexReference
 {
 	text *name;
@@ -34,6 +38,7 @@ typedef struct BfIndexReference
 typedef struct BfOpenEpoch
 {
 	uint64 invalidations;
+	TimestampTz statement;
 	LocalTransactionId transaction;
 	SubTransactionId subtransaction;
 	CommandId command;

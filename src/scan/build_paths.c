@@ -125,6 +125,17 @@ add_leaves(PlannerInfo *root, RelOptInfo *table, PathTarget *target, List **leav
 	return true;
 }
 
+static Relids
+relids_of(List *leaves)
+{
+	Relids relids = NULL;
+	ListCell *cell;
+
+	foreach(cell, leaves)
+		relids = bms_add_member(relids, (int) ((Leaf *) lfirst(cell))->table->relid);
+	return relids;
+}
+
 /* An Append leaves partitions to be pruned as the query runs. */
 static Path *
 input_path(PlannerInfo *root, RelOptInfo *table, List *leaves, int workers)
@@ -289,7 +300,8 @@ add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table, R
 	List *calls = page_builds(result->reltarget, having, table->relid);
 	List *leaves = NIL;
 
-	if (calls == NIL || !add_leaves(root, table, table->reltarget, &leaves) || leaves == NIL)
+	if (calls == NIL || !add_leaves(root, table, table->reltarget, &leaves) || leaves == NIL ||
+		!bf_has_only_plain_paths(table, relids_of(leaves)))
 		return;
 	add_path(result, build_path(root, result, table, leaves, calls, having, 0));
 	add_parallel_build_path(root, result, table, leaves, extra);

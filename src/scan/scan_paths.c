@@ -1,5 +1,6 @@
 #include "scan/scan_paths.h"
 
+#include "miscadmin.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -9,6 +10,7 @@
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 
+#include "common/plain_scan.h"
 #include "scan/probe_clause.h"
 #include "scan/scan.h"
 #include "scan/scan_node.h"
@@ -189,7 +191,71 @@ bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table)
 	RangeTblEntry *entry = planner_rt_fetch(table->relid, root);
 
 	return entry->rtekind == RTE_RELATION && !entry->inh && entry->tablesample == NULL &&
-		   bf_is_heap(entry->relid);
+		   bf_is_heap(entry->relid) && bf_plain_scan_finds_rows(entry->relid);
+}
+
+static bool add_scanned_relids(Path *path, Relids *scanned);
+
+static bool
+add_all_scanned_relids(List *paths, Relids *scanned)
+{
+	ListCell *cell;
+
+	foreach(cell, paths)
+	{
+		if (!add_scanned_relids(lfirst(cell), scanned))
+			return false;
+	}
+	return true;
+}
+
+/* Adds the relations that the path scans. False if it has a node that might yield other rows. */
+static bool
+add_scanned_relids(Path *path, Relids *scanned)
+{
+	check_stack_depth();
+	switch (nodeTag(path))
+	{
+		case T_AppendPath:
+			return add_all_scanned_relids(((AppendPath *) path)->subpaths, scanned);
+		case T_MergeAppendPath:
+			return add_all_scanned_relids(((MergeAppendPath *) path)->subpaths, scanned);
+		case T_GatherPath:
+			return add_scanned_relids(((GatherPath *) path)->subpath, scanned);
+		case T_GatherMergePath:
+			return add_scanned_relids(((GatherMergePath *) path)->subpath, scanned);
+		case T_ProjectionPath:
+			return add_scanned_relids(((ProjectionPath *) path)->subpath, scanned);
+		case T_SortPath:
+		case T_IncrementalSortPath:
+			return add_scanned_relids(((SortPath *) path)->subpath, scanned);
+		case T_IndexPath:
+		case T_BitmapHeapPath:
+		case T_TidPath:
+		case T_TidRangePath:
+			break;
+		default:
+			if (path->pathtype != T_SeqScan && !is_scan_path(path))
+				return false;
+	}
+	*scanned = bms_add_member(*scanned, (int) path->parent->relid);
+	return true;
+}
+
+bool
+bf_has_only_plain_paths(RelOptInfo *table, Relids heaps)
+{
+	ListCell *cell;
+
+	foreach(cell, list_concat_copy(table->pathlist, table->partial_pathlist))
+	{
+		Relids scanned = NULL;
+
+		if (!add_scanned_relids(lfirst(cell), &scanned) || !bms_equal(scanned, heaps))
+			return false;
+		bms_free(scanned);
+	}
+	return table->pathlist != NIL;
 }
 
 int
@@ -255,8 +321,8 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *table, Index relid, RangeTblEntry 
 	List *suppliers = filter_suppliers(root, table);
 	ListCell *cell;
 
-	if ((!has_probes && suppliers == NIL) || !bf_can_scan_pages(root, table) ||
-		has_current_of(table))
+	if ((!has_probes && suppliers == NIL) || has_current_of(table) ||
+		!bf_has_only_plain_paths(table, table->relids) || !bf_can_scan_pages(root, table))
 		return;
 	if (has_probes)
 	{

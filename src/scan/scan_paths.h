@@ -14,8 +14,15 @@
 /* Is the setting on, and is this a table, partitioned or not, with enough rows? */
 extern bool bf_is_worth_scanning_pages(RelOptInfo *table);
 
-/* Is it one heap, to be read whole? */
+/* Is it one heap, to be read whole, and does a plain scan of it find the table's rows? */
 extern bool bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table);
+
+/*
+ * Does each of the table's paths so far read exactly `heaps`, with the server's scans or ours?
+ * Another extension may step in for this query only, or at a parent only, which bf_can_scan_pages
+ * cannot see. Its path may be the only right one, so ours must not compete with it on cost.
+ */
+extern bool bf_has_only_plain_paths(RelOptInfo *table, Relids heaps);
 
 /* 0 if the table should not be scanned in parallel. */
 extern int bf_scan_workers(RelOptInfo *table, double pages);

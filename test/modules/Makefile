@@ -1,0 +1,10 @@
+# Libraries that stand in for other extensions. `make test-modules` builds and installs them.
+
+PG_CONFIG ?= pg_config
+
+MODULES := $(basename $(notdir $(wildcard $(dir $(firstword $(MAKEFILE_LIST)))*.c)))
+PG_CFLAGS = -Wno-declaration-after-statement
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
