@@ -1,5 +1,6 @@
 import { BloomFilter } from "pg-bloomfilter";
 
+const form = document.querySelector("form");
 const input = document.getElementById("password");
 const verdict = document.getElementById("verdict");
 
@@ -16,14 +17,16 @@ async function request(url, options) {
 
 /** A failure is shown as unknown, never as allowed. */
 async function judge(blocklist, password) {
-  if (password === "") return ["empty", ""];
-  if (!blocklist.has(password)) return ["allowed", "Not on the list. The server was not asked."];
+  if (!blocklist.has(password)) return ["allowed", "Not on the list. This password was not sent."];
   show("waiting", "Asking the server…");
   try {
     const response = await request("confirm", { method: "POST", body: password });
     return (await response.json()).blocked
-      ? ["blocked", "On the list. Choose another password."]
-      : ["allowed", "Not on the list. The server ruled out a false positive."];
+      ? ["blocked", "On the list, as the server confirmed. Choose another password."]
+      : [
+          "allowed",
+          "Not on the list. It passed the filter, so it was sent to the server to check.",
+        ];
   } catch (error) {
     return ["unknown", `Could not check this password: ${error.message}`];
   }
@@ -34,12 +37,16 @@ try {
   const { kind, cardinality, bytes } = blocklist.info();
   document.getElementById("summary").textContent =
     `A ${kind} filter of ${cardinality.toLocaleString()} passwords, in ${Math.round(bytes / 1000)} kB.`;
-  input.addEventListener("input", async () => {
+  // Nothing is checked during typing: a good password can start with a blocked one, which would
+  // then be sent.
+  input.addEventListener("input", () => show("empty", ""));
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
     const password = input.value;
     const result = await judge(blocklist, password);
     if (input.value === password) show(...result);
   });
-  input.disabled = false;
+  form.querySelector("fieldset").disabled = false;
   show("empty", "");
 } catch (error) {
   show("unknown", `Could not load the filter: ${error.message}`);

@@ -29,7 +29,9 @@ after(() => browser.close());
 
 async function verdictOf(page, password) {
   await page.fill("#password", password);
-  return page.getAttribute("#verdict:not([data-state=waiting])", "data-state");
+  await page.click("button");
+  const settled = "#verdict:not([data-state=waiting], [data-state=empty])";
+  return page.getAttribute(settled, "data-state");
 }
 
 test("only what passes the filter reaches the server", async () => {
@@ -48,14 +50,37 @@ test("only what passes the filter reaches the server", async () => {
   page.on("request", (request) => request.method() === "POST" && sent.push(request.postData()));
   await page.goto(url);
   assert.equal(await verdictOf(page, absent), "allowed");
+  assert.match(await page.textContent("#verdict"), /was not sent/);
   assert.equal(await verdictOf(page, "contraseña7"), "blocked");
   assert.equal(await verdictOf(page, falsePositive), "allowed");
+  assert.match(await page.textContent("#verdict"), /was sent/);
   assert.equal(await verdictOf(page, AWKWARD), "blocked");
   assert.deepEqual(sent, ["contraseña7", falsePositive, AWKWARD]);
   assert.match(await page.textContent("#summary"), /^A fuse filter of/);
 
   await page.route("**/confirm", (route) => route.abort());
   assert.equal(await verdictOf(page, "dragon"), "unknown");
+});
+
+test("typing sends nothing, even through blocked prefixes", async () => {
+  const page = await browser.newPage();
+  await page.goto(url);
+  await page.waitForSelector("#verdict[data-state=empty]", { state: "attached" });
+  const requests = [];
+  page.on("request", (request) => requests.push([request.url(), request.postData()]));
+
+  await page.locator("#password").pressSequentially("dragon2024 and more");
+  assert.equal(await page.textContent("#verdict"), "");
+  await page.keyboard.press("Enter");
+  assert.match(await page.textContent("#verdict[data-state=allowed]"), /was not sent/);
+
+  // A verdict goes when its password does.
+  await page.keyboard.press("Backspace");
+  assert.equal(await page.textContent("#verdict"), "");
+
+  // Any earlier request would be listed before this one.
+  assert.equal(await verdictOf(page, "dragon7"), "blocked");
+  assert.deepEqual(requests, [[`${url}confirm`, "dragon7"]]);
 });
 
 test("a damaged download allows nothing", async () => {
