@@ -10,6 +10,9 @@ SELECT id, f::text = f::bytea::text AS like_bytea, f::text::bloomfilter = f AS t
 	upper(encode(f::bytea, 'hex'))::bloomfilter = f AS bare_hex,
 	regexp_replace(f::text, '(.{64})', E' \\1\n', 'g')::bloomfilter = f AS wrapped
 FROM t ORDER BY id;
+SELECT bool_and(regexp_replace(f::text, format('(.{%s})', width), E'\\1\r\n\t\f ', 'g')::bloomfilter = f)
+	AS folded_at_any_width
+FROM t, generate_series(1, 81) AS width WHERE id < 4;
 SET bytea_output = escape;
 SELECT left(bf_create()::text, 10) AS always_hex;
 RESET bytea_output;
@@ -38,6 +41,9 @@ CALL fails($$SELECT 'hello world!'::bytea::bloomfilter$$);
 CALL fails($$SELECT set_byte(f::bytea, 4, 99)::bloomfilter FROM t$$);
 CALL fails($$SELECT (f::text || '00')::bloomfilter FROM t WHERE id = 1$$);
 CALL fails($$SELECT set_byte(f::bytea, 50, get_byte(f::bytea, 50) # 1)::bloomfilter FROM t WHERE id = 3$$);
+CALL fails($$SELECT (f::text || '0')::bloomfilter FROM t WHERE id = 1$$);
+CALL fails($$SELECT overlay(f::text PLACING E'.\n.' FROM 20 FOR 0)::bloomfilter FROM t WHERE id = 1$$);
+CALL fails($$SELECT (chr(65279) || f::text)::bloomfilter FROM t WHERE id = 1$$);
 SELECT input, outcome(format('%L::bloomfilter', input)) FROM unnest(ARRAY['\x4', '\x4 2', '\xzz', '{1,2}']) AS input;
 
 -- test/t/damaged_input.pl tries every truncation and changed byte, by all three routes.

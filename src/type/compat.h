@@ -15,7 +15,6 @@
 		ereport(ERROR, __VA_ARGS__); \
 	} while (0)
 #define SOFT_ERROR_OCCURRED(context) false
-#define hex_decode_safe(hex, length, bytes, context) hex_decode(hex, length, bytes)
 #endif
 
 #if PG_VERSION_NUM >= 170000

@@ -8,10 +8,9 @@
 
 #include "core/format.h"
 #include "core/memory.h"
+#include "core/text.h"
 #include "type/errors.h"
 #include "type/value.h"
-
-#define BLANKS " \t\r\n"
 
 /* Bytes to convert to or from hex between checks for interrupts. */
 #define HEX_STEP ((size_t) 1 << 22)
@@ -39,50 +38,91 @@ refuse_if_too_large(size_t size, Node *context)
 	return size > BF_MAX_BYTES;
 }
 
+static BfBytes
+cstring_bytes(const char *text)
+{
+	return (BfBytes){(const uint8_t *) text, strlen(text)};
+}
+
 bool
 bf_looks_like_filter(const char *text)
 {
-	text += strspn(text, BLANKS);
-	return text[0] == '\\' || pg_strncasecmp(text, BF_MAGIC_IN_HEX, strlen(BF_MAGIC_IN_HEX)) == 0;
+	BfBytes start = cstring_bytes(text);
+
+	return bf_take_spaced(&start, "\\") || bf_take_spaced(&start, BF_MAGIC_IN_HEX);
 }
 
-/* Hex digits, with or without bytea's \x. White space may stand between bytes. */
+static size_t
+count_hex_digits(BfBytes text)
+{
+	size_t digits = 0;
+
+	for (size_t done = 0; done < text.size; done += HEX_STEP)
+	{
+		size_t end = Min(text.size, done + HEX_STEP);
+
+		CHECK_FOR_INTERRUPTS();
+		for (size_t i = done; i < end; i++)
+			digits += bf_is_hex_digit(text.data[i]);
+	}
+	return digits;
+}
+
+/* `rest` is the end of `input` that could not be decoded. */
+static void
+report_bad_hex(const char *input, BfBytes rest, Node *context)
+{
+	const char *detail = "The number of hex digits is odd.";
+	const char *hint = "The value was cut short or damaged. Copy it again.";
+
+	bf_skip_hex(&rest);
+	if (rest.size > 0)
+	{
+		const char *found = (const char *) rest.data;
+		size_t position = found - input + 1;
+
+		/* A byte order mark or a no-break space would be invisible in quotes. */
+		if (*found > ' ' && *found <= '~')
+			detail = psprintf("\"%c\" at byte %zu is not a hex digit.", *found, position);
+		else
+			detail = psprintf("0x%02x at byte %zu is not a hex digit.", rest.data[0], position);
+		hint = *found == '.'
+				   ? "psql's wrapped format puts dots into long values. Export with psql -At."
+				   : "Give only the hex digits of a filter, with or without \\x.";
+	}
+	errsave(context, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid bloomfilter value"),
+			errdetail_internal("%s", detail), errhint("%s", hint));
+}
+
+/* Hex digits, with or without bytea's \x. White space may stand anywhere. */
 PG_FUNCTION_INFO_V1(bf_in);
 Datum
 bf_in(PG_FUNCTION_ARGS)
 {
-	const char *hex = PG_GETARG_CSTRING(0);
+	const char *input = PG_GETARG_CSTRING(0);
+	BfBytes text = cstring_bytes(input);
 
-	hex += strspn(hex, BLANKS);
-	if (pg_strncasecmp(hex, "\\x", 2) == 0)
-		hex += 2;
+	bf_take_spaced(&text, "\\x");
 
-	size_t digits = 0;
+	size_t size = count_hex_digits(text) / 2;
 
-	for (const char *run = hex; *run != '\0'; run += strspn(run, BLANKS))
-	{
-		size_t length = strcspn(run, BLANKS);
-
-		CHECK_FOR_INTERRUPTS();
-		digits += length;
-		run += length;
-	}
-	if (refuse_if_too_large(digits / 2, fcinfo->context))
+	if (refuse_if_too_large(size, fcinfo->context))
 		return (Datum) 0;
 
-	struct varlena *value = bf_new_varlena(digits / 2);
-	char *end = VARDATA(value);
+	struct varlena *value = bf_new_varlena(size);
 
-	for (const char *run = hex; *run != '\0'; run += strspn(run, BLANKS))
+	for (size_t done = 0; done < size; done += HEX_STEP)
 	{
-		for (size_t left = strcspn(run, BLANKS), step; left > 0; left -= step, run += step)
-		{
-			CHECK_FOR_INTERRUPTS();
-			step = Min(left, 2 * HEX_STEP);
-			end += hex_decode_safe(run, step, end, fcinfo->context);
-			if (SOFT_ERROR_OCCURRED(fcinfo->context))
-				return (Datum) 0;
-		}
+		size_t step = Min(size - done, HEX_STEP);
+
+		CHECK_FOR_INTERRUPTS();
+		if (bf_take_hex(&text, (uint8_t *) VARDATA(value) + done, step) < step)
+			break;
+	}
+	if (bf_trimmed(text).size > 0)
+	{
+		report_bad_hex(input, text, fcinfo->context);
+		return (Datum) 0;
 	}
 	return validated(value, ERRCODE_INVALID_TEXT_REPRESENTATION, fcinfo->context);
 }

@@ -25,6 +25,26 @@ test("forms of a value", () => {
   }
 });
 
+test("white space may fall anywhere", () => {
+  for (let width = 1; width <= 81; width++) {
+    const folded = `\\x${hex(value)}`.replace(new RegExp(`.{${width}}`, "g"), "$&\r\n\t");
+    assert.deepEqual(BloomFilter.fromBytes(folded).toBytes(), value);
+  }
+});
+
+test("other forms are named", () => {
+  const text = psql("-At", "-c", QUERY).toString();
+  for (const [data, message] of [
+    [Buffer.from(`\ufeff${text}`, "utf16le"), /UTF-16/],
+    [psql("-P", "format=wrapped", "-P", "columns=80", "-c", QUERY), /wrapped format/],
+    [`${text.slice(0, 100)}{${text.slice(101)}`, /end at "\{" after 49 bytes/],
+    [Buffer.from(value).toString("base64"), /base64/],
+    ["\n", /empty/],
+  ]) {
+    assert.throws(() => BloomFilter.fromBytes(data), { name: "InvalidFilterError", message });
+  }
+});
+
 test("damage is refused", () => {
   for (let at = 0; at < value.length; at++) {
     for (const data of [value.subarray(0, at), value.with(at, value[at] ^ 4)]) {

@@ -1,8 +1,11 @@
 """Loading, building with settings, and the psycopg adapter."""
 
 import asyncio
+import base64
+import gzip
 import pickle
 import subprocess
+import textwrap
 
 import psycopg
 import pytest
@@ -31,8 +34,40 @@ def test_forms_of_a_value(value):
         value.hex("\n", -38),
         *(psql(option, "-c", QUERY) for option in ("-At", "-q", "-x", "--csv")),
         psql("-c", f"COPY ({QUERY}) TO STDOUT").decode(),
+        psql("-c", f"COPY (SELECT 4, f, 5, 17 FROM ({QUERY}) AS s) TO STDOUT"),
     ):
         assert BloomFilter.from_bytes(data).to_bytes() == value
+
+
+def test_white_space_may_fall_anywhere(value):
+    text = "\\x" + value.hex()
+    folded = ["\r\n  ".join(textwrap.wrap(text, width)) for width in range(1, 82)]
+    split = [text[:at] + " \t\n\v\f\r"[at % 6] + text[at:] for at in range(len(text))]
+    for data in [*folded, *split, "4" + " " * 1_000_000 + "-" + text]:
+        assert BloomFilter.from_bytes(data).to_bytes() == value
+
+
+def test_other_forms_are_named(value):
+    text = psql("-At", "-c", QUERY).decode()
+    wrapped = ("-P", "format=wrapped", "-c", QUERY, "-P")
+    escaped = ("-qAt", "-c", "SET bytea_output = escape", "-c")
+    for data, message in [
+        *((text.encode(name), "UTF-16") for name in ("utf-16", "utf-16-le", "utf-16-be")),
+        (psql(*wrapped, "columns=79"), "wrapped format"),
+        (psql(*wrapped, "columns=80", "-x"), "wrapped format"),
+        (psql(*wrapped, "columns=80", "-P", "linestyle=unicode"), "wrapped format"),
+        (text[:100] + "...", "shortened"),
+        (text[:101] + "O" + text[102:], 'end at "O" after 49 bytes'),
+        (text[:100] + "\N{NO-BREAK SPACE}" + text[100:], "non-ASCII character after 49 bytes"),
+        (psql(*escaped, f"SELECT f::bytea FROM ({QUERY}) AS s"), "escape format"),
+        (psql("-c", f"COPY ({QUERY}) TO STDOUT (FORMAT binary)"), "COPY's binary format"),
+        (psql("-At", "-c", "SELECT NULL::bloomfilter"), "empty"),
+        (base64.b64encode(value), "base64"),
+        (gzip.compress(value), "gzip"),
+        (f"{value.hex()}\n{value.hex()}\n", "several filters"),
+    ]:
+        with pytest.raises(InvalidFilterError, match=message):
+            BloomFilter.from_bytes(data)
 
 
 def test_a_filter_is_an_independent_value(value):

@@ -5,6 +5,7 @@
 #include "exports.h"
 
 #include "binding/draft.h"
+#include "binding/exported.h"
 #include "binding/failure.h"
 #include "binding/literals.h"
 #include "binding/loaded.h"

@@ -2,6 +2,7 @@
 
 #include "integers.h"
 
+#include "binding/exported.h"
 #include "binding/failure.h"
 #include "binding/loaded.h"
 #include "core/info.h"
