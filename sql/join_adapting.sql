@@ -45,7 +45,7 @@ FROM (VALUES (2, 50), (50, 2)) AS steps (x, y),
 -- for an exact filter, and every 5th is not.
 CREATE FUNCTION sized(step integer, count integer, OUT matches text, OUT size bigint, OUT rate numeric)
 LANGUAGE sql AS $$
-	SELECT answer, size, 1 - removed / (tested - least(count, ceil(100000.0 / step)))
+	SELECT answer, size, 1 - removed / (100000 - least(count, ceil(100000.0 / step)))
 	FROM format('SELECT count(*) FROM sorted JOIN multiples(%s, %s) k ON id = k', step, count) AS query,
 		compare(query), filters(analyzed(query))
 $$;

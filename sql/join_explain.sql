@@ -63,3 +63,8 @@ SELECT is_compiled('SELECT count(*) FROM fact WHERE filter_of(1, 5) @> a') AS se
 	is_compiled('SELECT count(*) FROM fact WHERE filter_of(0, 999) @> a') = pg_jit_available() AS all_passing,
 	is_compiled('SELECT bf_agg(a) FROM fact') AS build,
 	is_compiled('SELECT bf_agg(a) FROM fact WHERE b > 0') = pg_jit_available() AS build_with_condition;
+
+-- From 18 on, EXPLAIN marks disabled nodes. Those are the two scans, and nothing above them.
+SET enable_seqscan = off;
+SELECT nodes('SELECT count(*) FROM fact JOIN dim ON a = k', '@.Disabled == true && !exists (@."Relation Name")') AS others_disabled,
+	nodes('SELECT count(*) FROM fact JOIN dim ON a = k', '@."Custom Plan Provider" == "Bloom Collect"') AS collectors;

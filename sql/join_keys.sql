@@ -121,3 +121,20 @@ SELECT * FROM compare('SELECT count(*) FROM grid JOIN point ON x = p');
 RESET ROLE;
 DROP OWNED BY regress_join_reader;
 DROP ROLE regress_join_reader;
+
+-- Hash stops at a row's first NULL key, so the cast is never tried on 'n/a'.
+CREATE TABLE refs (code text, ref text);
+INSERT INTO refs VALUES ('1', '1'), ('2', '2'), (NULL, 'n/a');
+CREATE TABLE coded AS SELECT n AS id, n::text AS code FROM generate_series(1, 5000) AS n;
+ANALYZE refs, coded;
+SELECT * FROM compare('SELECT count(*) FROM coded c JOIN refs r ON c.code || repeat(c.code, 0) = r.code AND id = ref::integer');
+
+-- Long keys are left to the join: few rows get there, and none has its key fetched in vain.
+CREATE TABLE texts (id integer, body text);
+ALTER TABLE texts ALTER body SET STORAGE EXTERNAL;
+INSERT INTO texts SELECT n, n || repeat('x', CASE WHEN n <= 1500 THEN 3000 ELSE 1000 END) FROM generate_series(1, 3000) AS n;
+CREATE TABLE known AS SELECT body FROM texts WHERE id % 200 = 0;
+ANALYZE texts, known;
+SET bloomfilter.join_filters = on;
+\set long_keys 'SELECT count(*) FROM texts JOIN known USING (body) WHERE id % 100 < 2'
+SELECT answer, tested, bypassed > 2900 AS bypasses FROM compare(:'long_keys'), filters(analyzed(:'long_keys'));

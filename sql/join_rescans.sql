@@ -77,3 +77,26 @@ FETCH 2 held;
 COMMIT;
 FETCH 2 held;
 CLOSE held;
+
+-- PostgreSQL 14 rewinds a NO SCROLL cursor too. This join is in batches, so it then builds again,
+-- from other keys, and must find their groups in the aggregate that was kept.
+CREATE FUNCTION keys_from(setting text) RETURNS SETOF integer LANGUAGE plpgsql STABLE ROWS 2 AS
+	'BEGIN RETURN QUERY SELECT current_setting(setting)::integer + n / 80 FROM generate_series(0, 3999) n; END';
+CREATE FUNCTION rewound() RETURNS boolean LANGUAGE plpgsql SET work_mem = '64kB' AS $$
+DECLARE
+	c NO SCROLL CURSOR FOR SELECT count(*) FROM (SELECT a, count(*) FROM fact WHERE a < 160 GROUP BY a) l (a, n)
+		JOIN (SELECT keys_from('test.first_key')) r (k) ON a = k AND n + k > 0;
+	matches bigint;
+BEGIN
+	SET LOCAL test.first_key = 0;
+	OPEN c;
+	FETCH c INTO matches;
+	SET LOCAL test.first_key = 100;
+	IF current_setting('server_version_num')::integer < 150000 THEN
+		MOVE ABSOLUTE 0 IN c;
+		FETCH c INTO matches;
+	END IF;
+	RETURN matches = 4000;
+END $$;
+SET bloomfilter.join_filters = force;
+SELECT rewound();

@@ -87,3 +87,10 @@ SELECT count(*) FROM t, filters WHERE f @> c;
 SELECT seq_scan - :seq_scan AS scans, seq_tup_read - :seq_tup_read AS rows FROM reads;
 COMMIT;
 RESET max_parallel_workers;
+
+-- With parallelism forced, one worker runs a plan whose top node is a scan that is not parallel.
+ALTER TABLE t SET (parallel_workers = 0);
+SELECT count(set_config(name, 'on', false)) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query');
+SELECT gather -> 'Single Copy' AS single_copy, (gather -> 'Actual Rows')::numeric::integer AS rows,
+	gather #> '{Plans, 0, Bloom Filters, 0, Rows Tested}' AS tested
+FROM ran('SELECT k FROM t WHERE exact(1, 10) @> k', '@."Node Type" == "Gather"') AS gather;

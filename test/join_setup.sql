@@ -18,7 +18,8 @@ CREATE FUNCTION filters(plan jsonb)
 RETURNS TABLE (number integer, scan text, keys text, size bigint, tested bigint, removed bigint,
 	switched_off boolean, bypassed bigint) LANGUAGE sql AS $$
 	SELECT (f ->> 'Bloom Join Filter')::integer, scan ->> 'Relation Name', f ->> 'Bloom Keys',
-		(f ->> 'Size')::bigint, (f ->> 'Rows Tested')::bigint, (f ->> 'Rows Removed')::bigint,
+		(f ->> 'Size')::bigint, (f ->> 'Rows Tested')::bigint,
+		coalesce(f ->> 'Rows Removed', scan ->> 'Rows Removed by Bloom Filters')::bigint,
 		(f ->> 'Switched Off')::boolean, (f ->> 'Rows Bypassed')::bigint
 	FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Bloom Filters"))') AS scan,
 		jsonb_array_elements(scan -> 'Bloom Filters') AS f

@@ -1,6 +1,13 @@
 #include "scan/column.h"
 
+#include "access/detoast.h"
 #include "access/tupmacs.h"
+
+/* This many bytes are hashed in the time that it takes to test an integer. */
+#define BYTES_FOR_UNIT_COST 20
+
+/* Detoasting takes about as long as hashing this many bytes. */
+#define DETOAST_BYTES 4000
 
 typedef struct BfStorage
 {
@@ -142,4 +149,25 @@ bf_read_column(BfColumn *column, BfPage *page)
 		read_anchored(column, page, true, 4);
 	else
 		read_anchored(column, page, true, sizeof(Datum));
+}
+
+double
+bf_column_length_cost(const BfColumn *column, int count)
+{
+	size_t bytes = 0;
+
+	if (column->storage[column->number - 1].length != -1)
+		return 0;
+	for (int i = 0; i < count; i++)
+	{
+		struct varlena *value = (struct varlena *) DatumGetPointer(column->values[i]);
+
+		if (column->nulls[i])
+			continue;
+		if (unlikely(VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value)))
+			bytes += DETOAST_BYTES + toast_raw_datum_size(column->values[i]);
+		else
+			bytes += VARSIZE_ANY(value);
+	}
+	return (double) bytes / BYTES_FOR_UNIT_COST / count;
 }

@@ -28,6 +28,13 @@ typedef struct BfColumn
 extern void bf_column_init(BfColumn *column, TupleDesc table, AttrNumber number);
 extern void bf_read_column(BfColumn *column, BfPage *page);
 
+/*
+ * What the length of the values just read adds to the cost of hashing each, in the units of
+ * BfScanFilter.cost. A compressed or out-of-line value counts in full, with the cost of fetching
+ * it.
+ */
+extern double bf_column_length_cost(const BfColumn *column, int count);
+
 /* The column of relation `relid` that the expression is, if only its label differs; else NULL. */
 extern Var *bf_plain_column(Expr *expression, Index relid);
 

@@ -4,6 +4,7 @@
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/spin.h"
+#include "tcop/pquery.h"
 #include "utils/dsa.h"
 #include "utils/memutils.h"
 
@@ -34,7 +35,8 @@ struct BfCollector
 {
 	CustomScanState custom;
 	HashJoinState *join;
-	List *expressions; /* of ExprState */
+	List *expressions; /* of ExprState; see BF_JOIN_HASH_KEYS */
+	Bitmapset *used; /* which of them are keys of the filter */
 	BfJoinKey *keys;
 	BfJoinBits bits;
 	SharedShares *shared;
@@ -84,7 +86,21 @@ begin(CustomScanState *node, EState *estate, int flags)
 	outerPlanState(self) = ExecInitNode(outerPlan(self->plan), estate, flags);
 	self->resultops = ExecGetResultSlotOps(outerPlanState(self), &self->resultopsfixed);
 	self->resultopsset = true;
-	collector->expressions = ExecInitExprList(list_nth(description, BF_JOIN_KEYS), self);
+
+	List *hash_keys = list_nth(description, BF_JOIN_HASH_KEYS);
+	List *filter_keys = list_nth(description, BF_JOIN_KEYS);
+
+	collector->expressions = ExecInitExprList(hash_keys, self);
+	for (int i = 0, next = 0; i < list_length(hash_keys); i++)
+	{
+		if (next < list_length(filter_keys) &&
+			equal(list_nth(hash_keys, i), list_nth(filter_keys, next)))
+		{
+			collector->used = bms_add_member(collector->used, i);
+			next++;
+		}
+	}
+	Assert(bms_num_members(collector->used) == list_length(filter_keys));
 	collector->keys = bf_join_keys(description);
 	collector->bits.memory =
 		AllocSetContextCreate(CurrentMemoryContext, "Bloom Collect", ALLOCSET_DEFAULT_SIZES);
@@ -93,6 +109,7 @@ begin(CustomScanState *node, EState *estate, int flags)
 	collectors_begun++;
 }
 
+/* As Hash does, this stops at the first NULL key: a later one could raise an error for that row. */
 static void
 collect(BfCollector *collector, TupleTableSlot *row)
 {
@@ -100,15 +117,18 @@ collect(BfCollector *collector, TupleTableSlot *row)
 	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
 	uint64 mixed = 0;
 	bool isnull = false;
+	const BfJoinKey *key = collector->keys;
 
 	context->ecxt_outertuple = row;
 	for (int i = 0; i < list_length(collector->expressions) && !isnull; i++)
 	{
 		Datum value = ExecEvalExpr(list_nth(collector->expressions, i), context, &isnull);
 
-		if (!isnull)
-			mixed =
-				bf_join_key_mix(mixed, collector->keys[i].width, collector->keys[i].call, value);
+		if (!isnull && bms_is_member(i, collector->used))
+		{
+			mixed = bf_join_key_mix(mixed, key->width, key->call, value);
+			key++;
+		}
 	}
 	MemoryContextSwitchTo(caller);
 	if (!context->ecxt_per_tuple_memory->isReset)
@@ -294,6 +314,17 @@ create_state(CustomScan *plan)
 const CustomScanMethods bf_collect_methods = {.CustomName = "Bloom Collect",
 											  .CreateCustomScanState = create_state};
 
+/*
+ * Is the executor being started for a portal that can be rewound although it is NO SCROLL?
+ * PostgreSQL 14 allows that for any portal with a name, whatever it was planned for.
+ */
+static bool
+may_be_rewound(void)
+{
+	return PG_VERSION_NUM < 150000 && ActivePortal != NULL &&
+		   ActivePortal->status == PORTAL_DEFINED && ActivePortal->name[0] != '\0';
+}
+
 /* A node cannot see its parents, so each collector is shown its join once the tree is whole. */
 static bool
 show_joins(PlanState *node, void *context)
@@ -305,10 +336,10 @@ show_joins(PlanState *node, void *context)
 		for (PlanState *below = outerPlanState(innerPlanState(join));
 			 bf_is_bloom_collect(below->plan); below = outerPlanState(below))
 		{
-			((BfCollector *) below)->join = join;
+			List *description = description_of((CustomScanState *) below);
 
-			/* This makes the join build before it looks for a first outer row. */
-			join->hj_OuterNotEmpty |= bf_join_filters == BF_JOIN_FILTERS_FORCE;
+			if (!may_be_rewound() || !intVal(list_nth(description, BF_JOIN_RUNS_ONCE)))
+				((BfCollector *) below)->join = join;
 		}
 	}
 	return planstate_tree_walker(node, show_joins, context);

@@ -25,6 +25,10 @@ enum
 	BF_JOIN_COLLATIONS,
 	BF_JOIN_STAYS_ON, /* an Integer: true if the scan must test all rows of a group, or none */
 	BF_JOIN_CROSSES_GATHER, /* an Integer: true if the scan's workers cannot see the collector */
+
+	/* Only a collector has these. */
+	BF_JOIN_HASH_KEYS, /* the Hash's keys, up to the last one that the filter uses */
+	BF_JOIN_RUNS_ONCE, /* an Integer: true if the plan counts on the join not being rescanned */
 };
 
 typedef enum BfJoinFilterMode

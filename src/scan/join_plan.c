@@ -108,8 +108,10 @@ usable_keys(const Rewrite *rewrite, HashJoin *join)
 		Node *inner = list_nth(hash_of(join)->hashkeys, i);
 		Oid equality = list_nth_oid(join->hashoperators, i);
 
-		if (op_strict(equality) && !contain_subplans(inner) &&
-			(!rewrite->hides_rows || get_func_leakproof(get_opcode(equality))))
+		/* The collector evaluates the keys before its own too, and skips rows where one is NULL. */
+		if (!op_strict(equality) || contain_subplans(inner))
+			break;
+		if (!rewrite->hides_rows || get_func_leakproof(get_opcode(equality)))
 			keys = lappend_int(keys, i);
 	}
 	return keys;
@@ -217,7 +219,8 @@ provide_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 	{
 		List *known = ((CustomScan *) below)->custom_private;
 
-		if (equal(known, describe(identity_of(known), join, BF_INNER_SIDE, &end)))
+		if (equal(list_truncate(list_copy(known), BF_JOIN_HASH_KEYS),
+				  describe(identity_of(known), join, BF_INNER_SIDE, &end)))
 			return identity_of(known);
 	}
 
@@ -239,8 +242,12 @@ provide_collector(Rewrite *rewrite, HashJoin *join, List *keys)
 	plan->extParam = plan->allParam;
 	plan->targetlist = hand_on(input->targetlist, INDEX_VAR);
 	collector->custom_scan_tlist = hand_on(input->targetlist, OUTER_VAR);
-	collector->custom_private = describe(identity, join, BF_INNER_SIDE, &end);
+	collector->custom_private =
+		list_concat(describe(identity, join, BF_INNER_SIDE, &end),
+					list_make2(list_truncate(list_copy(hash->hashkeys), llast_int(keys) + 1),
+							   makeInteger(runs_once(rewrite, join))));
 	collector->methods = &bf_collect_methods;
+	bf_show_as_enabled(collector);
 	outerPlan(hash) = plan;
 	return identity;
 }

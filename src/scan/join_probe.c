@@ -1,8 +1,10 @@
 /* A join's filter, as a filter of a scan's pages. */
 #include "scan/join_filter.h"
 
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "port/pg_bitutils.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
@@ -11,6 +13,10 @@
 /* Testing an integer costs about this share of passing its row to the join. */
 #define BREAK_EVEN_SHARE 0.12
 #define HASH_FUNCTION_COST 3
+#define CONTAINER_HASH_COST 15
+
+/* The join hashes a passing row's keys again, so beyond this cost a filter can only lose. */
+#define MAX_KEY_COST 20
 
 /*
  * A filter that removes less than that of a sample switches off for some pages, and for twice as
@@ -97,6 +103,13 @@ present_filter(const JoinProbe *probe)
 }
 
 static BfVerdict
+bypass(JoinProbe *probe, int count)
+{
+	probe->base.counters[BF_ROWS_BYPASSED] += count;
+	return BF_KEEP_ALL;
+}
+
+static BfVerdict
 test(BfScanFilter *base, BfPage *page, bool *keep)
 {
 	JoinProbe *probe = (JoinProbe *) base;
@@ -105,22 +118,28 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 	uint64_t mixed[BF_PAGE_ROWS];
 
 	if (filter == NULL)
-		return BF_KEEP_ALL;
+		return BF_NOT_READY;
 	if (probe->pages_off > 0)
 	{
 		probe->pages_off--;
-		base->counters[BF_ROWS_BYPASSED] += count;
-		return BF_KEEP_ALL;
+		return bypass(probe, count);
 	}
+
+	double cost = base->cost;
+
+	for (int i = 0; i < probe->key_count; i++)
+	{
+		bf_read_column(&probe->columns[i], page);
+		cost += bf_column_length_cost(&probe->columns[i], count);
+	}
+	if (!probe->stays_on && cost > Min(base->affordable_cost, MAX_KEY_COST))
+		return bypass(probe, count);
 	base->counters[BF_LARGEST_SIZE] =
 		Max(base->counters[BF_LARGEST_SIZE], bf_join_bits_size(filter));
 
 	memset(mixed, 0, count * sizeof(uint64));
 	for (int i = 0; i < probe->key_count; i++)
-	{
-		bf_read_column(&probe->columns[i], page);
 		mix_column(probe, i, page, mixed);
-	}
 	bf_join_bits_probe(filter, (const int64_t *) mixed, count, keep);
 
 	/* The join's operators are strict, so a NULL matches nothing. */
@@ -139,6 +158,16 @@ static void
 restart(BfScanFilter *base)
 {
 	((JoinProbe *) base)->pages_off = 0;
+}
+
+static double
+hash_cost(const BfJoinKey *key, Oid type)
+{
+	if (key->width > 0)
+		return 1;
+	type = getBaseType(type);
+	return type == JSONBOID || type_is_array(type) || type_is_rowtype(type) ? CONTAINER_HASH_COST
+																			: HASH_FUNCTION_COST;
 }
 
 BfScanFilter *
@@ -161,7 +190,7 @@ bf_new_join_filter(ScanState *scan, List *description)
 	{
 		bf_column_init(&probe->columns[i], RelationGetDescr(scan->ss_currentRelation),
 					   list_nth_node(Var, columns, i)->varattno);
-		probe->base.cost += probe->keys[i].width > 0 ? 1 : HASH_FUNCTION_COST;
+		probe->base.cost += hash_cost(&probe->keys[i], list_nth_node(Var, columns, i)->vartype);
 	}
 	return &probe->base;
 }

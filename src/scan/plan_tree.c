@@ -51,3 +51,25 @@ bf_plan_children(Plan *plan)
 		children = lappend(children, &lfirst(cell));
 	return children;
 }
+
+/*
+ * From 18 on, EXPLAIN calls a node disabled if it counts more disabled nodes than its children do,
+ * and takes only `custom_plans` for the children of a custom scan. A Result that is never
+ * initialized stands there for the input.
+ */
+void
+bf_show_as_enabled(CustomScan *node)
+{
+#if PG_VERSION_NUM >= 180000
+	Plan *plan = &node->scan.plan;
+
+	plan->disabled_nodes = outerPlan(plan)->disabled_nodes;
+	if (plan->disabled_nodes > 0)
+	{
+		Result *stand_in = makeNode(Result);
+
+		stand_in->plan.disabled_nodes = plan->disabled_nodes;
+		node->custom_plans = list_make1(stand_in);
+	}
+#endif
+}

@@ -9,6 +9,9 @@
 /* The addresses of a node's pointers to its children. */
 extern List *bf_plan_children(Plan *plan);
 
+/* Call this for a node whose input is its outer plan, so that EXPLAIN does not call it disabled. */
+extern void bf_show_as_enabled(CustomScan *node);
+
 extern bool bf_is_bloom_scan(const Plan *plan);
 extern bool bf_is_bloom_collect(const Plan *plan);
 

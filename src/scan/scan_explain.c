@@ -49,10 +49,28 @@ explain_counters(const BfScanFilter *filter, ExplainState *explain)
 		ExplainPropertyUInteger("Rows Bypassed", NULL, counters[BF_ROWS_BYPASSED], explain);
 }
 
+/*
+ * Only a parallel-aware node has shared memory for its filters' counters. When workers run a whole
+ * scan each, the server's instrumentation still sums what all of its filters did together.
+ */
+static bool
+lacks_workers_counters(const PlanState *node)
+{
+	return node->worker_instrument != NULL && !node->plan->parallel_aware;
+}
+
+static void
+explain_totals(const Instrumentation *totals, ExplainState *explain)
+{
+	ExplainPropertyUInteger("Rows Tested", NULL, (uint64) totals->ntuples2, explain);
+	ExplainPropertyUInteger("Rows Removed", NULL, (uint64) totals->nfiltered2, explain);
+}
+
 void
 bf_scan_explain(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
 	BfScanState *scan = (BfScanState *) node;
+	bool only_totals = lacks_workers_counters(&node->ss.ps);
 	int text_indent = explain->format == EXPLAIN_FORMAT_TEXT;
 
 	ExplainOpenGroup("Bloom Filters", "Bloom Filters", false, explain);
@@ -68,10 +86,15 @@ bf_scan_explain(CustomScanState *node, List *ancestors, ExplainState *explain)
 								deparse((Node *) filter->clause, &node->ss.ps, ancestors, explain),
 								explain);
 		explain->indent += text_indent;
-		if (explain->analyze)
+		if (explain->analyze && !only_totals)
 			explain_counters(filter, explain);
+		else if (explain->analyze && scan->filter_count == 1)
+			explain_totals(node->ss.ps.instrument, explain);
 		explain->indent -= text_indent;
 		ExplainCloseGroup("Bloom Filter", NULL, true, explain);
 	}
 	ExplainCloseGroup("Bloom Filters", "Bloom Filters", false, explain);
+	if (explain->analyze && only_totals && scan->filter_count > 1)
+		ExplainPropertyUInteger("Rows Removed by Bloom Filters", NULL,
+								(uint64) node->ss.ps.instrument->nfiltered2, explain);
 }

@@ -20,6 +20,7 @@ typedef enum BfVerdict
 {
 	BF_TESTED, /* `keep` says which rows stay */
 	BF_KEEP_ALL,
+	BF_NOT_READY, /* all rows stay, but the filter may soon be able to test them */
 	BF_ROW_BY_ROW, /* the test might raise an error, so the scan must take conditions in order */
 } BfVerdict;
 
@@ -40,6 +41,7 @@ struct BfScanFilter
 	 * Kept by the scan. The recent counts fade, so that the order of filters can follow the data.
 	 */
 	BfVerdict verdict;
+	double affordable_cost; /* A page whose keys cost more than this each is left to the qual. */
 	bool reached; /* has a row met the conditions before this one, since the last restart? */
 	uint64 counters[BF_COUNTERS];
 	double recently_tested;

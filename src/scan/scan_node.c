@@ -1,5 +1,7 @@
 #include "scan/scan_node.h"
 
+#include <float.h>
+
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
@@ -9,6 +11,9 @@
 #include "scan/scan.h"
 
 #define PAGES_BETWEEN_SORTS 32
+
+/* Storing a row in a slot and evaluating a simple qual, in the units of BfScanFilter.cost. */
+#define QUAL_COST 7
 
 typedef struct BfCondition
 {
@@ -65,7 +70,6 @@ begin(CustomScanState *node, EState *estate, int flags)
 	foreach(cell, joins)
 		scan->filters[scan->filter_count++] = bf_new_join_filter(&node->ss, lfirst(cell));
 	scan->by_yield = memcpy(palloc(room), scan->filters, room);
-	bf_scan_count_in_workers(scan);
 
 	/* Of two copies of a hashed subquery, older servers refresh only one at a rescan. */
 	scan->always_row_by_row = probes != NIL && contain_subplans((Node *) plan->scan.plan.qual);
@@ -96,15 +100,71 @@ sort_filters(BfScanState *scan)
 		order[i]->recently_tested /= 2;
 		order[i]->recently_removed /= 2;
 	}
+	scan->recently_formed /= 2;
+	scan->recently_qualified /= 2;
 }
 
 static void
-count_test(BfScanFilter *filter, int tested, int removed)
+count_test(BfScanState *scan, BfScanFilter *filter, int tested, int removed)
 {
 	filter->counters[BF_ROWS_TESTED] += tested;
 	filter->counters[BF_ROWS_REMOVED] += removed;
 	filter->recently_tested += tested;
 	filter->recently_removed += removed;
+	InstrCountTuples2(scan, tested);
+	InstrCountFiltered2(scan, removed);
+}
+
+/*
+ * A filter that goes before the qual hashes keys of rows that the qual would have rejected. That
+ * must cost less than evaluating the qual does.
+ */
+static double
+affordable_key_cost(const BfScanState *scan)
+{
+	if (scan->custom.ss.ps.qual == NULL)
+		return DBL_MAX;
+	return QUAL_COST / (1 - scan->recently_qualified / (scan->recently_formed + 1));
+}
+
+static void
+apply_filter(BfScanState *scan, BfScanFilter *filter)
+{
+	BfPage *page = &scan->reader.page;
+	bool keep[BF_PAGE_ROWS];
+	int tested = page->count;
+
+	filter->affordable_cost = affordable_key_cost(scan);
+	filter->verdict = filter->test(filter, page, keep);
+	scan->row_by_row |= filter->verdict == BF_ROW_BY_ROW;
+	scan->awaits_filter |= filter->verdict == BF_NOT_READY && scan->pages_filtered == 1;
+	if (filter->verdict == BF_TESTED)
+	{
+		bf_keep_rows(page, keep);
+		count_test(scan, filter, tested, tested - page->count);
+	}
+}
+
+/*
+ * A hash join may fetch one outer row before it builds its hash table. This gives its filter the
+ * rest of that row's page.
+ */
+static pg_noinline void
+filter_rest_of_page(BfScanState *scan)
+{
+	BfPage *page = &scan->reader.page;
+	bool unread[BF_PAGE_ROWS];
+
+	for (int i = 0; i < page->count; i++)
+		unread[i] = i > scan->position;
+	bf_keep_rows(page, unread);
+	scan->position = -1;
+	scan->awaits_filter = false;
+	for (int i = 0; i < scan->filter_count && page->count > 0; i++)
+	{
+		if (scan->by_yield[i]->verdict == BF_NOT_READY)
+			apply_filter(scan, scan->by_yield[i]);
+	}
 }
 
 /* Reads a page and applies the filters, which may leave no row. False at the end. */
@@ -121,20 +181,9 @@ filter_next_page(BfScanState *scan, ScanDirection direction)
 		sort_filters(scan);
 
 	scan->row_by_row = scan->always_row_by_row;
+	scan->awaits_filter = false;
 	for (int i = 0; i < scan->filter_count && page->count > 0; i++)
-	{
-		BfScanFilter *filter = scan->by_yield[i];
-		bool keep[BF_PAGE_ROWS];
-		int tested = page->count;
-
-		filter->verdict = filter->test(filter, page, keep);
-		scan->row_by_row |= filter->verdict == BF_ROW_BY_ROW;
-		if (filter->verdict == BF_TESTED)
-		{
-			bf_keep_rows(page, keep);
-			count_test(filter, tested, tested - page->count);
-		}
-	}
+		apply_filter(scan, scan->by_yield[i]);
 	return true;
 }
 
@@ -179,13 +228,19 @@ meets_conditions_in_order(BfScanState *scan, ExprContext *context)
 		if (filter != NULL)
 		{
 			filter->reached = true;
-			count_test(filter, 1, !passes);
+			count_test(scan, filter, 1, !passes);
 		}
 		else
 			InstrCountFiltered1(scan, !passes);
+
+		/* A row that a probe rejects has not been turned away by the qual. */
 		if (!passes)
+		{
+			scan->recently_qualified += filter != NULL;
 			return false;
+		}
 	}
+	scan->recently_qualified++;
 	return true;
 }
 
@@ -199,10 +254,16 @@ row_qualifies(BfScanState *scan, int row)
 	if (!context->ecxt_per_tuple_memory->isReset)
 		ResetExprContext(context);
 	context->ecxt_scantuple = bf_store_row(&scan->reader, row);
+	if (node->qual == NULL && likely(!scan->row_by_row))
+		return true;
+	scan->recently_formed++;
 	if (unlikely(scan->row_by_row))
 		return meets_conditions_in_order(scan, context);
-	if (node->qual == NULL || ExecQual(node->qual, context))
+	if (ExecQual(node->qual, context))
+	{
+		scan->recently_qualified++;
 		return true;
+	}
 	InstrCountFiltered1(scan, 1);
 	return false;
 }
@@ -239,6 +300,11 @@ advance(BfScanState *scan)
 	ScanDirection direction = scan->custom.ss.ps.state->es_direction;
 	bool backward = ScanDirectionIsBackward(direction);
 
+	if (unlikely(scan->awaits_filter))
+	{
+		Assert(!backward);
+		filter_rest_of_page(scan);
+	}
 	scan->position += backward ? -1 : 1;
 	while (scan->position < 0 || scan->position >= scan->reader.page.count)
 	{
@@ -289,6 +355,8 @@ restart(CustomScanState *node)
 	BfScanState *scan = (BfScanState *) node;
 
 	bf_reader_restart(&scan->reader);
+	scan->pages_filtered = 0;
+	scan->awaits_filter = false;
 	for (int i = 0; i < scan->filter_count; i++)
 		scan->filters[i]->restart(scan->filters[i]);
 	ExecScanReScan(&node->ss);

@@ -32,7 +32,12 @@ typedef struct BfScanState
 	int filter_count;
 	BfScanFilter **filters; /* in the plan's order */
 	BfScanFilter **by_yield; /* in the order of use */
-	uint32 pages_filtered;
+	uint32 pages_filtered; /* since the last rescan */
+	bool awaits_filter; /* Was a filter not ready for the first page, which is still being read? */
+
+	/* How the qual has treated recent rows, which says whether costly keys should wait for it. */
+	double recently_formed;
+	double recently_qualified;
 
 	/* For a page that needs BF_ROW_BY_ROW: each of `custom_exprs`, compiled when first needed. */
 	bool row_by_row;
@@ -40,7 +45,6 @@ typedef struct BfScanState
 	struct BfCondition *conditions;
 
 	pg_atomic_uint64 *shared_counters; /* BF_COUNTERS for each filter, if the scan is parallel */
-	Plan *unshared_plan; /* see bf_scan_count_in_workers */
 } BfScanState;
 
 extern const CustomScanMethods bf_scan_methods;
@@ -55,7 +59,6 @@ extern void bf_scan_by_pages(BfScanState *scan);
 extern void bf_expect_fewer_rows(Plan *scan, double share);
 
 /* In scan_parallel.c. */
-extern void bf_scan_count_in_workers(BfScanState *scan);
 extern Size bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel);
 extern void bf_scan_init_shared(CustomScanState *node, ParallelContext *parallel, void *shared);
 extern void bf_scan_reset_shared(CustomScanState *node, ParallelContext *parallel, void *shared);

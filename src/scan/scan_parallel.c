@@ -9,30 +9,6 @@
 
 #include "scan/join_filter.h"
 
-/*
- * A worker may run a whole scan by itself, as on the inner side of a join. The server gives shared
- * memory only to parallel-aware nodes, so to sum its counters, such a scan poses as one until it is
- * shut down.
- */
-void
-bf_scan_count_in_workers(BfScanState *scan)
-{
-	PlanState *node = &scan->custom.ss.ps;
-
-	if (node->plan->parallel_aware || !node->state->es_instrument || scan->filter_count == 0 ||
-		!(IsParallelWorker() || node->state->es_plannedstmt->parallelModeNeeded))
-		return;
-	scan->unshared_plan = node->plan;
-	node->plan = memcpy(palloc(sizeof(CustomScan)), node->plan, sizeof(CustomScan));
-	node->plan->parallel_aware = true;
-}
-
-static bool
-shares_pages(const BfScanState *scan)
-{
-	return scan->unshared_plan == NULL;
-}
-
 static Size
 counters_size(const BfScanState *scan)
 {
@@ -47,9 +23,7 @@ bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel)
 
 	for (int i = 0; i < scan->filter_count; i++)
 		size += bf_shared_filter_size(scan->filters[i]);
-	if (shares_pages(scan))
-		size += table_parallelscan_estimate(scan->reader.relation, scan->reader.snapshot);
-	return size;
+	return size + table_parallelscan_estimate(scan->reader.relation, scan->reader.snapshot);
 }
 
 void
@@ -59,12 +33,12 @@ bf_scan_attach_shared(CustomScanState *node, shm_toc *toc, void *shared)
 	List *private = ((CustomScan *) node->ss.ps.plan)->custom_private;
 	char *next = (char *) shared + counters_size(scan);
 
+	Assert(node->ss.ps.plan->parallel_aware);
 	scan->shared_counters = shared;
 	for (int i = 0; i < scan->filter_count; i++)
 		next += bf_use_shared_filter(scan->filters[i], next);
-	if (shares_pages(scan))
-		bf_reader_join_parallel(&scan->reader, (ParallelTableScanDesc) next,
-								intVal(list_nth(private, BF_SCAN_REPLAYS)));
+	bf_reader_join_parallel(&scan->reader, (ParallelTableScanDesc) next,
+							intVal(list_nth(private, BF_SCAN_REPLAYS)));
 }
 
 void
@@ -77,19 +51,15 @@ bf_scan_init_shared(CustomScanState *node, ParallelContext *parallel, void *shar
 		pg_atomic_init_u64((pg_atomic_uint64 *) shared + i, 0);
 	for (int i = 0; i < scan->filter_count; i++)
 		next += bf_write_shared_filter(scan->filters[i], next);
-	if (shares_pages(scan))
-		table_parallelscan_initialize(scan->reader.relation, (ParallelTableScanDesc) next,
-									  scan->reader.snapshot);
+	table_parallelscan_initialize(scan->reader.relation, (ParallelTableScanDesc) next,
+								  scan->reader.snapshot);
 	bf_scan_attach_shared(node, NULL, shared);
 }
 
 void
 bf_scan_reset_shared(CustomScanState *node, ParallelContext *parallel, void *shared)
 {
-	BfScanState *scan = (BfScanState *) node;
-
-	if (shares_pages(scan))
-		bf_reader_reset_parallel(&scan->reader);
+	bf_reader_reset_parallel(&((BfScanState *) node)->reader);
 }
 
 /* Done at each page, since under a LIMIT the leader collects before the workers have finished. */
@@ -118,8 +88,6 @@ bf_scan_detach_shared(CustomScanState *node)
 {
 	BfScanState *scan = (BfScanState *) node;
 
-	if (!shares_pages(scan))
-		node->ss.ps.plan = scan->unshared_plan;
 	if (scan->shared_counters == NULL)
 		return;
 	bf_scan_share_counters(scan);
