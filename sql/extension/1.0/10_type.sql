@@ -6,19 +6,19 @@ CREATE TYPE bloomfilter;
 
 CREATE FUNCTION bf_in(cstring) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_in IS 'text input of bloomfilter';
+COMMENT ON FUNCTION bf_in(cstring) IS 'text input of bloomfilter';
 
 CREATE FUNCTION bf_out(bloomfilter) RETURNS cstring
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_out IS 'text output of bloomfilter';
+COMMENT ON FUNCTION bf_out(bloomfilter) IS 'text output of bloomfilter';
 
 CREATE FUNCTION bf_recv(internal) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_recv IS 'binary input of bloomfilter';
+COMMENT ON FUNCTION bf_recv(internal) IS 'binary input of bloomfilter';
 
 CREATE FUNCTION bf_send(bloomfilter) RETURNS bytea
 	AS 'byteasend' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_send IS 'binary output of bloomfilter';
+COMMENT ON FUNCTION bf_send(bloomfilter) IS 'binary output of bloomfilter';
 
 -- Uncompressed, so that a probe can read single TOAST chunks.
 CREATE TYPE bloomfilter (
@@ -30,9 +30,9 @@ COMMENT ON TYPE bloomfilter[] IS 'array of filters';
 
 CREATE FUNCTION bf_from_bytea(bytea) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_from_bytea IS 'checks that bytes are a bloomfilter';
+COMMENT ON FUNCTION bf_from_bytea(bytea) IS 'checks that bytes are a bloomfilter';
 
-CREATE CAST (bytea AS bloomfilter) WITH FUNCTION bf_from_bytea AS IMPLICIT;
+CREATE CAST (bytea AS bloomfilter) WITH FUNCTION bf_from_bytea(bytea) AS IMPLICIT;
 COMMENT ON CAST (bytea AS bloomfilter) IS 'checks that bytes are a bloomfilter';
 
 CREATE CAST (bloomfilter AS bytea) WITHOUT FUNCTION AS ASSIGNMENT;
@@ -40,7 +40,7 @@ COMMENT ON CAST (bloomfilter AS bytea) IS 'the bytes of a bloomfilter';
 
 CREATE FUNCTION bf_eq(bloomfilter, bloomfilter) RETURNS boolean
 	AS 'byteaeq' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_eq IS 'implementation of the = operator';
+COMMENT ON FUNCTION bf_eq(bloomfilter, bloomfilter) IS 'implementation of the = operator';
 
 CREATE OPERATOR = (
 	LEFTARG = bloomfilter, RIGHTARG = bloomfilter, FUNCTION = bf_eq, COMMUTATOR = =, NEGATOR = <>,
@@ -50,7 +50,7 @@ COMMENT ON OPERATOR = (bloomfilter, bloomfilter) IS 'equal, by bytes';
 
 CREATE FUNCTION bf_ne(bloomfilter, bloomfilter) RETURNS boolean
 	AS 'byteane' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_ne IS 'implementation of the <> operator';
+COMMENT ON FUNCTION bf_ne(bloomfilter, bloomfilter) IS 'implementation of the <> operator';
 
 CREATE OPERATOR <> (
 	LEFTARG = bloomfilter, RIGHTARG = bloomfilter, FUNCTION = bf_ne, COMMUTATOR = <>, NEGATOR = =,
@@ -60,7 +60,7 @@ COMMENT ON OPERATOR <> (bloomfilter, bloomfilter) IS 'not equal, by bytes';
 
 CREATE FUNCTION bf_lt(bloomfilter, bloomfilter) RETURNS boolean
 	AS 'bytealt' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_lt IS 'implementation of the < operator';
+COMMENT ON FUNCTION bf_lt(bloomfilter, bloomfilter) IS 'implementation of the < operator';
 
 CREATE OPERATOR < (
 	LEFTARG = bloomfilter, RIGHTARG = bloomfilter, FUNCTION = bf_lt, COMMUTATOR = >, NEGATOR = >=,
@@ -70,7 +70,7 @@ COMMENT ON OPERATOR < (bloomfilter, bloomfilter) IS 'less than, by bytes';
 
 CREATE FUNCTION bf_le(bloomfilter, bloomfilter) RETURNS boolean
 	AS 'byteale' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_le IS 'implementation of the <= operator';
+COMMENT ON FUNCTION bf_le(bloomfilter, bloomfilter) IS 'implementation of the <= operator';
 
 CREATE OPERATOR <= (
 	LEFTARG = bloomfilter, RIGHTARG = bloomfilter, FUNCTION = bf_le, COMMUTATOR = >=, NEGATOR = >,
@@ -80,7 +80,7 @@ COMMENT ON OPERATOR <= (bloomfilter, bloomfilter) IS 'less than or equal, by byt
 
 CREATE FUNCTION bf_gt(bloomfilter, bloomfilter) RETURNS boolean
 	AS 'byteagt' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_gt IS 'implementation of the > operator';
+COMMENT ON FUNCTION bf_gt(bloomfilter, bloomfilter) IS 'implementation of the > operator';
 
 CREATE OPERATOR > (
 	LEFTARG = bloomfilter, RIGHTARG = bloomfilter, FUNCTION = bf_gt, COMMUTATOR = <, NEGATOR = <=,
@@ -90,7 +90,7 @@ COMMENT ON OPERATOR > (bloomfilter, bloomfilter) IS 'greater than, by bytes';
 
 CREATE FUNCTION bf_ge(bloomfilter, bloomfilter) RETURNS boolean
 	AS 'byteage' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_ge IS 'implementation of the >= operator';
+COMMENT ON FUNCTION bf_ge(bloomfilter, bloomfilter) IS 'implementation of the >= operator';
 
 CREATE OPERATOR >= (
 	LEFTARG = bloomfilter, RIGHTARG = bloomfilter, FUNCTION = bf_ge, COMMUTATOR = <=, NEGATOR = <,
@@ -100,15 +100,15 @@ COMMENT ON OPERATOR >= (bloomfilter, bloomfilter) IS 'greater than or equal, by 
 
 CREATE FUNCTION bf_cmp(bloomfilter, bloomfilter) RETURNS integer
 	AS 'byteacmp' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_cmp IS 'compares the bytes of two filters';
+COMMENT ON FUNCTION bf_cmp(bloomfilter, bloomfilter) IS 'compares the bytes of two filters';
 
 CREATE FUNCTION bf_hash(bloomfilter) RETURNS integer
 	AS 'hashvarlena' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_hash IS 'hash of the bytes of a filter';
+COMMENT ON FUNCTION bf_hash(bloomfilter) IS 'hash of the bytes of a filter';
 
 CREATE FUNCTION bf_hash_extended(bloomfilter, bigint) RETURNS bigint
 	AS 'hashvarlenaextended' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_hash_extended IS 'seeded hash of the bytes of a filter';
+COMMENT ON FUNCTION bf_hash_extended(bloomfilter, bigint) IS 'seeded hash of the bytes of a filter';
 
 CREATE OPERATOR CLASS bloomfilter_ops DEFAULT FOR TYPE bloomfilter USING btree AS
 	OPERATOR 1 <, OPERATOR 2 <=, OPERATOR 3 =, OPERATOR 4 >=, OPERATOR 5 >,

@@ -12,43 +12,48 @@ CREATE FUNCTION bf_create(
 	hashes integer DEFAULT NULL
 ) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
-COMMENT ON FUNCTION bf_create IS 'an empty filter with the given settings';
+COMMENT ON FUNCTION bf_create(
+	double precision, double precision, text, text, regtype, bytea, double precision, integer
+) IS 'an empty filter with the given settings';
 
 CREATE FUNCTION bf_add(filter bloomfilter, key anycompatible) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION bf_add IS 'the filter with one more key';
+COMMENT ON FUNCTION bf_add(bloomfilter, anycompatible) IS 'the filter with one more key';
 
 CREATE FUNCTION bf_add_all(filter bloomfilter, keys anycompatiblearray) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION bf_add_all IS 'the filter with all keys of an array';
+COMMENT ON FUNCTION bf_add_all(bloomfilter, anycompatiblearray) IS
+	'the filter with all keys of an array';
 
 CREATE FUNCTION bf_agg_support(internal) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_agg_support IS 'planner support for bf_agg';
+COMMENT ON FUNCTION bf_agg_support(internal) IS 'planner support for bf_agg';
 
 CREATE FUNCTION bf_remove(filter bloomfilter, key anycompatible) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION bf_remove IS 'a counting or cuckoo filter with one add of a key taken back';
+COMMENT ON FUNCTION bf_remove(bloomfilter, anycompatible) IS
+	'a counting or cuckoo filter with one add of a key taken back';
 
 CREATE FUNCTION bf_remove_all(filter bloomfilter, keys anycompatiblearray) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION bf_remove_all IS 'bf_remove for each key of an array';
+COMMENT ON FUNCTION bf_remove_all(bloomfilter, anycompatiblearray) IS
+	'bf_remove for each key of an array';
 
 CREATE FUNCTION bf_agg_final(internal) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE SUPPORT bf_agg_support;
-COMMENT ON FUNCTION bf_agg_final IS 'final function of bf_agg';
+COMMENT ON FUNCTION bf_agg_final(internal) IS 'final function of bf_agg';
 
 CREATE FUNCTION bf_agg_combine(internal, internal) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
-COMMENT ON FUNCTION bf_agg_combine IS 'combine function of bf_agg';
+COMMENT ON FUNCTION bf_agg_combine(internal, internal) IS 'combine function of bf_agg';
 
 CREATE FUNCTION bf_agg_serialize(internal) RETURNS bytea
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_agg_serialize IS 'serialization function of bf_agg';
+COMMENT ON FUNCTION bf_agg_serialize(internal) IS 'serialization function of bf_agg';
 
 CREATE FUNCTION bf_agg_deserialize(bytea, internal) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_agg_deserialize IS 'deserialization function of bf_agg';
+COMMENT ON FUNCTION bf_agg_deserialize(bytea, internal) IS 'deserialization function of bf_agg';
 
 CREATE FUNCTION bf_agg_step(internal, anycompatible) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;

@@ -15,7 +15,7 @@ COMMENT ON OPERATOR || (bloomfilter, bloomfilter) IS 'a filter with the keys of 
 
 CREATE FUNCTION bf_union_agg_final(internal) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bf_union_agg_final IS 'final function of bf_union_agg';
+COMMENT ON FUNCTION bf_union_agg_final(internal) IS 'final function of bf_union_agg';
 
 CREATE FUNCTION bf_union_agg_step(internal, bloomfilter) RETURNS internal
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE COST 100;
@@ -40,5 +40,5 @@ COMMENT ON AGGREGATE bf_union_agg(bloomfilter, double precision) IS
 
 CREATE FUNCTION bf_intersect(f bloomfilter, g bloomfilter) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION bf_intersect IS
+COMMENT ON FUNCTION bf_intersect(bloomfilter, bloomfilter) IS
 	'the bits that two one-layer filters of one shape have in common';

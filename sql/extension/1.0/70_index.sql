@@ -3,7 +3,7 @@
 
 CREATE FUNCTION bf_index_handler(internal) RETURNS index_am_handler
 	AS 'MODULE_PATHNAME' LANGUAGE C STRICT;
-COMMENT ON FUNCTION bf_index_handler IS 'handler of the bloomfilter index access method';
+COMMENT ON FUNCTION bf_index_handler(internal) IS 'handler of the bloomfilter index access method';
 
 CREATE ACCESS METHOD bloomfilter TYPE INDEX HANDLER bf_index_handler;
 COMMENT ON ACCESS METHOD bloomfilter IS 'one Bloom filter of all keys of a table';
