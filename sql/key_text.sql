@@ -60,6 +60,35 @@ CALL fails($$SELECT bf_agg(ARRAY[1]) @> '{1}'$$);
 CALL fails($$SELECT bf_agg(ARRAY[(1, 2)]) @> '{"(1,2)"}'$$);
 RESET array_nulls;
 
+-- From PostgreSQL 18, the session's zone can redefine a word. An added key is then found or refused,
+-- both as it reads here and as it reads everywhere else.
+CREATE FUNCTION in_zone(zone text, type text, literal text) RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+	build text := format('SELECT bf_agg(%L::%s, NULL, 1e-9)', literal, type);
+	elsewhere bloomfilter;
+	here bloomfilter;
+BEGIN
+	PERFORM set_config('TimeZone', 'Asia/Tokyo', true);
+	EXECUTE build INTO elsewhere;
+	PERFORM set_config('TimeZone', zone, true);
+	EXECUTE build INTO here;
+	RETURN ARRAY[outcome(format('%L::bloomfilter @> %L', elsewhere, literal)),
+		outcome(format('%L::bloomfilter @> %L', here, literal))];
+END $$;
+SELECT zone, literal, in_zone(zone, type, literal) <@ '{true,22P02}' AS never_denied FROM (VALUES
+	('UTC+3', 'timestamptz', '2020-01-02 00:00 UTC'), ('GMT-05:30', 'timestamptz', '2020-01-02 00:00 gmt'),
+	('<Z>3', 'timestamptz', '2020-01-02T00:00Z'), ('XYZ0UTC', 'timestamptz', '2020-07-02 00:00 UTC'),
+	('UTC+3', 'timetz', '03:04 UTC'), ('UTC+3', 'timestamptz[]', '{2020-01-02 00:00 UTC}'),
+	('<PM>3', 'time', '1:02 pm'), ('<BC>3', 'date', '0044-03-15 BC')
+) AS v (zone, type, literal);
+
+-- Zones that use these words in their usual sense refuse nothing.
+SELECT bool_and(in_zone(zone, 'timestamptz', moment || word) = '{true,true}') AS found
+FROM unnest('{UTC,GMT,Europe/London,Europe/Dublin,Africa/Monrovia,America/New_York}'::text[]) AS zone,
+	unnest('{2020-01-02 00:00,2020-07-02 00:00}'::text[]) AS moment, unnest('{Z," UTC"," GMT"}'::text[]) AS word;
+SELECT in_zone('UTC+3', 'timestamptz', '2020-01-02 00:00Z') AS other_word,
+	in_zone('UTC+3', 'timestamp', '2020-01-02 00:00 UTC') AS zone_ignored;
+
 -- Text could mean its own bytes, or those that it spells.
 CALL fails($$SELECT bf_agg('\x01'::bytea) @> '\x01'$$);
 CALL fails($$SELECT bf_agg((1, '\x01'::bytea)) @> (1, '\x01')$$);

@@ -4,6 +4,7 @@
 #include "funcapi.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
+#include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/fmgroids.h"
 
@@ -38,14 +39,66 @@ enum
 	DEPENDS_ON_SESSION = 1 << 4,
 };
 
-static int
-classify_word(int index, char *word)
+/* What the session takes a word for, when it tries it as a time zone abbreviation. */
+typedef struct Abbreviation
 {
+	int type; /* TZ, DTZ, DYNTZ or UNKNOWN_FIELD */
+	int offset; /* of TZ and DTZ */
+	pg_tz *zone; /* of DYNTZ */
+} Abbreviation;
+
+static Abbreviation
+look_up_abbreviation(int index, char *word)
+{
+	Abbreviation found = {.type = UNKNOWN_FIELD};
+
+#if PG_VERSION_NUM >= 160000
+	DateTimeErrorExtra extra;
+
+	DecodeTimezoneAbbrev(index, word, &found.type, &found.offset, &found.zone, &extra);
+#else
+	found.type = DecodeTimezoneAbbrev(index, word, &found.offset, &found.zone);
+#endif
+	return found;
+}
+
+/* Did the input function take `word` for an offset of zero? Types without a zone ignore it. */
+static bool
+was_read_as_utc(const char *word, Abbreviation abbreviation, BfKeyCode code, Datum value)
+{
+	int is_dst;
+
+	if (code == BF_KEY_TIMETZ)
+		return DatumGetTimeTzADTP(value)->zone == 0;
+	if (code != BF_KEY_TIMESTAMPTZ || TIMESTAMP_NOT_FINITE(DatumGetTimestampTz(value)))
+		return true;
+	if (abbreviation.type != DYNTZ)
+		return abbreviation.offset == 0;
+	return DetermineTimeZoneAbbrevOffsetTS(DatumGetTimestampTz(value), word, abbreviation.zone,
+										   &is_dst) == 0;
+}
+
+/*
+ * The server tries each word as a time zone abbreviation first, and a session can define any word
+ * as one: through timezone_abbreviations, and from PostgreSQL 18 through TimeZone, where 'UTC+3'
+ * redefines "UTC". Such text is refused. Reading it in the usual way would be no cure, because the
+ * key would then differ from the same literal in a comparison.
+ */
+static int
+classify_word(int index, char *word, BfKeyCode code, Datum value)
+{
+	Abbreviation abbreviation = look_up_abbreviation(index, word);
 	int meaning;
 
 	if (strcmp(word, "z") == 0 || strcmp(word, "utc") == 0 || strcmp(word, "gmt") == 0)
-		return SAYS_ZONE;
-	switch (DecodeSpecial(index, word, &meaning))
+		return was_read_as_utc(word, abbreviation, code, value) ? SAYS_ZONE : DEPENDS_ON_SESSION;
+
+	int type = DecodeSpecial(index, word, &meaning);
+
+	/* A weekday adds nothing to the value, so it may be a zone too, as "Sat" is in Australia. */
+	if (abbreviation.type != UNKNOWN_FIELD && type != DOW)
+		return DEPENDS_ON_SESSION;
+	switch (type)
 	{
 		case MONTH:
 			return SAYS_MONTH_NAME;
@@ -65,7 +118,7 @@ classify_word(int index, char *word)
 }
 
 static int
-classify_field(Fields *fields, int index)
+classify_field(Fields *fields, int index, BfKeyCode code, Datum value)
 {
 	char *text = fields->text[index];
 	size_t digits = strspn(text, DIGITS);
@@ -81,12 +134,13 @@ classify_field(Fields *fields, int index)
 		case DTK_DATE:
 			return digits >= 4 ? SAYS_DATE : DEPENDS_ON_SESSION;
 		default:
-			return classify_word(index, text);
+			return classify_word(index, text, code, value);
 	}
 }
 
+/* `value` is what this session has read `text` as. */
 static bool
-moment_depends_on_session(const char *text, BfKeyCode code)
+moment_depends_on_session(const char *text, BfKeyCode code, Datum value)
 {
 	Fields fields;
 	int says = 0;
@@ -96,7 +150,7 @@ moment_depends_on_session(const char *text, BfKeyCode code)
 		return true;
 	for (int i = 0; i < fields.count; i++)
 	{
-		int field_says = classify_field(&fields, i);
+		int field_says = classify_field(&fields, i, code, value);
 
 		/* After two numbers, a long one is a time without colons, as in "Jan 02 03 1010". */
 		if ((fields.type[i] == DTK_NUMBER || fields.type[i] == DTK_DATE) && ++numbers > 2)
@@ -150,7 +204,8 @@ read_scalar(const uint8 *key_type, const char *text)
 	Datum value = DirectFunctionCall3(bf_key_code_input(code), CStringGetDatum(text),
 									  ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 
-	if (code >= BF_KEY_DATE && code <= BF_KEY_TIMESTAMPTZ && moment_depends_on_session(text, code))
+	if (code >= BF_KEY_DATE && code <= BF_KEY_TIMESTAMPTZ &&
+		moment_depends_on_session(text, code, value))
 		refuse(key_type, text, "DateStyle, TimeZone, timezone_abbreviations or the clock");
 	if (code == BF_KEY_INTERVAL && interval_depends_on_session(text))
 		refuse(key_type, text, "IntervalStyle");
