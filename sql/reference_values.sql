@@ -13,7 +13,7 @@ BEGIN
 			('key type', substr(typed, 33, get_byte(typed, 30)) = decode(key_type, 'hex')),
 			('encoding', substr(typed, length(typed) - 39, 32) = substr(raw, length(raw) - 39, 32)),
 			('checksum', substr(typed, length(typed) - 7) = decode(checksum, 'hex')),
-			('shard', bf_shard(key, 1000) = shard)) AS checks (part, ok)
+			('shard', (SELECT bf_shard(k, 1000) FROM (SELECT key OFFSET 0) AS s (k)) = shard)) AS checks (part, ok)
 	WHERE ok IS NOT TRUE;
 END
 $$;
@@ -131,7 +131,7 @@ SELECT bf_add_all(bf_create(bits => 768, hashes => 16), ARRAY[1, 2, 3])::bytea =
 	'00000000000000000000000000000000000000000000000000000000000000000000000808040000'
 	'02020000020000220040000004000002084000000000090000020211000408040000250010008006'
 	'010050440005080080001002a0200002a097e402987ad3c6fd', 'hex') AS two_rounds_over_three_blocks;
-SELECT (bf_add(bf_create(1), 1) || bf_add(bf_create(1, 1e-4), 2))::bytea = decode(
+SELECT (bf_add(bf_create(1), 1) || bf_add(bf_create(bits => 256, hashes => 16), 2))::bytea = decode(
 	'424c4d46010102007b14ae47e17a843f010000000000000000000000020001000100010000080000'
 	'00000100001000000000000008000000020000000200000200000000040000000840000000000100'
 	'000002100004000400002400000080040000004400040000800000022020000080fe9b120b0d0725'

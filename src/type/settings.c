@@ -142,8 +142,8 @@ bf_fpr_argument(double fpr)
 	return request.settings.fpr;
 }
 
-static BfBytes
-key_type_argument(Oid type)
+BfBytes
+bf_key_type_argument(Oid type)
 {
 	/* A regtype can hold any number. */
 	if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(type)))
@@ -163,7 +163,7 @@ read_argument(BfSetting setting, Datum value)
 		case BF_SET_HASH_KEY:
 			return (BfArgument){.bytes = bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(value))};
 		case BF_SET_KEY_TYPE:
-			return (BfArgument){.bytes = key_type_argument(DatumGetObjectId(value))};
+			return (BfArgument){.bytes = bf_key_type_argument(DatumGetObjectId(value))};
 		case BF_SET_HASHES:
 			return (BfArgument){.number = DatumGetInt32(value)};
 		default:

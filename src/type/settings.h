@@ -16,6 +16,9 @@ extern void bf_require(bool holds, const char *name, double value, const char *r
 extern uint64 bf_capacity_argument(const char *name, double capacity);
 extern double bf_fpr_argument(double fpr);
 
+/* The key type that a regtype argument names, in the current memory context. */
+extern BfBytes bf_key_type_argument(Oid type);
+
 /*
  * Default settings, changed by the call's arguments from position `first` on that are not NULL.
  * Those are bf_create's, in its order, and may stop early.

@@ -92,7 +92,7 @@ check_calls(
 	'large keys', q{
 	bytes text := repeat(repeat('x', 1000), 1000000);
 	object jsonb := (SELECT jsonb_object_agg(i, true) FROM generate_series(1, 8000000) AS i)},
-	text => 'bf_shard(bytes, 2)',
+	text => q{bf_shard(bytes, 2, 'text')},
 	'text with a hash key' => q{bf_add(bf_create(hash_key => 'k'), bytes)},
 	jsonb => 'bf_shard(object, 2)');
 

@@ -24,11 +24,12 @@ for my $key (
 	"${word}::char(9)", "ARRAY[$word]", "(1, $word)", $object)
 {
 	my $filter = $node->safe_psql('postgres', "SELECT bf_agg($key, NULL, 1e-9)");
-	my $shard = $node->safe_psql('postgres', "SELECT bf_shard($key, 1000000)");
+	my $shard = $node->safe_psql('postgres', "SELECT bf_shard(k, 1000000) FROM (SELECT $key OFFSET 0) AS s (k)");
 
 	is( $node->safe_psql(
 			'latin1', qq{
-			SELECT bf_agg($key, NULL, 1e-9), bf_contains('$filter', $key), bf_shard($key, 1000000)}),
+			SELECT bf_agg($key, NULL, 1e-9), bf_contains('$filter', $key), bf_shard(k, 1000000)
+			FROM (SELECT $key OFFSET 0) AS s (k) GROUP BY 3}),
 		"$filter|t|$shard",
 		$key);
 }
