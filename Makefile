@@ -18,7 +18,9 @@ EXTRA_CLEAN = $(OBJS:.o=.d) build
 # JIT cannot inline through the kernels' function pointers, so bitcode would only cost build time.
 override with_llvm = no
 
-PG_CPPFLAGS = $(BF_FLAGS)
+# The core sees no server header, so it is told here whether the server has assertions.
+cassert := $(findstring --enable-cassert,$(shell $(PG_CONFIG) --configure 2>/dev/null))
+PG_CPPFLAGS = $(BF_FLAGS) $(if $(cassert),-DBF_CHECK_INVARIANTS)
 PG_CFLAGS = -Wno-declaration-after-statement -MMD -MP
 SHLIB_LINK = -lm
 

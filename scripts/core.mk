@@ -13,7 +13,7 @@ fuzz_sources := $(patsubst $(root)%,%,$(wildcard $(root)test/fuzz/*.c))
 fuzz_objects := $(fuzz_sources:.c=.o)
 fuzzers := $(notdir $(basename $(filter %_fuzzer.c,$(fuzz_sources))))
 
-CFLAGS = $(BF_FLAGS) -O2 -g -fno-omit-frame-pointer -Wall -Wextra $(SANITIZE)
+CFLAGS = $(BF_FLAGS) -DBF_CHECK_INVARIANTS -O2 -g -fno-omit-frame-pointer -Wall -Wextra $(SANITIZE)
 
 $(programs): %: test/core/%.o $(filter-out %_test.o,$(objects))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lm

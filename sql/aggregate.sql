@@ -18,13 +18,8 @@ EXECUTE untyped('8000', '8000', '0.1');
 ANALYZE t;
 SELECT bf_agg(k, (SELECT reltuples FROM pg_class WHERE oid = 't'::regclass)) = bf_agg(k) AS same FROM t;
 
--- No keys give one canonical empty filter, and a union restores the settings.
-SELECT bf_agg(k) = bf_create() AS plain, bf_agg(k, 100, 0.1) = bf_create() AS with_settings,
-	bf_create(100, 0.1) || bf_agg(k, 100, 0.1) = bf_create(100, 0.1) AS restored
-FROM t WHERE false;
-SELECT bf_agg(NULL::int, 100, 0.1) = bf_create() AS only_nulls,
-	bf_agg(nullif(k, 5000)) = filter_of(1, 4999) AS some_nulls
-FROM t;
+-- NULL keys are skipped. aggregate_no_keys.sql has the cases in which none is left.
+SELECT bf_agg(nullif(k, 5000)) = filter_of(1, 4999) AS some_nulls FROM t;
 
 -- Neither order nor duplicates change the bytes.
 SELECT capacity, bf_agg(k, capacity ORDER BY k DESC) = filter_of(1, 5000, bf_create(capacity)) AS descending,

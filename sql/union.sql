@@ -45,14 +45,14 @@ CALL fails($$SELECT bf_union_agg(filter_of(i, i, bf_create(bits => 256 * i))) FR
 SELECT filter_of(1, 500, s) || filter_of(501, 1000, s) = filter_of(1, 1000, s) AS merged
 FROM bf_create(100, on_full => 'saturate') AS s;
 
--- The result has the looser settings.
+-- The result has the stricter settings and the larger capacity. See also union_settings.sql.
 SELECT capacity, target_fpr, on_full
 FROM bf_info(filter_of(1, 10, bf_create(500, 0.001, on_full => 'error')) || filter_of(11, 20, bf_create(20, 0.05)));
 
 -- Empty filters and NULLs.
 SELECT f || e = f AND e || f = f AS empty_unites, f || NULL::bloomfilter IS NULL AS null_operand,
 	bf_union(NULL, f, 0.5) IS NULL AS null_argument
-FROM filter_of(1, 10) AS f, bf_create(5, 0.5, key_type => 'uuid', hash_key => 'k') AS e;
+FROM filter_of(1, 10) AS f, bf_create() AS e;
 SELECT bf_union_agg(own) FILTER (WHERE false) IS NULL AS no_rows,
 	bf_union_agg(NULL::bloomfilter) IS NULL AS only_nulls,
 	bf_union_agg(CASE d WHEN 3 THEN own WHEN 1 THEN bf_create(5) END) = filter_of(3001, 4000) AS some_nulls

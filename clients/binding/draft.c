@@ -67,13 +67,7 @@ bf_draft_add_hash(BfDraft *draft, uint64_t hash)
 bool
 bf_draft_finish(BfDraft *draft)
 {
-	if (!flush(draft) || !bf_built(bf_builder_finish(&draft->builder, NULL, &draft->result)))
-		return false;
-
-	/* Over no keys, bf_agg never sees its settings. */
-	if (draft->result.layer_count == 0)
-		draft->result.settings = bf_default_settings;
-	return true;
+	return flush(draft) && bf_built(bf_builder_finish(&draft->builder, NULL, &draft->result));
 }
 
 void

@@ -4,6 +4,7 @@
 
 #include "core/growth.h"
 #include "core/unite.h"
+#include "core/invariant.h"
 
 /*
  * The most hashes that wait for a first layer of known size (512 kB), and for a later one (32 MB).
@@ -58,6 +59,7 @@ pour_batch(void *context, const uint64_t *hashes, size_t count)
 	Pouring *pouring = context;
 	uint64_t batch[BF_BATCH];
 
+	BF_ASSERT(count <= BF_BATCH && count <= pouring->left);
 	memcpy(batch, hashes, count * sizeof(uint64_t));
 	pouring->left -= count;
 	BF_TRY(bf_fill_last_layer(pouring->filter, pouring->parts, batch, &count));
@@ -131,6 +133,7 @@ open_first_layer_if_due(BfBuilder *builder)
 BfStatus
 bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count)
 {
+	BF_ASSERT(count <= BF_BATCH);
 	if (builder->filter.layer_count == 0)
 	{
 		BF_TRY(bf_hash_set_add(&builder->waiting, hashes, count));
@@ -152,6 +155,7 @@ bf_builder_add_int64(BfBuilder *builder, const int64_t *keys, size_t count)
 	const BfKind *kind = builder->filter.settings.kind;
 	BfLayer *layer = builder->filter.layers;
 
+	BF_ASSERT(builder->filter.settings.hash_key.size == 0);
 	if (builder->filter.layer_count == 1 && layer->allocation != NULL &&
 		layer->sure_room >= count && kind->insert_int64 != NULL &&
 		kind->insert_int64(layer, keys, count))
@@ -178,6 +182,7 @@ bf_builder_merge_layers(BfBuilder *builder, BfFilter *part)
 	bool grows = filter->settings.on_full == BF_ON_FULL_GROW;
 	double limit = grows ? bf_first_layer_budget(&filter->settings) : INFINITY;
 
+	BF_ASSERT(part->settings.kind == filter->settings.kind);
 	builder->merged = true;
 	for (uint32_t i = 0; i < part->layer_count; i++)
 	{

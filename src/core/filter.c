@@ -2,6 +2,7 @@
 
 #include "core/format.h"
 #include "core/memory.h"
+#include "core/invariant.h"
 
 const BfSettings bf_default_settings = {
 	.kind = &bf_blocked_kind,
@@ -54,6 +55,7 @@ bf_filter_probe_int64(const BfFilter *filter, const int64_t *keys, size_t count,
 {
 	const BfKind *kind = filter->settings.kind;
 
+	BF_ASSERT(filter->settings.hash_key.size == 0);
 	if (filter->layer_count == 1 && kind->probe_int64 != NULL &&
 		kind->probe_int64(filter->layers, keys, count, maybe_present))
 		return;
@@ -72,6 +74,7 @@ bf_measured_layer(BfFilter *filter, uint32_t index)
 {
 	BfLayer *layer = &filter->layers[index];
 
+	BF_ASSERT(index < filter->layer_count);
 	if (!layer->measured)
 	{
 		bf_host_poll();
@@ -167,6 +170,7 @@ bf_own_layer(BfFilter *filter, uint32_t index)
 	BfLayer *layer = &filter->layers[index];
 	BfLayer copy;
 
+	BF_ASSERT(index < filter->layer_count);
 	if (layer->allocation != NULL)
 		return BF_OK;
 	BF_TRY(bf_new_layer(layer->shape, layer->data, filter->arena, &copy));

@@ -13,7 +13,7 @@
 #define BF_MAX_LAYERS 1024
 #define BF_MAX_HASH_KEY_SIZE 255
 
-/* These numbers are stored. */
+/* From the strictest to the loosest. These numbers are stored. */
 typedef enum BfOnFull
 {
 	BF_ON_FULL_ERROR = 1,
@@ -68,7 +68,7 @@ bf_empty_filter(const BfSettings *settings, void *arena)
 	return (BfFilter){.settings = *settings, .arena = arena};
 }
 
-/* Is this the empty filter with default settings, which an aggregate over no keys gives? */
+/* Is this the empty filter with default settings, which asks nothing of a union? */
 extern bool bf_is_blank(const BfFilter *filter);
 
 /* What an exact shape does when full, unless told otherwise. */

@@ -4,6 +4,7 @@
 #include "core/hash.h"
 #include "core/key_type.h"
 #include "core/memory.h"
+#include "core/invariant.h"
 
 /* Offsets in the fixed header. The key type, the hash key and the layer table follow it. */
 enum
@@ -58,6 +59,9 @@ bf_write(const BfFilter *filter, uint8_t *value)
 {
 	const BfSettings *settings = &filter->settings;
 
+	BF_ASSERT(filter->layer_count <= BF_MAX_LAYERS);
+	BF_ASSERT(settings->key_type.size <= BF_MAX_KEY_TYPE_SIZE);
+	BF_ASSERT(settings->hash_key.size <= BF_MAX_HASH_KEY_SIZE);
 	append(value, (BfBytes){(const uint8_t *) BF_MAGIC, BF_MAGIC_SIZE});
 	value[BF_VERSION_OFFSET] = BF_FORMAT_VERSION;
 	value[AT_KIND] = settings->kind->code;
@@ -85,6 +89,7 @@ bf_write(const BfFilter *filter, uint8_t *value)
 
 		cursor = append(cursor, (BfBytes){layer->data, bf_shape_bytes(layer->shape)});
 	}
+	BF_ASSERT(cursor + CHECKSUM_SIZE == value + bf_written_size(filter));
 	bf_host_poll();
 	bf_store64(cursor, bf_hash_bytes(value, (size_t) (cursor - value)));
 }

@@ -9,6 +9,7 @@
 
 #include "core/format.h"
 #include "core/memory.h"
+#include "core/invariant.h"
 
 #define FIRST_LAYER_SHARE 0.8
 #define LATER_LAYER_SHARE 0.25
@@ -99,6 +100,7 @@ bf_rate_ceiling(BfFilter *filter)
 static double
 part_share(uint32_t index, uint32_t parts)
 {
+	BF_ASSERT(parts > 1);
 	return index == 0 ? 0.14 / (parts - 1) : ldexp(0.04 / parts, -(int) index);
 }
 
@@ -228,8 +230,13 @@ insert_watched(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count
 {
 	const BfKind *kind = filter->settings.kind;
 	BfLayer *layer = bf_measured_layer(filter, index);
+
+	/* A borrowed layer may be the bytes of a stored value. */
+	BF_ASSERT(layer->allocation != NULL);
+
 	size_t taken = kind->insert_within(layer, hashes, *count, limit);
 
+	BF_ASSERT(taken <= *count);
 	if (taken < *count && bf_copies_take_room(kind) && kind->is_jammed(layer, hashes[taken]))
 		return BF_TOO_MANY_COPIES;
 	*count -= taken;
@@ -295,6 +302,7 @@ bf_fill_last_layer(BfFilter *filter, uint32_t parts, uint64_t *hashes, size_t *c
 	bool saturates = filter->settings.on_full == BF_ON_FULL_SATURATE;
 	size_t left = *count;
 
+	BF_ASSERT(filter->layer_count > 0 && left <= BF_BATCH);
 	if (!bf_takes_adds(kind))
 		return BF_CANNOT_ADD;
 	if (bf_counts_adds(kind) && index > 0)

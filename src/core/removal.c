@@ -1,6 +1,7 @@
 #include "core/removal.h"
 
 #include "core/memory.h"
+#include "core/invariant.h"
 
 BfStatus
 bf_check_counts(const BfFilter *filter)
@@ -38,6 +39,7 @@ bf_filter_remove(BfFilter *filter, const uint64_t *hashes, size_t count)
 {
 	bool passes[BF_BATCH];
 
+	BF_ASSERT(count <= BF_BATCH);
 	BF_TRY(bf_check_counts(filter));
 	bf_host_poll();
 

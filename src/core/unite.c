@@ -4,26 +4,83 @@
 
 #include "core/growth.h"
 #include "core/memory.h"
+#include "core/invariant.h"
 
-static BfStatus
-check_alike(const BfSettings *a, const BfSettings *b)
+/*
+ * Does `filter` rule out the key type or hash key `other`, given its `own`? An empty filter that
+ * has none can still take any.
+ */
+static bool
+rules_out(const BfFilter *filter, BfBytes own, BfBytes other)
 {
-	if (a->kind != b->kind)
-		return BF_UNLIKE_KINDS;
-	if (!bf_same_bytes(a->key_type, b->key_type))
-		return BF_UNLIKE_KEY_TYPES;
-	return bf_same_bytes(a->hash_key, b->hash_key) ? BF_OK : BF_UNLIKE_HASH_KEYS;
+	bool is_open = filter->layer_count == 0 && own.size == 0;
+
+	return !is_open && !bf_same_bytes(own, other);
 }
 
-/* A result can promise only what its weaker input does. The order of the inputs does not matter. */
-static void
-loosen_settings(BfSettings *into, const BfSettings *from)
+static BfStatus
+check_alike(const BfFilter *left, const BfFilter *right)
 {
-	into->fpr = BF_MAX(into->fpr, from->fpr);
-	into->on_full = BF_MAX(into->on_full, from->on_full);
-	into->capacity = BF_MAX(into->capacity, from->capacity);
-	if (!bf_same_shape(into->shape, from->shape))
-		into->shape = (BfShape){0};
+	const BfSettings *a = &left->settings;
+	const BfSettings *b = &right->settings;
+
+	if (a->kind != b->kind)
+		return BF_UNLIKE_KINDS;
+	if (rules_out(left, a->key_type, b->key_type) && rules_out(right, b->key_type, a->key_type))
+		return BF_UNLIKE_KEY_TYPES;
+	if (rules_out(left, a->hash_key, b->hash_key) && rules_out(right, b->hash_key, a->hash_key))
+		return BF_UNLIKE_HASH_KEYS;
+	return BF_OK;
+}
+
+/* An empty filter may leave its size to its keys. One of a kind that is built once always does. */
+static bool
+has_size(const BfFilter *filter)
+{
+	const BfSettings *settings = &filter->settings;
+
+	return filter->layer_count > 0 ||
+		   (bf_takes_adds(settings->kind) && (settings->capacity > 0 || settings->shape.bits > 0));
+}
+
+/*
+ * Gives `into` settings that keep what was asked of either filter: the stricter rate and on_full,
+ * and the larger capacity. Were they the looser ones, a chain of unions could loosen a filter step
+ * by step. The order of the two does not matter.
+ */
+static BfStatus
+combine_settings(BfFilter *into, const BfFilter *from)
+{
+	BfSettings *own = &into->settings;
+	const BfSettings *other = &from->settings;
+
+	if (bf_is_blank(from))
+		return BF_OK;
+	if (bf_is_blank(into))
+	{
+		*own = *other;
+		return BF_OK;
+	}
+	BF_TRY(check_alike(into, from));
+	if (has_size(into) == has_size(from))
+	{
+		own->capacity = BF_MAX(own->capacity, other->capacity);
+		if (!bf_same_shape(own->shape, other->shape))
+			own->shape = (BfShape){0};
+	}
+	else if (has_size(from))
+	{
+		own->capacity = other->capacity;
+		own->shape = other->shape;
+	}
+	BF_ASSERT(own->capacity == 0 || own->shape.bits == 0);
+	own->fpr = BF_MIN(own->fpr, other->fpr);
+	own->on_full = BF_MIN(own->on_full, other->on_full);
+	if (own->key_type.size == 0)
+		own->key_type = other->key_type;
+	if (own->hash_key.size == 0)
+		own->hash_key = other->hash_key;
+	return BF_OK;
 }
 
 double
@@ -107,15 +164,16 @@ take_layer(BfFilter *into, BfFilter *from, uint32_t next)
 BfStatus
 bf_unite(BfFilter *into, BfFilter *from)
 {
-	if (bf_is_blank(into) || (into->layer_count == 0 && from->layer_count > 0))
-		return bf_filter_borrow(from, into->arena, into);
-	if (from->layer_count == 0)
-		return BF_OK;
-	BF_TRY(check_alike(&into->settings, &from->settings));
-	loosen_settings(&into->settings, &from->settings);
+	bool was_empty = into->layer_count == 0;
+	BfShape first;
+
+	BF_TRY(combine_settings(into, from));
 	for (uint32_t i = 0; i < from->layer_count; i++)
-		BF_TRY(take_layer(into, from, i));
-	return BF_OK;
+		BF_TRY(was_empty ? bf_append_borrowed_layer(into, &from->layers[i])
+						 : take_layer(into, from, i));
+
+	/* The capacity of one empty filter may be too large at the rate of the other. */
+	return into->layer_count > 0 ? BF_OK : bf_plan_first_layer(&into->settings, &first);
 }
 
 /*
@@ -137,21 +195,18 @@ make_empty(BfFilter *filter)
 BfStatus
 bf_intersect_with(BfFilter *into, BfFilter *from)
 {
-	if (into->layer_count == 0)
-		return BF_OK;
-	if (from->layer_count == 0)
+	BF_TRY(combine_settings(into, from));
+	if (into->layer_count == 0 || from->layer_count == 0)
 	{
 		make_empty(into);
 		return BF_OK;
 	}
-	BF_TRY(check_alike(&into->settings, &from->settings));
 	if (!bf_can_intersect(into->settings.kind))
 		return BF_CANNOT_INTERSECT;
 	if (into->layer_count > 1 || from->layer_count > 1 ||
 		!bf_same_shape(into->layers[0].shape, from->layers[0].shape))
 		return BF_UNLIKE_SHAPES;
 	BF_TRY(bf_own_layer(into, 0));
-	loosen_settings(&into->settings, &from->settings);
 	into->settings.kind->intersect(&into->layers[0], &from->layers[0]);
 	return BF_OK;
 }

@@ -5,7 +5,8 @@
 #include "core/filter.h"
 
 /*
- * Makes `into` hold the keys of `from` too, whatever rate results. It may then borrow the layers
+ * Makes `into` hold the keys of `from` too, whatever rate results, under the stricter settings of
+ * the two. Those of an empty filter count, unless it is blank. `into` may then borrow the layers
  * and settings of `from`. After a BF_UNLIKE status it is unchanged.
  */
 extern BfStatus bf_unite(BfFilter *into, BfFilter *from);
@@ -19,7 +20,7 @@ extern double bf_default_max_fpr(const BfSettings *settings);
  */
 extern BfStatus bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit);
 
-/* Leaves in `into` the bits that `from` has too. */
+/* Leaves in `into` the bits that `from` has too. Settings combine as in a union. */
 extern BfStatus bf_intersect_with(BfFilter *into, BfFilter *from);
 
 #endif

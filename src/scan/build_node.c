@@ -14,10 +14,6 @@
 #include "type/aggregate.h"
 #include "type/parts.h"
 
-/* Of the transition function: its state, the key, and up to two settings. */
-#define FIRST_SETTING 2
-#define MAX_ARGUMENTS 4
-
 /* Keys are added several pages at a time, since each batch starts by waiting for memory. */
 #define BATCH_KEYS 1024
 
@@ -93,23 +89,12 @@ is_partial(const Call *call)
 }
 
 static void
-start_build(BuildState *state, Call *call)
+start_build(BuildState *state, Call *call, bool has_rows)
 {
-	LOCAL_FCINFO(arguments, MAX_ARGUMENTS);
-	ListCell *cell;
+	BfSettings settings =
+		bf_evaluate_agg_settings(call->settings, state->custom.ss.ps.ps_ExprContext, has_rows);
 
-	InitFunctionCallInfoData(*arguments, NULL, FIRST_SETTING, InvalidOid, NULL, NULL);
-	foreach(cell, call->settings)
-	{
-		NullableDatum *argument = &arguments->args[arguments->nargs++];
-
-		argument->value =
-			ExecEvalExpr(lfirst(cell), state->custom.ss.ps.ps_ExprContext, &argument->isnull);
-	}
-
-	Oid type = call->settings != NIL ? lsecond_oid(call->aggregate->aggargtypes) : InvalidOid;
-	BfSettings settings = bf_agg_settings(arguments, type);
-
+	Assert(call->build == NULL && CurrentMemoryContext == state->memory);
 	bf_keep_settings(&settings, state->memory);
 
 	BfFilter empty = bf_empty_filter(&settings, state->memory);
@@ -133,8 +118,9 @@ add_page(BuildState *state, Call *call, BfPage *page)
 	uint64_t *staged = call->staged + call->staged_count;
 	int first = 0;
 
+	Assert(call->staged_count + page->count <= lengthof(call->staged));
 	if (call->build == NULL)
-		start_build(state, call);
+		start_build(state, call, true);
 	while (nulls != NULL && first < page->count && nulls[first])
 		first++;
 	if (first == page->count)
@@ -207,18 +193,20 @@ take_page(BuildState *state)
 	MemoryContextSwitchTo(caller);
 }
 
+/* A part with no rows stays NULL, and the Finalize Aggregate above finds the settings itself. */
 static void
-finish_build(Call *call)
+finish_build(BuildState *state, Call *call)
 {
+	if (call->build == NULL && !is_partial(call))
+		start_build(state, call, false);
+
 	BfBuild *build = call->build;
-	BfFilter empty = bf_empty_filter(&bf_default_settings, NULL);
 
 	add_staged(call);
 	if (is_partial(call))
 		call->result = build != NULL ? bf_build_serialize(build) : NULL;
 	else
-		call->result = (struct varlena *) DatumGetPointer(
-			build != NULL ? bf_build_result(build) : bf_filter_to_datum(&empty));
+		call->result = (struct varlena *) DatumGetPointer(bf_build_result(build));
 	if (build != NULL)
 		bf_builder_clear(&build->builder);
 	call->build = NULL;
@@ -234,7 +222,7 @@ build_all(BuildState *state)
 	MemoryContext caller = MemoryContextSwitchTo(state->memory);
 
 	for (int i = 0; i < state->call_count; i++)
-		finish_build(&state->calls[i]);
+		finish_build(state, &state->calls[i]);
 	MemoryContextSwitchTo(caller);
 	state->done = true;
 }

@@ -2,10 +2,13 @@
 #include "type/aggregate.h"
 
 #include "catalog/pg_type.h"
-#include "nodes/execnodes.h"
+#include "executor/executor.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
 #include "core/format.h"
+#include "type/aggregate_call.h"
 #include "type/io.h"
 #include "type/parts.h"
 #include "type/settings.h"
@@ -17,6 +20,8 @@ enum
 	ARG_SETTINGS, /* the capacity, or an empty filter */
 	ARG_FPR,
 };
+
+#define MAX_SETTINGS 2
 
 /* No valid setting has these bits, which are a NaN's. */
 #define ABSENT PG_UINT64_MAX
@@ -74,9 +79,19 @@ settings_of_empty_filter(struct varlena *given)
 	return filter.settings;
 }
 
+/*
+ * A capacity is often the table's count(*) or reltuples. Over no rows those are 0 or -1, which is
+ * no mistake, and stands for no capacity.
+ */
+static uint64
+read_capacity(double capacity, bool has_rows)
+{
+	return !has_rows && capacity <= 0 ? 0 : bf_capacity_argument("capacity", capacity);
+}
+
 /* An untyped parameter may be a capacity, or an empty filter, whose hash key no error may show. */
 static BfSettings
-settings_of_text(struct varlena *given)
+settings_of_text(struct varlena *given, bool has_rows)
 {
 	char *chars = text_to_cstring(given);
 
@@ -87,23 +102,57 @@ settings_of_text(struct varlena *given)
 	BfSettings settings = bf_default_settings;
 	Datum capacity = DirectFunctionCall1(float8in, CStringGetDatum(chars));
 
-	settings.capacity = bf_capacity_argument("capacity", DatumGetFloat8(capacity));
+	settings.capacity = read_capacity(DatumGetFloat8(capacity), has_rows);
 	return settings;
 }
 
-BfSettings
-bf_agg_settings(FunctionCallInfo fcinfo, Oid type)
+/*
+ * Reads the `count` arguments that follow the key. `type` is that of the first, and any but double
+ * precision and text stands for bloomfilter.
+ */
+static BfSettings
+read_settings(const NullableDatum *given, int count, Oid type, bool has_rows)
 {
 	BfSettings settings = bf_default_settings;
 
-	if (PG_NARGS() <= ARG_SETTINGS || type == FLOAT8OID)
-		settings = bf_settings_from_arguments(fcinfo, ARG_SETTINGS, "capacity");
-	else if (!PG_ARGISNULL(ARG_SETTINGS))
-		settings = type == TEXTOID ? settings_of_text(PG_GETARG_VARLENA_PP(ARG_SETTINGS))
-								   : settings_of_empty_filter(PG_GETARG_VARLENA_PP(ARG_SETTINGS));
+	Assert(count <= (type == FLOAT8OID ? MAX_SETTINGS : 1));
+	if (count > 0 && !given[0].isnull)
+	{
+		if (type == FLOAT8OID)
+			settings.capacity = read_capacity(DatumGetFloat8(given[0].value), has_rows);
+		else if (type == TEXTOID)
+			settings = settings_of_text(PG_DETOAST_DATUM_PACKED(given[0].value), has_rows);
+		else
+			settings = settings_of_empty_filter(PG_DETOAST_DATUM_PACKED(given[0].value));
+	}
+	if (count > 1 && !given[1].isnull)
+		settings.fpr = bf_fpr_argument(DatumGetFloat8(given[1].value));
 	if (settings.capacity > 0)
 		bf_first_shape(&settings);
 	return settings;
+}
+
+static BfSettings
+settings_of_row(FunctionCallInfo fcinfo, Oid type)
+{
+	return read_settings(fcinfo->args + ARG_SETTINGS, PG_NARGS() - ARG_SETTINGS, type, true);
+}
+
+BfSettings
+bf_evaluate_agg_settings(List *arguments, ExprContext *context, bool has_rows)
+{
+	NullableDatum given[MAX_SETTINGS];
+	int count = list_length(arguments);
+
+	if (count == 0)
+		return bf_default_settings;
+	Assert(count <= MAX_SETTINGS);
+	for (int i = 0; i < count; i++)
+		given[i].value = ExecEvalExpr(list_nth(arguments, i), context, &given[i].isnull);
+
+	Oid type = getBaseType(exprType((Node *) linitial_node(ExprState, arguments)->expr));
+
+	return read_settings(given, count, type, has_rows);
 }
 
 static AggregateState *
@@ -140,6 +189,7 @@ add_key(AggregateState *state, FunctionCallInfo fcinfo)
 
 		uint64 staged = bf_stage_key(&build->hasher, PG_GETARG_DATUM(ARG_KEY));
 
+		Assert(build->staged_count < build->staged_room);
 		build->staged[build->staged_count++] = staged;
 	}
 	PG_RETURN_POINTER(state);
@@ -156,7 +206,7 @@ given_number(FunctionCallInfo fcinfo, int argument)
 static pg_noinline AggregateState *
 start_with_numbers(FunctionCallInfo fcinfo)
 {
-	AggregateState *state = new_state(fcinfo, bf_agg_settings(fcinfo, FLOAT8OID));
+	AggregateState *state = new_state(fcinfo, settings_of_row(fcinfo, FLOAT8OID));
 
 	state->given_capacity = given_number(fcinfo, ARG_SETTINGS);
 	state->given_fpr = given_number(fcinfo, ARG_FPR);
@@ -186,7 +236,7 @@ step_with_value(FunctionCallInfo fcinfo, Oid type)
 
 	if (unlikely(PG_ARGISNULL(ARG_STATE)))
 	{
-		state = new_state(fcinfo, bf_agg_settings(fcinfo, type));
+		state = new_state(fcinfo, settings_of_row(fcinfo, type));
 		if (given != NULL)
 			state->given_value =
 				memcpy(MemoryContextAlloc(bf_aggregate_context(fcinfo), VARSIZE_ANY(given)), given,
@@ -219,11 +269,17 @@ PG_FUNCTION_INFO_V1(bf_agg_final);
 Datum
 bf_agg_final(PG_FUNCTION_ARGS)
 {
-	BfFilter empty = bf_empty_filter(&bf_default_settings, NULL);
+	BfAggregateCall *call = bf_aggregate_call(fcinfo);
 
-	if (PG_ARGISNULL(ARG_STATE))
-		return bf_filter_to_datum(&empty);
-	return bf_build_result(&((AggregateState *) PG_GETARG_POINTER(ARG_STATE))->build);
+	if (!PG_ARGISNULL(ARG_STATE))
+		return bf_build_result(&((AggregateState *) PG_GETARG_POINTER(ARG_STATE))->build);
+
+	/* No row has brought the settings, so they are computed here if they need none. */
+	BfSettings settings = bf_evaluate_agg_settings(
+		bf_constant_settings(call), ((PlanState *) fcinfo->context)->ps_ExprContext, false);
+	BfFilter empty = bf_empty_filter(&settings, NULL);
+
+	return bf_filter_to_datum(&empty);
 }
 
 PG_FUNCTION_INFO_V1(bf_agg_serialize);

@@ -4,14 +4,16 @@
 
 #include "type/build.h"
 
+#include "nodes/execnodes.h"
+
 /* The memory context of the calling aggregate's state. */
 extern MemoryContext bf_aggregate_context(FunctionCallInfo fcinfo);
 
 /*
- * The settings in a call of bf_agg's transition function. `type` is that of its third argument, and
- * any but double precision and text stands for bloomfilter.
+ * The settings of a bf_agg call, from the ExprStates of the arguments that follow its key. They may
+ * borrow from the current memory context.
  */
-extern BfSettings bf_agg_settings(FunctionCallInfo fcinfo, Oid type);
+extern BfSettings bf_evaluate_agg_settings(List *arguments, ExprContext *context, bool has_rows);
 
 extern void bf_refuse_varying_settings(const char *aggregate);
 

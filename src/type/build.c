@@ -13,6 +13,7 @@ check(BfBuild *build, BfStatus status)
 void
 bf_build_start(BfBuild *build, const BfFilter *filter, uint32 parts)
 {
+	Assert(parts >= 1);
 	*build = (BfBuild){0};
 	bf_builder_start(&build->builder, filter, parts);
 }
@@ -33,6 +34,7 @@ bf_build_meet_first_key(BfBuild *build, BfSqlType type, Datum key)
 void
 bf_build_add_batch(BfBuild *build, uint64_t *staged, size_t count)
 {
+	Assert(bf_build_has_met_key(build));
 	if (bf_stages_integers(&build->hasher))
 	{
 		check(build, bf_builder_add_int64(&build->builder, (const int64_t *) staged, count));
@@ -57,6 +59,7 @@ bf_build_flush(BfBuild *build)
 void
 bf_build_make_room(BfBuild *build)
 {
+	Assert(build->staged_count == build->staged_room && build->staged_room <= BF_BATCH);
 	if (build->staged_room == BF_BATCH)
 	{
 		bf_build_flush(build);
@@ -78,8 +81,7 @@ bf_build_result(BfBuild *build)
 
 	bf_build_flush(build);
 	bf_check(bf_builder_finish(&build->builder, CurrentMemoryContext, &result), &result);
-	if (result.layer_count == 0)
-		result.settings = bf_default_settings;
+	Assert(result.layer_count == 0 || result.settings.key_type.size > 0);
 
 	Datum datum = bf_filter_to_datum(&result);
 

@@ -45,6 +45,7 @@ choose_route(const BfSettings *settings, BfSqlType type)
 BfHasher
 bf_hasher(const BfSettings *settings, BfSqlType type)
 {
+	Assert(settings->key_type.size > 0);
 	return (BfHasher){.settings = settings, .type = type, .route = choose_route(settings, type)};
 }
 

@@ -258,6 +258,7 @@ bf_encode_row(const uint8 *key_type, const BfRow *row)
 	int fields = 0;
 	StringInfoData out;
 
+	Assert(key_type[0] == BF_KEY_ROW);
 	for (int i = 0; i < row->columns->natts; i++)
 		fields += !TupleDescAttr(row->columns, i)->attisdropped;
 	if (fields != key_type[1])

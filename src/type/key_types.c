@@ -37,12 +37,14 @@ static const struct
 Oid
 bf_key_code_type(BfKeyCode code)
 {
+	Assert(code > BF_KEY_NONE && code < BF_KEY_ARRAY);
 	return scalar_types[code].type;
 }
 
 PGFunction
 bf_key_code_input(BfKeyCode code)
 {
+	Assert(code > BF_KEY_NONE && code < BF_KEY_ARRAY);
 	return scalar_types[code].input;
 }
 
@@ -216,6 +218,7 @@ bf_key_type_of(BfSqlType type, const Datum *value)
 
 	initStringInfo(&out);
 	describe(&out, type, value, 0);
+	Assert(bf_key_type_size((const uint8 *) out.data, out.len) == (size_t) out.len);
 	return (BfBytes){(const uint8 *) out.data, out.len};
 }
 

@@ -44,6 +44,7 @@ read_labelled(bytea *value, Label *label)
 {
 	BfBytes bytes = bf_varlena_bytes(value);
 
+	Assert(bytes.size >= sizeof(Label));
 	memcpy(label, bytes.data, sizeof(Label));
 	return (BfBytes){bytes.data + sizeof(Label), bytes.size - sizeof(Label)};
 }
@@ -75,6 +76,7 @@ bf_build_serialize(BfBuild *build)
 	bf_write(&builder->filter, (uint8 *) cursor);
 	cursor += filter_size;
 	bf_check(bf_hash_set_visit(&builder->waiting, write_hashes, &cursor), &builder->filter);
+	Assert(cursor == (char *) part + VARSIZE(part));
 	return part;
 }
 
@@ -128,6 +130,8 @@ bf_receive_part(bytea *piece, List **arrivals, MemoryContext context)
 	{
 		Arrival *arrival = find_arrival(arrivals, label, context);
 
+		/* A worker sends the pieces of one part in order, before any of its next. */
+		Assert(arrival->label.size == label.size && arrival->received + bytes.size <= label.size);
 		memcpy(arrival->bytes + arrival->received, bytes.data, bytes.size);
 		arrival->received += bytes.size;
 		if (arrival->received < label.size)
@@ -141,6 +145,7 @@ bf_receive_part(bytea *piece, List **arrivals, MemoryContext context)
 	BfBytes filter = {bytes.data, label.filter_size};
 
 	part->hashes = (BfBytes){filter.data + filter.size, label.size - filter.size};
+	Assert(label.filter_size <= label.size && part->hashes.size % sizeof(uint64) == 0);
 	bf_check(bf_read(filter, CurrentMemoryContext, &part->filter), &part->filter);
 	return part;
 }

@@ -1,6 +1,7 @@
 /* bf_union, bf_union_agg and bf_intersect. */
 #include "type/aggregate.h"
 
+#include "core/request.h"
 #include "core/unite.h"
 #include "type/errors.h"
 #include "type/settings.h"
@@ -11,7 +12,8 @@ typedef struct Union
 {
 	BfFilter filter;
 	double max_fpr;
-	int64 filled_inputs;
+	int64 filled_inputs; /* those with keys */
+	double loosest_limit; /* the highest default max_fpr among those */
 } Union;
 
 static double
@@ -39,12 +41,30 @@ take_input(Union *all, Datum datum)
 	BfFilter input = bf_filter_from_datum(datum);
 
 	bf_check_pair(bf_unite(&all->filter, &input), "unite", &all->filter, &input);
-	all->filled_inputs += input.layer_count > 0;
+	if (input.layer_count > 0)
+	{
+		all->filled_inputs++;
+		all->loosest_limit = Max(all->loosest_limit, bf_default_max_fpr(&input.settings));
+	}
+	Assert((all->filter.layer_count > 0) == (all->filled_inputs > 0));
+}
+
+/* Was an input with keys built under looser settings than the union has? */
+static bool
+has_looser_input(const Union *all)
+{
+	return all->loosest_limit > bf_default_max_fpr(&all->filter.settings);
 }
 
 static int
-hint_over_max_fpr(BfFilter *filter)
+hint_over_max_fpr(Union *all)
 {
+	BfFilter *filter = &all->filter;
+
+	if (all->max_fpr == DEFAULT_MAX_FPR && has_looser_input(all))
+		return errhint("Build every part with the settings of the strictest, which has fpr %g and "
+					   "on_full \"%s\", or give a higher max_fpr.",
+					   filter->settings.fpr, bf_on_full_name(filter->settings.on_full));
 	if (filter->settings.kind->unite_within == NULL)
 		return errhint("The rates of %s filters add up. Build one from all the keys, or the parts "
 					   "with a lower fpr and then give a higher max_fpr.",
@@ -60,14 +80,16 @@ union_result(Union *all)
 	BfFilter *filter = &all->filter;
 	double max_fpr = all->max_fpr;
 
-	/* One filter alone comes back as it is, whatever rate it was once allowed. */
+	/* One filter alone keeps whatever rate it was once allowed, unless an empty one is stricter. */
 	if (max_fpr == DEFAULT_MAX_FPR)
-		max_fpr = all->filled_inputs > 1 ? bf_default_max_fpr(&filter->settings) : 1;
+		max_fpr = all->filled_inputs > 1 || has_looser_input(all)
+					  ? bf_default_max_fpr(&filter->settings)
+					  : 1;
 	if (max_fpr < 1 && bf_filter_rate(filter) > max_fpr)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("union of bloomfilters would pass %.3g of absent keys, above max_fpr %g",
 					   bf_filter_rate(filter), max_fpr),
-				hint_over_max_fpr(filter));
+				hint_over_max_fpr(all));
 	return bf_filter_to_datum(filter);
 }
 

@@ -69,14 +69,14 @@ a_union_with_itself_or_with_nothing_changes_nothing(void)
 	Keys keys = fresh_keys(2000);
 	BfBytes original = value_of(settings_for(100, 0.01, BF_ON_FULL_GROW), keys);
 	BfBytes empty = empty_value(settings_for(5, 0.5, BF_ON_FULL_SATURATE));
-	BfBytes value = empty_value(settings_for(7, 0.2, BF_ON_FULL_ERROR));
+	BfBytes value = empty_value(settings_for(100, 0.01, BF_ON_FULL_GROW));
 
 	CHECK_OK(unite_values(&value, original));
 	CHECK_OK(unite_values(&value, original));
 	CHECK_OK(unite_values(&value, empty));
 	CHECK(bf_same_bytes(value, original));
 
-	/* Of two empty filters, the one with settings wins. */
+	/* A blank filter takes the settings of any other. */
 	free_value(value);
 	value = empty_value(bf_default_settings);
 	CHECK_OK(unite_values(&value, empty));
@@ -86,21 +86,43 @@ a_union_with_itself_or_with_nothing_changes_nothing(void)
 	free_value(value);
 }
 
+/* The value's settings must be these, whichever input comes first. */
 static void
-a_union_takes_the_weaker_settings(void)
+check_united_settings(BfBytes first, BfBytes second, BfSettings expected)
 {
-	BfBytes value = value_of(settings_for(500, 0.001, BF_ON_FULL_GROW), fresh_keys(10));
-	BfBytes other = value_of(settings_for(100, 0.05, BF_ON_FULL_ERROR), fresh_keys(10));
+	BfBytes forward = empty_value(bf_default_settings);
+	BfBytes backward = empty_value(bf_default_settings);
 
-	CHECK_OK(unite_values(&value, other));
+	CHECK_OK(unite_values(&forward, first));
+	CHECK_OK(unite_values(&forward, second));
+	CHECK_OK(unite_values(&backward, second));
+	CHECK_OK(unite_values(&backward, first));
+	for (int i = 0; i < 2; i++)
+	{
+		BfFilter filter = open_value(i == 0 ? forward : backward);
 
-	BfFilter filter = open_value(value);
+		CHECK(filter.layer_count == layers_of(first) + layers_of(second));
+		CHECK(filter.settings.capacity == expected.capacity);
+		CHECK(filter.settings.fpr == expected.fpr && filter.settings.on_full == expected.on_full);
+		bf_filter_clear(&filter);
+	}
+	free_value(forward);
+	free_value(backward);
+	free_value(first);
+	free_value(second);
+}
 
-	CHECK(filter.layer_count == 2 && filter.settings.capacity == 500);
-	CHECK(filter.settings.fpr == 0.05 && filter.settings.on_full == BF_ON_FULL_GROW);
-	bf_filter_clear(&filter);
-	free_value(value);
-	free_value(other);
+static void
+a_union_takes_the_stricter_settings(void)
+{
+	BfSettings a = settings_for(500, 0.001, BF_ON_FULL_GROW);
+	BfSettings b = settings_for(100, 0.05, BF_ON_FULL_ERROR);
+	BfSettings both = settings_for(500, 0.001, BF_ON_FULL_ERROR);
+
+	check_united_settings(value_of(a, fresh_keys(10)), value_of(b, fresh_keys(10)), both);
+	check_united_settings(empty_value(a), value_of(b, fresh_keys(10)), both);
+	check_united_settings(value_of(a, fresh_keys(10)), empty_value(b), both);
+	check_united_settings(empty_value(a), empty_value(b), both);
 }
 
 static void
@@ -108,11 +130,15 @@ check_refused(BfSettings unlike, BfStatus by_union, BfStatus by_intersection)
 {
 	BfBytes value = value_of(settings_for(100, 0.01, BF_ON_FULL_GROW), fresh_keys(10));
 	BfBytes other = value_of(unlike, fresh_keys(10));
+	BfBytes empty = empty_value(unlike);
 
 	CHECK_STATUS(intersect_values(&value, other), by_intersection);
 	CHECK_STATUS(unite_values(&value, other), by_union);
+	CHECK_STATUS(unite_values(&value, empty), by_union);
+	CHECK_STATUS(unite_values(&empty, value), by_union);
 	free_value(value);
 	free_value(other);
+	free_value(empty);
 }
 
 static void
@@ -218,7 +244,7 @@ main(void)
 {
 	RUN(parts_of_one_capacity_unite_to_the_bytes_of_one_build);
 	RUN(a_union_with_itself_or_with_nothing_changes_nothing);
-	RUN(a_union_takes_the_weaker_settings);
+	RUN(a_union_takes_the_stricter_settings);
 	RUN(unlike_filters_are_refused);
 	RUN(an_intersection_keeps_the_common_keys);
 	RUN(layers_past_the_limit_are_refused);

@@ -188,6 +188,15 @@ test("null is skipped, and no keys give the empty filter", async () => {
   assert.deepEqual(BloomFilter.build([]).hasMany([1, "a"]), [false, false]);
 });
 
+test("no keys keep the settings", async () => {
+  const hashKey = Uint8Array.of(7);
+  const settings = { capacity: 1000, fpr: 1e-6, kind: "cuckoo", keyType: "uuid", hashKey };
+  assert.equal(
+    hex(BloomFilter.build([null], settings).toBytes()),
+    hex(await valueOf("SELECT bf_create(1000, 1e-6, 'cuckoo', NULL, 'uuid', '\\x07')::bytea")),
+  );
+});
+
 test("filters outlast the growth of memory, and an iterator may use them", () => {
   const words = Array.from({ length: 2000 }, (_, i) => `word ${i}`);
   const filters = [1e3, 1e6, 1e7].map((capacity) => BloomFilter.build(words, { capacity }));

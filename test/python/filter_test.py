@@ -108,6 +108,8 @@ def test_errors_say_what_is_wrong(value):
 
 def test_empty_filters(value_of):
     assert BloomFilter.build([None], 10) == value_of("SELECT bf_agg(NULL::int, 10)")
+    kept = BloomFilter.build([], 1000, 1e-6, kind="cuckoo", key_type="uuid", hash_key=b"secret")
+    assert kept == value_of("SELECT bf_create(1000, 1e-6, 'cuckoo', NULL, 'uuid', 'secret')")
     untyped = value_of("SELECT bf_create()")
     assert untyped.contains_many([1, "a", (1, b"")]) == [False] * 3
     assert (untyped.info().key_type, untyped.info().bits) == (None, None)
