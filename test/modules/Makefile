@@ -2,9 +2,13 @@
 
 PG_CONFIG ?= pg_config
 
-MODULES := $(basename $(notdir $(wildcard $(dir $(firstword $(MAKEFILE_LIST)))*.c)))
+sources := $(dir $(firstword $(MAKEFILE_LIST)))
+
+MODULES := $(basename $(notdir $(wildcard $(sources)*.c)))
 PG_CFLAGS = -Wno-declaration-after-statement
 override with_llvm = no
 
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
+
+vpath %.c $(sources)
