@@ -2,6 +2,18 @@
 \i test/setup.sql
 SET enable_seqscan = off;
 
+-- A key that the planner does not know opens the gate of table `one` just if it has such rows.
+CREATE PROCEDURE try_gate(key text, rows bigint) LANGUAGE plpgsql
+SET enable_seqscan = on SET seq_page_cost = 1000 AS $$
+DECLARE
+	top jsonb = plan(format('SELECT FROM one WHERE k = coalesce((SELECT %s FROM one WHERE false), %s)',
+		CASE WHEN key ~ '::' THEN key ELSE 'k' END, key), 'ANALYZE');
+BEGIN
+	ASSERT top ->> 'One-Time Filter' ~ 'bf_index_gate', key;
+	ASSERT (top -> 'Actual Rows')::numeric = rows, key;
+	ASSERT top @? '$.Plans[*] ? (@."Node Type" == "Seq Scan" && @."Actual Loops" > 0)' = (rows > 0), key;
+END $$;
+
 -- Stores one value, then asks for an equal one that is spelled otherwise, and for an absent one.
 CREATE FUNCTION try(type text, stored text, equal text, absent text, class text = '',
 	OUT rows bigint, OUT contains boolean, OUT skipped boolean, OUT same_as_aggregate boolean)
@@ -18,6 +30,8 @@ BEGIN
 	skipped = plan(format(lookup, absent), 'ANALYZE') @? '$.** ? (@."Lossy Heap Blocks" == 0)';
 	EXECUTE 'SELECT bf_index_export(''one_k'') = bf_agg(k, 10000, 0.001) FROM one'
 		INTO same_as_aggregate;
+	CALL try_gate(equal, rows);
+	CALL try_gate(absent, 0);
 	DROP TABLE one;
 END $$;
 

@@ -1,16 +1,13 @@
 /*
- * The cost of an index scan. It reads all of the table or nothing, which no selectivity describes:
- * the planner would spread a share of the rows over most of the pages. So the selectivity is 0, and
- * the index's own cost includes the reading of the table, times its chance.
+ * The cost of a bitmap scan of the index, which reads all of the table or nothing. It is cheap if
+ * the planner has seen that the filter lacks the keys. Otherwise it is costed at its worst, and so
+ * is chosen only when sequential scans are disabled.
  */
-#include "index/method.h"
+#include "index/cost.h"
 
 #include "access/genam.h"
-#include "catalog/pg_am.h"
-#include "nodes/nodeFuncs.h"
+#include "access/sysattr.h"
 #include "optimizer/cost.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/paths.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 #include "utils/spccache.h"
@@ -18,134 +15,90 @@
 /* Reading every page through a bitmap, against a sequential scan. */
 #define BITMAP_SLOWDOWN 1.5
 
-/* Chances that the table is read. Whoever builds this index expects most lookups to miss. */
-#define CHANCE_FOR_UNKNOWN_KEY 0.25
-#define MAX_CHANCE_FOR_UNKNOWN_KEYS 0.4
-#define CHANCE_FOR_ABSENT_KEY 0.01 /* a cached plan may see the key arrive */
+/* A cached plan may see an absent key arrive. */
+#define CHANCE_FOR_ABSENT_KEY 0.01
 
-#if PG_VERSION_NUM < 170000
-#define estimate_array_length(root, array) estimate_array_length(array)
-#endif
+/* Hashing one column of a key and testing one layer. */
+#define PROBE_COST (10 * cpu_tuple_cost)
 
-/* A path's conditions, each of the form `column = value` or `column = ANY (value)`. */
-typedef struct Lookup
+/* Opening the index and reading its list of layers. */
+#define LOOKUP_STARTUP_COST (30 * cpu_tuple_cost)
+
+Cost
+bf_seq_scan_cost(RelOptInfo *table)
 {
-	ScanKeyData *known; /* those whose value the planner can tell */
-	int known_count;
-	bool has_unknown;
-	double keys;
-	Node *operands[INDEX_MAX_KEYS]; /* for each column, or NULL if it has no condition */
-	Oid operators[INDEX_MAX_KEYS];
-} Lookup;
+	Cost row_cost = cpu_tuple_cost + Max(table->baserestrictcost.per_tuple, cpu_operator_cost);
+	Cost page_cost;
 
-static void
-add_condition(PlannerInfo *root, Lookup *lookup, int column, Expr *clause)
-{
-	bool is_list = IsA(clause, ScalarArrayOpExpr);
-	List *arguments = is_list ? ((ScalarArrayOpExpr *) clause)->args : ((OpExpr *) clause)->args;
-	Oid equality = is_list ? ((ScalarArrayOpExpr *) clause)->opno : ((OpExpr *) clause)->opno;
-	Node *value = estimate_expression_value(root, lsecond(arguments));
-	Oid left_type;
-	Oid right_type;
-
-	lookup->operands[column] = linitial(arguments);
-	lookup->operators[column] = equality;
-	if (is_list)
-		lookup->keys *= estimate_array_length(root, value);
-	if (!IsA(value, Const))
-	{
-		lookup->has_unknown = true;
-		return;
-	}
-	op_input_types(equality, &left_type, &right_type);
-	lookup->known[lookup->known_count++] = (ScanKeyData){
-		.sk_flags =
-			(is_list ? SK_SEARCHARRAY : 0) | (((Const *) value)->constisnull ? SK_ISNULL : 0),
-		.sk_attno = (AttrNumber) (column + 1),
-		.sk_subtype = right_type,
-		.sk_argument = ((Const *) value)->constvalue,
-	};
+	get_tablespace_page_costs(table->reltablespace, NULL, &page_cost);
+	return table->pages * page_cost + table->tuples * row_cost;
 }
 
-static Lookup
-describe_lookup(PlannerInfo *root, IndexPath *path)
+double
+bf_affordable_probes(const IndexOptInfo *index, Cost scan_cost)
 {
-	int count = list_length(get_quals_from_indexclauses(path->indexclauses));
-	Lookup lookup = {.known = palloc(count * sizeof(ScanKeyData)), .keys = 1};
-	ListCell *clause_cell;
-	ListCell *condition_cell;
+	Cost budget = BF_PROBING_FRACTION * scan_cost - LOOKUP_STARTUP_COST;
 
-	foreach(clause_cell, path->indexclauses)
-	{
-		IndexClause *clause = lfirst(clause_cell);
-
-		foreach(condition_cell, clause->indexquals)
-			add_condition(root, &lookup, clause->indexcol,
-						  lfirst_node(RestrictInfo, condition_cell)->clause);
-	}
-	return lookup;
+	return budget > 0 ? Min(budget / (PROBE_COST * index->nkeycolumns), BF_MAX_PROBES) : 0;
 }
 
-/* The column of `other` that can serve the lookup's condition on `column`, or -1. */
-static int
-column_serving(IndexOptInfo *other, const Lookup *lookup, IndexOptInfo *index, int column)
+RelOptInfo *
+bf_top_parent(PlannerInfo *root, RelOptInfo *table, AttrNumber *column)
 {
-	for (int i = 0; i < other->nkeycolumns; i++)
+	while (table->reloptkind == RELOPT_OTHER_MEMBER_REL)
 	{
-		if (match_index_to_operand(lookup->operands[column], i, other) &&
-			op_in_opfamily(lookup->operators[column], other->opfamily[i]) &&
-			other->indexcollations[i] == index->indexcollations[column])
-			return i;
+		AppendRelInfo *link = root->append_rel_array[table->relid];
+
+		/* The parent of a UNION ALL member is no table. */
+		if (!OidIsValid(link->parent_reloid))
+			break;
+		Assert(*column >= 0 && *column <= link->num_child_cols);
+		if (*column > 0)
+			*column = link->parent_colnos[*column - 1];
+		table = root->simple_rel_array[link->parent_relid];
 	}
-	return -1;
+	return table;
 }
 
-/* Does `other` start with a column of the key, and have all the rest? */
 static bool
-finds_the_rows(IndexOptInfo *other, const Lookup *lookup, IndexOptInfo *index)
+may_be_joined_on(PlannerInfo *root, RelOptInfo *table, AttrNumber column)
 {
-	bool leads = false;
-
-	if ((other->relam != BTREE_AM_OID && other->relam != HASH_AM_OID) ||
-		(other->indpred != NIL && !other->predOK))
+	if (table->joininfo == NIL && !table->has_eclass_joins)
 		return false;
-	for (int column = 0; column < index->nkeycolumns; column++)
-	{
-		int serving = column_serving(other, lookup, index, column);
+	if (column <= 0)
+		return true;
 
-		if (serving < 0)
-			return false;
-		leads |= serving == 0;
-	}
-	return leads;
+	RelOptInfo *top = bf_top_parent(root, table, &column);
+
+	if (top->reloptkind != RELOPT_BASEREL)
+		return true;
+
+	/* Member 0 stands for the query's target list. */
+	return column > 0 && bms_next_member(top->attr_needed[column - top->min_attr], 0) > 0;
 }
 
-/* The filter needs the whole key, and leaves a lookup to an index that can point at the rows. */
+/* Could a restriction or a join clause use this index? */
 static bool
-is_useful(const Lookup *lookup, IndexOptInfo *index)
+may_serve_query(PlannerInfo *root, IndexOptInfo *index)
 {
+	RelOptInfo *table = index->rel;
+	Bitmapset *indexed = NULL;
+	Bitmapset *restricted = NULL;
 	ListCell *cell;
 
-	for (int column = 0; column < index->nkeycolumns; column++)
+	if (index->indpred != NIL)
+		return index->predOK;
+	pull_varattnos((Node *) index->indextlist, table->relid, &indexed);
+	foreach(cell, table->baserestrictinfo)
+		pull_varattnos((Node *) lfirst_node(RestrictInfo, cell)->clause, table->relid, &restricted);
+	for (int member = -1; (member = bms_next_member(indexed, member)) >= 0;)
 	{
-		if (lookup->operands[column] == NULL)
-			return false;
+		if (bms_is_member(member, restricted) ||
+			may_be_joined_on(root, table,
+							 (AttrNumber) (member + FirstLowInvalidHeapAttributeNumber)))
+			return true;
 	}
-	foreach(cell, index->rel->indexlist)
-	{
-		if (finds_the_rows(lfirst(cell), lookup, index))
-			return false;
-	}
-	return true;
-}
-
-/* The partitions of the table's parent, or 1. */
-static int
-sibling_count(PlannerInfo *root, RelOptInfo *table)
-{
-	AppendRelInfo *link = root->append_rel_array ? root->append_rel_array[table->relid] : NULL;
-
-	return link != NULL ? Max(root->simple_rel_array[link->parent_relid]->nparts, 1) : 1;
+	return false;
 }
 
 /* Under a policy or a security barrier, the plan must not tell whether a hidden row has a key. */
@@ -165,54 +118,115 @@ may_hide_rows(const PlannerInfo *root)
 }
 
 /*
- * Known keys are probed now, so that a table which has one gets a sequential scan: that is faster,
- * and can be parallel. The answer only picks the plan. An index scan probes again when it runs.
+ * A bitmap scan must not displace another index. If the key arrived later, a cached plan would read
+ * the whole table where that index reads a few rows.
  */
-static double
-chance_of_reading(PlannerInfo *root, const Lookup *lookup, IndexOptInfo *info)
+bool
+bf_planner_probes(PlannerInfo *root, RelOptInfo *table)
 {
-	if (lookup->has_unknown || info->hypothetical || may_hide_rows(root))
-		return Min(lookup->keys * Min(1.0 / sibling_count(root, info->rel), CHANCE_FOR_UNKNOWN_KEY),
-				   MAX_CHANCE_FOR_UNKNOWN_KEYS);
+	ListCell *cell;
+
+	foreach(cell, table->indexlist)
+	{
+		if (!bf_is_filter_index_info(lfirst(cell)) && may_serve_query(root, lfirst(cell)))
+			return false;
+	}
+	return !may_hide_rows(root);
+}
+
+bool
+bf_is_filter_path(const Path *path)
+{
+	List *children = NIL;
+	ListCell *cell;
+
+	if (IsA(path, IndexPath))
+		return bf_is_filter_index_info(((const IndexPath *) path)->indexinfo);
+	if (IsA(path, BitmapHeapPath))
+		return bf_is_filter_path(((const BitmapHeapPath *) path)->bitmapqual);
+	if (IsA(path, BitmapAndPath))
+		children = ((const BitmapAndPath *) path)->bitmapquals;
+	if (IsA(path, BitmapOrPath))
+		children = ((const BitmapOrPath *) path)->bitmapquals;
+	foreach(cell, children)
+	{
+		if (bf_is_filter_path(lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+/* Makes a scan key of `column = value` or `column = ANY (value)`, if the value is a constant. */
+static bool
+make_constant_key(int column, Expr *qual, ScanKeyData *key)
+{
+	bool is_list = IsA(qual, ScalarArrayOpExpr);
+	List *arguments = is_list ? ((ScalarArrayOpExpr *) qual)->args : castNode(OpExpr, qual)->args;
+	Oid equality = is_list ? ((ScalarArrayOpExpr *) qual)->opno : ((OpExpr *) qual)->opno;
+	Const *value = lsecond(arguments);
+	Oid left_type;
+	Oid right_type;
+
+	if (!IsA(value, Const))
+		return false;
+	op_input_types(equality, &left_type, &right_type);
+	*key = (ScanKeyData){
+		.sk_flags = (is_list ? SK_SEARCHARRAY : 0) | (value->constisnull ? SK_ISNULL : 0),
+		.sk_attno = (AttrNumber) (column + 1),
+		.sk_subtype = right_type,
+		.sk_argument = value->constvalue,
+	};
+	return true;
+}
+
+/* The answer only picks the plan. The bitmap scan probes again when it runs. */
+static bool
+is_known_absent(PlannerInfo *root, IndexPath *path, double max_probes)
+{
+	IndexOptInfo *info = path->indexinfo;
+	int count = 0;
+	ListCell *cell;
+
+	if (info->hypothetical || path->path.param_info != NULL || max_probes < 1)
+		return false;
+
+	ScanKeyData *keys = palloc(list_length(path->indexclauses) * sizeof(ScanKeyData));
+
+	foreach(cell, path->indexclauses)
+	{
+		IndexClause *clause = lfirst(cell);
+		RestrictInfo *qual = linitial(clause->indexquals);
+
+		count += make_constant_key(clause->indexcol, qual->clause, &keys[count]);
+	}
+	if (count < info->nkeycolumns || !bf_planner_probes(root, info->rel))
+		return false;
 
 	Relation index = index_open(info->indexoid, NoLock);
-	bool may_match = bf_index_may_match(index, lookup->known, lookup->known_count);
+	bool may_match = bf_index_may_match(index, keys, count, max_probes);
 
 	index_close(index, NoLock);
-	return may_match ? 1 : CHANCE_FOR_ABSENT_KEY;
+	return !may_match;
 }
 
-static Cost
-cost_of_reading(RelOptInfo *table)
-{
-	Cost row_cost = cpu_tuple_cost + Max(table->baserestrictcost.per_tuple, cpu_operator_cost);
-	Cost page_cost;
-
-	get_tablespace_page_costs(table->reltablespace, NULL, &page_cost);
-	return BITMAP_SLOWDOWN * (table->pages * page_cost + table->tuples * row_cost);
-}
-
+/*
+ * The worst case is charged to the index itself, on top of the heap scan that selectivity 1 gives.
+ * Of the indexes that serve the same clauses, choose_bitmap_and keeps the one whose own cost is
+ * least, and that must not be this one.
+ */
 void
 bf_estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup_cost,
 					   Cost *total_cost, Selectivity *selectivity, double *correlation,
 					   double *pages)
 {
 	IndexOptInfo *index = path->indexinfo;
-	Lookup lookup = describe_lookup(root, path);
-	Cost reading = cost_of_reading(index->rel);
+	Cost scan_cost = bf_seq_scan_cost(index->rel);
+	bool absent = is_known_absent(root, path, bf_affordable_probes(index, scan_cost));
 
-	if (is_useful(&lookup, index))
-	{
-		*total_cost = lookup.keys * (cpu_index_tuple_cost + cpu_operator_cost) +
-					  chance_of_reading(root, &lookup, index) * reading;
-		*selectivity = 0;
-	}
-	else
-	{
-		*total_cost = disable_cost;
-		*selectivity = 1;
-	}
+	*total_cost =
+		LOOKUP_STARTUP_COST + (absent ? CHANCE_FOR_ABSENT_KEY : 1) * BITMAP_SLOWDOWN * scan_cost;
 	*startup_cost = *total_cost;
+	*selectivity = absent ? 0 : 1;
 	*correlation = 0;
-	*pages = Min(lookup.keys, index->pages);
+	*pages = 1;
 }

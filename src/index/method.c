@@ -12,6 +12,7 @@
 #include "utils/regproc.h"
 #include "utils/syscache.h"
 
+#include "index/gate.h"
 #include "index/hashes.h"
 #include "index/key.h"
 
@@ -130,6 +131,7 @@ bf_index_handler(PG_FUNCTION_ARGS)
 	IndexAmRoutine *method = palloc(sizeof(IndexAmRoutine));
 
 	bf_watch_index_definitions();
+	bf_start_planning_gates();
 	*method = (IndexAmRoutine){
 		.type = T_IndexAmRoutine,
 		.amstrategies = BF_EQUAL_STRATEGY,

@@ -42,8 +42,19 @@ extern void bf_restart_index_scan(IndexScanDesc scan, ScanKey keys, int key_coun
 extern int64 bf_get_index_bitmap(IndexScanDesc scan, TIDBitmap *bitmap);
 extern void bf_end_index_scan(IndexScanDesc scan);
 
-/* False if no row meets all these conditions. */
-extern bool bf_index_may_match(Relation index, const ScanKeyData *conditions, int count);
+/* Lists on several columns multiply. Past this many probes, one is all but sure to pass. */
+#define BF_MAX_PROBES 1e7
+
+/*
+ * False if no row meets all these conditions. True, without a probe, if their keys times the layers
+ * exceed `max_probes`. One key is always probed.
+ */
+extern bool bf_index_may_match(Relation index, const ScanKeyData *conditions, int count,
+							   double max_probes);
+
+/* The same for a running query: it counts as a scan of the index, under this snapshot. */
+extern bool bf_must_read_table(Relation index, Snapshot snapshot, const ScanKeyData *conditions,
+							   int count, double max_probes);
 
 /* cost.c */
 extern void bf_estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count,

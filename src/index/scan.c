@@ -15,19 +15,16 @@
 #include "index/hashes.h"
 #include "index/key.h"
 
-/* Lists on several columns multiply. Past this many keys, one is all but sure to pass. */
-#define MAX_COMBINATIONS 1e7
-
 /* The values that a condition allows in its column. */
 typedef struct Choices
 {
-	const Datum *values; /* NULL if the column has no condition */
+	const Datum *values; /* NULL if the column has no condition, or too long a list */
 	int count;
 	Oid type;
 } Choices;
 
 static Choices
-choices_of(Relation index, const ScanKeyData *condition)
+choices_of(Relation index, const ScanKeyData *condition, double max_keys)
 {
 	Choices choices = {.values = &condition->sk_argument, .type = condition->sk_subtype};
 
@@ -49,6 +46,9 @@ choices_of(Relation index, const ScanKeyData *condition)
 	bool by_value;
 	char alignment;
 
+	count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+	if (count > max_keys)
+		return (Choices){.count = count};
 	get_typlenbyvalalign(ARR_ELEMTYPE(array), &length, &by_value, &alignment);
 	deconstruct_array(array, ARR_ELEMTYPE(array), length, by_value, alignment, &elements, &nulls,
 					  &count);
@@ -62,7 +62,8 @@ choices_of(Relation index, const ScanKeyData *condition)
 }
 
 static bool
-any_combination_passes(Relation index, const Choices *choices, int columns, uint64 combinations)
+any_combination_passes(Relation index, const BfIndexMeta *meta, const Choices *choices, int columns,
+					   uint64 combinations)
 {
 	BfIndexKey *key = bf_index_key(index);
 	MemoryContext row_context =
@@ -70,11 +71,9 @@ any_combination_passes(Relation index, const Choices *choices, int columns, uint
 	Datum values[INDEX_MAX_KEYS] = {0};
 	bool nulls[INDEX_MAX_KEYS] = {0};
 	bool passes = false;
-	BfIndexMeta meta;
 
 	for (int column = 0; column < columns; column++)
 		bf_set_column_type(key, index, column, choices[column].type);
-	bf_read_meta(index, &meta);
 
 	MemoryContext caller = MemoryContextSwitchTo(row_context);
 
@@ -88,7 +87,7 @@ any_combination_passes(Relation index, const Choices *choices, int columns, uint
 			values[column] = choices[column].values[digits % choices[column].count];
 			digits /= choices[column].count;
 		}
-		passes = bf_index_may_contain(index, &meta, bf_hash_index_key(key, values, nulls));
+		passes = bf_index_may_contain(index, meta, bf_hash_index_key(key, values, nulls));
 		MemoryContextReset(row_context);
 	}
 	MemoryContextSwitchTo(caller);
@@ -98,20 +97,27 @@ any_combination_passes(Relation index, const Choices *choices, int columns, uint
 
 /* Of several conditions on a column, the narrowest stands for all: rows are checked afterwards. */
 static bool
-may_match(Relation index, const ScanKeyData *conditions, int count)
+may_match(Relation index, const ScanKeyData *conditions, int count, double max_probes)
 {
 	int columns = IndexRelationGetNumberOfKeyAttributes(index);
 	Choices narrowest[INDEX_MAX_KEYS] = {0};
 	double combinations = 1;
+	BfIndexMeta meta;
+
+	bf_read_meta(index, &meta);
+
+	double max_keys = Max(max_probes / Max(meta.layer_count, 1), 1);
 
 	for (int i = 0; i < count; i++)
 	{
-		Choices choices = choices_of(index, &conditions[i]);
+		Assert(conditions[i].sk_attno >= 1 && conditions[i].sk_attno <= columns);
+
+		Choices choices = choices_of(index, &conditions[i], max_keys);
 		Choices *best = &narrowest[conditions[i].sk_attno - 1];
 
 		if (choices.count == 0)
 			return false;
-		if (best->values == NULL || choices.count < best->count)
+		if (choices.values != NULL && (best->values == NULL || choices.count < best->count))
 			*best = choices;
 	}
 	for (int column = 0; column < columns; column++)
@@ -120,21 +126,31 @@ may_match(Relation index, const ScanKeyData *conditions, int count)
 			return true;
 		combinations *= narrowest[column].count;
 	}
-	return combinations > MAX_COMBINATIONS ||
-		   any_combination_passes(index, narrowest, columns, (uint64) combinations);
+	return combinations > max_keys ||
+		   any_combination_passes(index, &meta, narrowest, columns, (uint64) combinations);
 }
 
 bool
-bf_index_may_match(Relation index, const ScanKeyData *conditions, int count)
+bf_index_may_match(Relation index, const ScanKeyData *conditions, int count, double max_probes)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter lookup", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	bool result = may_match(index, conditions, count);
+	bool result = may_match(index, conditions, count, max_probes);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 	return result;
+}
+
+bool
+bf_must_read_table(Relation index, Snapshot snapshot, const ScanKeyData *conditions, int count,
+				   double max_probes)
+{
+	pgstat_count_index_scan(index);
+	PredicateLockRelation(index, snapshot);
+	return bf_replayed_after(index, snapshot) ||
+		   bf_index_may_match(index, conditions, count, max_probes);
 }
 
 /* A scan has no state but its conditions. */
@@ -179,14 +195,12 @@ bf_get_index_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 {
 	Relation index = scan->indexRelation;
 
-	pgstat_count_index_scan(index);
 #if PG_VERSION_NUM >= 180000
 	if (scan->instrument != NULL)
 		scan->instrument->nsearches++;
 #endif
-	PredicateLockRelation(index, scan->xs_snapshot);
-	if (bf_replayed_after(index, scan->xs_snapshot) ||
-		bf_index_may_match(index, scan->keyData, scan->numberOfKeys))
+	if (bf_must_read_table(index, scan->xs_snapshot, scan->keyData, scan->numberOfKeys,
+						   BF_MAX_PROBES))
 		return add_every_page(index->rd_index->indrelid, bitmap);
 	return 0;
 }

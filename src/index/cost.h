@@ -1,0 +1,46 @@
+/*
+ * How the planner uses the index. A filter can only say that a table has no matching row, and one
+ * wrong guess of that costs a read of the whole table. So the planner never guesses:
+ *
+ * - It probes for constant keys itself. A table that lacks them gets a bitmap scan, which reads
+ *   nothing (cost.c).
+ * - For other keys it chooses among the paths that it would have without the index. The chosen
+ *   scan then gets a gating qual, which skips it if the filter lacks the key (gate_plan.c).
+ *
+ * Either way, probing may take only a small fraction of the time of the scan that it could save.
+ */
+#ifndef BF_INDEX_COST_H
+#define BF_INDEX_COST_H
+
+#include "index/method.h"
+
+#include "optimizer/optimizer.h"
+
+/* The fraction of a scan's cost that may be spent on the chance of avoiding it. */
+#define BF_PROBING_FRACTION 0.04
+
+static inline bool
+bf_is_filter_index_info(const IndexOptInfo *index)
+{
+	return (amcostestimate_function) index->amcostestimate == bf_estimate_index_cost;
+}
+
+/* The cost of a serial sequential scan. */
+extern Cost bf_seq_scan_cost(RelOptInfo *table);
+
+/* How many times a lookup may probe a layer of `index`, to save a scan of this cost. */
+extern double bf_affordable_probes(const IndexOptInfo *index, Cost scan_cost);
+
+/* Does the planner probe this table's filters for constant keys? */
+extern bool bf_planner_probes(PlannerInfo *root, RelOptInfo *table);
+
+/* Is this a bitmap scan that uses a filter? */
+extern bool bf_is_filter_path(const Path *path);
+
+/*
+ * Returns the topmost partitioned or inheritance parent through which the query reaches `table`, or
+ * else `table`. `*column` becomes the number of that column there, or 0 if it has none.
+ */
+extern RelOptInfo *bf_top_parent(PlannerInfo *root, RelOptInfo *table, AttrNumber *column);
+
+#endif
