@@ -115,7 +115,7 @@ SELECT * FROM ask('''later_k''');
 
 -- Partitions, at any depth and with any order of columns. Only the parent's grants count.
 CREATE TABLE parts (day int, k int) PARTITION BY RANGE (day);
-CREATE INDEX parts_k ON parts USING bloomfilter (k) WITH (capacity = 3000);
+CREATE INDEX parts_k ON parts USING bloomfilter (k) WITH (capacity = 3000, fpr = 0.001);
 SELECT * FROM ask('''parts_k''');
 CREATE UNLOGGED TABLE parts_1 PARTITION OF parts FOR VALUES FROM (0) TO (1);
 CREATE TABLE parts_2 PARTITION OF parts FOR VALUES FROM (1) TO (3) PARTITION BY LIST (day);

@@ -123,6 +123,43 @@ BEGIN
 END $$;
 SELECT count(*), bool_and(bf_index_contains('live_k', k)) FROM live;
 
+-- The rates of partitions add up, so their default is lower, however a partition comes by its index.
+CREATE TABLE parted (k int) PARTITION BY RANGE (k);
+CREATE PROCEDURE add_partitions(first int, last int, attached boolean) LANGUAGE plpgsql AS $$
+BEGIN
+	FOR n IN first..last LOOP
+		EXECUTE format(CASE WHEN attached
+			THEN 'CREATE TABLE parted_%1$s (k int); ALTER TABLE parted ATTACH PARTITION parted_%1$s'
+			ELSE 'CREATE TABLE parted_%1$s PARTITION OF parted'
+		END || ' FOR VALUES FROM (%2$s) TO (%3$s)', n, n * 500, n * 500 + 500);
+	END LOOP;
+END $$;
+CALL add_partitions(0, 99, false);
+CREATE INDEX parted_k ON parted USING bloomfilter (k) WITH (capacity = 400);
+CALL add_partitions(100, 149, false);
+CALL add_partitions(150, 199, true);
+INSERT INTO parted SELECT generate_series(0, 99999);
+SELECT filters, layers, round(target_fpr::numeric, 6) AS target_fpr, fpr <= 0.002 AS rate_holds
+FROM bf_index_info('parted_k');
+SELECT measured_fpr(bf_index_export('parted_k')) <= 0.002 AS few_pass,
+	holds(bf_index_export('parted_k'), 0, 99999);
+DROP TABLE parted;
+
+-- A rate that was given stands, and so does that of an index built before its table was attached.
+CREATE TABLE parted (k int) PARTITION BY RANGE (k);
+CREATE TABLE loaded AS SELECT generate_series(1000, 1099) AS k;
+CREATE INDEX loaded_k ON loaded USING bloomfilter (k);
+CREATE INDEX parted_k ON parted USING bloomfilter (k);
+CALL add_partitions(0, 0, false);
+INSERT INTO parted VALUES (1);
+ALTER TABLE parted ATTACH PARTITION loaded DEFAULT;
+SELECT target_fpr, bf_index_export('parted_k') @> 1 AND bf_index_export('parted_k') @> 1000 AS exports
+FROM bf_index_info('loaded_k');
+REINDEX INDEX loaded_k;
+SELECT target_fpr FROM bf_index_info('loaded_k');
+CREATE INDEX given ON parted USING bloomfilter (k) WITH (fpr = 0.001);
+SELECT filters, target_fpr FROM bf_index_info('given');
+
 -- Bad options.
 CALL fails('CREATE INDEX ON t USING bloomfilter (k) WITH (fpr = 1)');
 CALL fails('CREATE INDEX ON t USING bloomfilter (k) WITH (fpr = 0)');

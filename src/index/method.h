@@ -16,7 +16,7 @@
 typedef struct BfIndexOptions
 {
 	int32 varlena_header;
-	double fpr;
+	double fpr; /* NaN: the default, which bf_index_options fills in */
 	double capacity; /* 0: from the table */
 } BfIndexOptions;
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "access/reloptions.h"
+#include "utils/lsyscache.h"
 
 #include "core/growth.h"
 #include "index/layers.h"
@@ -11,39 +12,44 @@
 
 #define DEFAULT_FPR 0.001
 
+/* A lookup asks every partition, so their rates add up: 100 of them give DEFAULT_FPR. */
+#define DEFAULT_PARTITION_FPR 1e-5
+
 static void
 check_options(const BfIndexOptions *options)
 {
 	BfIndexMeta meta;
 	BfShape shape;
+	double fpr = isnan(options->fpr) ? DEFAULT_FPR : options->fpr;
 
-	bf_fpr_argument(options->fpr);
+	bf_fpr_argument(fpr);
 	if (isnan(options->capacity))
 		return;
 	bf_require(options->capacity >= 1, "capacity", options->capacity, "at least 1",
 			   "Give the number of distinct keys that you expect, or leave it out to size the "
 			   "index from the table.");
-	bf_init_meta(&meta, options->fpr, (uint64) fmin(ceil(options->capacity), BF_MAX_CAPACITY));
+	bf_init_meta(&meta, fpr, (uint64) fmin(ceil(options->capacity), BF_MAX_CAPACITY));
 
 	BfSettings settings = bf_index_settings(&meta);
 
 	if (bf_plan_first_layer(&settings, &shape) != BF_OK)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("capacity %g at fpr %g needs a layer above the limit of %zu MiB",
-					   options->capacity, options->fpr, BF_MAX_BYTES >> 20),
+					   options->capacity, fpr, BF_MAX_BYTES >> 20),
 				errhint("Give a smaller capacity, since the index grows by further layers, or "
 						"partition the table."));
 }
 
-/* The server accepts any number but NaN, which stands for no capacity. The ranges are ours. */
+/* The server accepts any number but NaN, which stands for an omitted option. The ranges are ours.
+ */
 bytea *
 bf_parse_index_options(Datum options, bool validate)
 {
 	local_relopts known;
 
 	init_local_reloptions(&known, sizeof(BfIndexOptions));
-	add_local_real_reloption(&known, "fpr", "share of absent keys that may pass", DEFAULT_FPR,
-							 -INFINITY, INFINITY, offsetof(BfIndexOptions, fpr));
+	add_local_real_reloption(&known, "fpr", "share of absent keys that may pass", NAN, -INFINITY,
+							 INFINITY, offsetof(BfIndexOptions, fpr));
 	add_local_real_reloption(&known, "capacity", "distinct keys expected", NAN, -INFINITY, INFINITY,
 							 offsetof(BfIndexOptions, capacity));
 
@@ -58,6 +64,12 @@ bf_parse_index_options(Datum options, bool validate)
 BfIndexOptions
 bf_index_options(Relation index)
 {
-	return index->rd_options != NULL ? *(BfIndexOptions *) index->rd_options
-									 : (BfIndexOptions){.fpr = DEFAULT_FPR};
+	BfIndexOptions options = index->rd_options != NULL ? *(BfIndexOptions *) index->rd_options
+													   : (BfIndexOptions){.fpr = NAN};
+
+	if (isnan(options.fpr))
+		options.fpr =
+			get_rel_relispartition(index->rd_index->indrelid) ? DEFAULT_PARTITION_FPR : DEFAULT_FPR;
+	Assert(options.fpr > 0 && options.fpr < 1 && options.capacity >= 0);
+	return options;
 }
