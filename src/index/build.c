@@ -86,6 +86,8 @@ fill_layer(Build *build, BfLayer *layer, uint64 first, uint64 end)
 {
 	uint64 in_file = build->key_count - build->key_count % SPOOL_HASHES;
 
+	Assert(first <= end && end <= build->key_count);
+	Assert((build->earlier != NULL) == (in_file > 0));
 	if (first < in_file && BufFileSeek(build->earlier, 0, first * sizeof(uint64), SEEK_SET) != 0)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in temporary file"));
 	while (first < end)
@@ -159,6 +161,7 @@ build_layers(Build *build, uint64 asked_capacity)
 			count /= 2;
 		done += count;
 	} while (done < build->key_count);
+	Assert(done == build->key_count);
 }
 
 static void

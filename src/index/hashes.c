@@ -19,6 +19,8 @@ typedef struct LockedBlock
 static inline LockedBlock
 lock_block(Relation index, const BfIndexLayer *layer, uint64 round_hash, int mode)
 {
+	Assert(layer->blocks > 0 && layer->first_page > BF_META_PAGE);
+
 	size_t offset = bf_block_offset(round_hash, layer->blocks);
 	size_t in_page = offset % BF_BYTES_PER_PAGE;
 	Buffer buffer = bf_lock_page(index, layer->first_page + offset / BF_BYTES_PER_PAGE, mode,
@@ -48,6 +50,7 @@ layer_may_contain(Relation index, const BfIndexLayer *layer, uint64 hash)
 static bool
 layers_may_contain(Relation index, const BfIndexMeta *meta, int count, uint64 hash)
 {
+	Assert(count >= 0 && count <= meta->layer_count);
 	while (count-- > 0)
 	{
 		if (layer_may_contain(index, &meta->layers[count], hash))
@@ -71,6 +74,8 @@ reserve_weight(Relation index, int number, uint64 weight)
 	bool fits = weight <= layer->weight_limit - layer->weight_reserved;
 	uint64 reserved = layer->weight_reserved + weight;
 
+	Assert(number < ((BfIndexMeta *) bf_page_contents(buffer))->layer_count);
+	Assert(layer->weight_reserved <= layer->weight_limit);
 	if (fits)
 		bf_edit_page(index, buffer,
 					 &(BfPageEdit){&layer->weight_reserved, &reserved, sizeof(reserved)}, 1);
@@ -91,6 +96,8 @@ set_bits(Relation index, const BfIndexMeta *meta, LockedBlock block, uint64_t ro
 	bf_kernels->insert(changed, 1, &round_hash, 1);
 	bf_kernels->measure(block.bytes, block.bytes, 1, &before);
 	bf_kernels->measure(changed, changed, 1, &after);
+	Assert(after.set_bits > before.set_bits && after.weight >= before.weight);
+	Assert(block.page->weight >= before.weight);
 
 	uint64 weight = block.page->weight + after.weight - before.weight;
 	uint64 lacking =
@@ -113,6 +120,8 @@ set_bits(Relation index, const BfIndexMeta *meta, LockedBlock block, uint64_t ro
 static bool
 add_to_last_layer(Relation index, const BfIndexMeta *meta, uint64 hash)
 {
+	Assert(meta->layer_count > 0);
+
 	const BfIndexLayer *layer = &meta->layers[meta->layer_count - 1];
 	bool fits = true;
 
@@ -139,6 +148,7 @@ list_layer(Relation index, const BfIndexLayer *layer)
 		{&stored->layer_count, &layer_count, sizeof(layer_count)},
 	};
 
+	Assert(layer_count <= BF_INDEX_MAX_LAYERS);
 	bf_edit_page(index, buffer, edits, lengthof(edits));
 	UnlockReleaseBuffer(buffer);
 }
@@ -154,11 +164,13 @@ grow(Relation index, BfIndexMeta *meta)
 
 	LockPage(index, BF_META_PAGE, ExclusiveLock);
 	bf_read_meta(index, meta);
+	Assert(meta->layer_count >= known);
 	if (meta->layer_count == known)
 	{
 		BfIndexLayer layer = bf_plan_index_layer(meta);
 
 		bf_write_empty_index_layer(index, &layer);
+		Assert(layer.first_page + bf_layer_page_count(&layer) <= RelationGetNumberOfBlocks(index));
 		list_layer(index, &layer);
 		meta->layers[meta->layer_count++] = layer;
 	}

@@ -83,6 +83,8 @@ bf_index_key(Relation index)
 void
 bf_set_column_type(BfIndexKey *key, Relation index, int column, Oid type)
 {
+	Assert(column >= 0 && column < IndexRelationGetNumberOfKeyAttributes(index));
+
 	/* Of a row's descriptor, encoding reads only the types and collations. */
 	if (key->columns != NULL)
 		TupleDescAttr(key->columns, column)->atttypid = type;
@@ -93,6 +95,8 @@ bf_set_column_type(BfIndexKey *key, Relation index, int column, Oid type)
 uint64
 bf_hash_index_row(const BfIndexKey *key, Datum *values, bool *nulls)
 {
+	Assert(key->columns != NULL);
+
 	BfRow row = {.columns = key->columns, .values = values, .nulls = nulls};
 
 	return bf_hash_encoded(&key->settings, bf_encode_row(key->settings.key_type.data, &row));

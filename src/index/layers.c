@@ -55,8 +55,10 @@ bf_plan_index_layer(const BfIndexMeta *meta)
 	double held = 0;
 	BfShape shape;
 
+	Assert(meta->layer_count < BF_INDEX_MAX_LAYERS);
 	for (int i = 0; i < meta->layer_count; i++)
 	{
+		Assert(meta->layers[i].first_page == layer.first_page);
 		layer.first_page += bf_layer_page_count(&meta->layers[i]);
 		unspent -=
 			rate_at_weight(bf_index_layer_shape(&meta->layers[i]), meta->layers[i].weight_limit);
@@ -92,6 +94,7 @@ bf_plan_index_layer(const BfIndexMeta *meta)
 static size_t
 bytes_on_page(const BfIndexLayer *layer, BlockNumber page)
 {
+	Assert(page < bf_layer_page_count(layer));
 	return Min(layer->blocks - page * BF_BLOCKS_PER_PAGE, BF_BLOCKS_PER_PAGE) * BF_BLOCK_BYTES;
 }
 
@@ -123,6 +126,7 @@ bf_write_index_layer(Relation index, const BfIndexLayer *layer, const uint8 *blo
 {
 	BfLayerPage contents;
 
+	Assert(layer->weight_reserved <= layer->weight_limit);
 	for (BlockNumber page = 0; page < bf_layer_page_count(layer); page++)
 	{
 		CHECK_FOR_INTERRUPTS();
@@ -151,6 +155,7 @@ bf_write_empty_index_layer(Relation index, const BfIndexLayer *layer)
 	BlockNumber page = existing;
 	uint64 weight = 0;
 
+	Assert(layer->weight_reserved == 0);
 	for (; page > layer->first_page && !bf_is_page_written(index, page - 1); page--)
 		CHECK_FOR_INTERRUPTS();
 	for (page = Max(page, layer->first_page); page < end; page++)

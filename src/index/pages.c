@@ -78,6 +78,8 @@ void
 bf_write_page(Relation index, ForkNumber fork, BlockNumber page, bool exists, const void *contents,
 			  size_t size)
 {
+	Assert(size <= BLCKSZ - SizeOfPageHeaderData);
+
 	Buffer buffer = ReadBufferExtended(index, fork, exists ? page : P_NEW, RBM_ZERO_AND_LOCK, NULL);
 
 	if (BufferGetBlockNumber(buffer) != page)
@@ -125,6 +127,8 @@ apply_edit(Page page, BfPageEdit edit, Delta *delta)
 	size_t start = 0;
 	size_t end = edit.size;
 
+	Assert(edit.size <= sizeof(BfIndexLayer));
+	Assert(target >= page && target + edit.size <= page + BLCKSZ);
 	while (start < end && target[start] == bytes[start])
 		start++;
 	while (start < end && target[end - 1] == bytes[end - 1])
@@ -134,6 +138,7 @@ apply_edit(Page page, BfPageEdit edit, Delta *delta)
 
 	RunHeader run = {.offset = target + start - page, .length = end - start};
 
+	Assert(delta->size + sizeof(run) + run.length <= sizeof(delta->runs));
 	memcpy(target + start, bytes + start, run.length);
 	memcpy(delta->runs + delta->size, &run, sizeof(run));
 	memcpy(delta->runs + delta->size + sizeof(run), bytes + start, run.length);

@@ -73,7 +73,10 @@ any_combination_passes(Relation index, const BfIndexMeta *meta, const Choices *c
 	bool passes = false;
 
 	for (int column = 0; column < columns; column++)
+	{
+		Assert(choices[column].values != NULL && choices[column].count > 0);
 		bf_set_column_type(key, index, column, choices[column].type);
+	}
 
 	MemoryContext caller = MemoryContextSwitchTo(row_context);
 
