@@ -27,9 +27,24 @@ my $size = "SELECT pg_relation_size('t_k') / current_setting('block_size')::int"
 my $pages_before = $node->safe_psql('postgres', $size);
 my $start = $node->lsn('insert');
 my $insert = "INSERT INTO t SELECT nextval('keys') FROM generate_series(1, 20);\n";
-my $errors = ($node->psql('postgres', "SET statement_timeout = 2;\n" . $insert x 600, on_error_stop => 0))[2];
 
-note(scalar(() = $errors =~ /statement timeout/g) . ' inserts timed out');
+# A growth was cancelled if the file is longer while the new layer is not listed. Each round is one
+# attempt at most, since the first error ends it.
+my %unfinished_sizes;
+
+for (1 .. 300)
+{
+	my (undef, undef, $error) = $node->psql('postgres', "SET statement_timeout = 2;\n" . $insert x 600);
+
+	die $error if $error ne '' && $error !~ /statement timeout/;
+	last if index_layers($node) > 1;
+
+	my $pages = $node->safe_psql('postgres', $size);
+
+	$unfinished_sizes{$pages} = 1 if $pages > $pages_before;
+	last if keys %unfinished_sizes == 3;
+}
+cmp_ok(scalar keys %unfinished_sizes, '>', 0, 'a growth was cancelled part of the way');
 $node->safe_psql('postgres', $insert x 600);
 is(index_layers($node), 2, 'the index grew');
 
