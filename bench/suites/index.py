@@ -178,6 +178,95 @@ def time_partitions(report: Report, key_type: str) -> None:
             "btree": (lookups("btree", "btree (key)"), within()),
         },
     )
+    ours, theirs = (
+        Session().run(
+            "SELECT sum(pg_indexes_size(relid))::bigint "
+            f"FROM pg_partition_tree('parts_{key_type}_{method}')"
+        )
+        for method in METHODS
+    )
+    report.sizes("Their indexes' size", "btree", ours, theirs, None)
+
+
+def repeated(query: str, *arguments: str, **settings: str) -> Job:
+    """Runs a query for each set of arguments, prepared and past its sixth run; or else once."""
+    session = Session(2, **settings)
+    if not arguments:
+        return session.job(query)
+    session.run(f"PREPARE repeated AS {query}")
+    statements = [f"EXECUTE repeated ({values})" for values in arguments]
+    for statement in (statements * 6)[:6]:
+        session.run(statement)
+    return lambda: [session.run(statement) for statement in statements]
+
+
+def time_prepared(report: Report, key_type: str) -> None:
+    session = Session()
+    present = session.run(f"SELECT array_agg(key::text) FROM ({keys(key_type, 1, 3)}) AS s")
+    tables = [
+        partitioned_table(session, key_type, name, method)
+        for name, method in (("bloomfilter", "bloomfilter (key)"), ("plain", None))
+    ]
+    for mode in ("auto", "force_generic_plan"):
+        ours, theirs = (
+            repeated(
+                f"SELECT * FROM {table} WHERE key = $1",
+                *(f"'{key}'" for key in present),
+                plan_cache_mode=mode,
+            )
+            for table in tables
+        )
+        report.compare(f"The same, prepared, `{mode}`", ours, {"no index": (theirs, faster(30))})
+
+
+def sales_tables(session: Session, prefix: str, filtered: bool) -> None:
+    """Customers and products are in all partitions of `sales`. `flat` is one table."""
+    rows = ROWS // 5
+    session.run(
+        f"CREATE TABLE {prefix}sales (day int, id int, customer int, product int) "
+        "PARTITION BY LIST (day)"
+    )
+    for day in range(PARTITIONS):
+        session.run(
+            f"CREATE UNLOGGED TABLE {prefix}sales_{day} PARTITION OF {prefix}sales "
+            f"FOR VALUES IN ({day})"
+        )
+    session.run(
+        f"INSERT INTO {prefix}sales SELECT n / {rows // PARTITIONS}, n, abs(hashint4(n) % 2000), "
+        f"abs(hashint4(-n) % 2000) FROM generate_series(0, {rows - 1}) AS n"
+    )
+    session.run(f"CREATE INDEX ON {prefix}sales (customer)")
+    session.run(f"VACUUM (FREEZE, ANALYZE) {prefix}sales")
+    session.create(f"{prefix}flat", f"TABLE {prefix}sales")
+    if filtered:
+        for table, key in (("sales", "product"), ("sales", "id, product"), ("flat", "id")):
+            session.run(f"CREATE INDEX ON {prefix}{table} USING bloomfilter ({key})")
+
+
+def time_unhelped(report: Report) -> None:
+    """Queries that the index cannot help, with it and without. Planning is included."""
+    session = Session()
+    prefixes = ("unhelped_with_", "unhelped_without_")
+    for prefix in prefixes:
+        sales_tables(session, prefix, filtered=prefix == prefixes[0])
+    few = session.create("unhelped_few", "SELECT n * 7 AS product FROM generate_series(1, 20) AS n")
+    many = ", ".join(map(str, range(-1000, 0)))
+    for work, query, *arguments in (
+        ("A join to 20 keys", f"{few} JOIN @sales USING (product)"),
+        ("A constant in all partitions", "@sales WHERE product = 7"),
+        ("A subquery's key in all partitions", "@sales WHERE product = (SELECT 7)"),
+        ("Two lists of 1,000", f"@sales WHERE id IN ({many}) AND product IN ({many})"),
+        ("Prepared, in all partitions", "@sales WHERE product = $1", "7"),
+        ("Prepared, in one table", "@flat WHERE id = $1", "7"),
+        ("Beside a btree", "@sales WHERE customer = 7 AND product = 7"),
+        ("Prepared, beside a btree", "@sales WHERE customer = $1 AND product = $2", "7, 7", "8, 8"),
+        ("By a btree alone", "@sales WHERE customer = 7"),
+    ):
+        ours, theirs = (
+            repeated(f"SELECT count(*) FROM {query.replace('@', prefix)}", *arguments)
+            for prefix in prefixes
+        )
+        report.compare(work, ours, {"no filter": (theirs, within(1.1))})
 
 
 def drop_tables(prefix: str) -> None:
@@ -197,4 +286,7 @@ def run(report: Report) -> None:
             measure(report, key_type)
         drop_tables(f"{key_type}_with_")
         time_partitions(report, key_type)
+        time_prepared(report, key_type)
         drop_tables(f"parts_{key_type}_")
+    time_unhelped(report)
+    drop_tables("unhelped_")
