@@ -6,19 +6,28 @@ from html import escape
 
 from harness import ROOT
 
-WIDTH, LABEL_WIDTH, ROW_HEIGHT, TOP = 820, 400, 38, 34
-TICKS = (1, 2, 5, 10, 20, 50, 100)
+WIDTH, LABEL_WIDTH, ROW_HEIGHT, TOP = 900, 420, 38, 34
+TICKS = (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
 
 
 def headlines() -> list[tuple[str, str, float]]:
-    """Work, rival and speed-up, from rows such as | work | rival | 3.1x faster |."""
+    """Work, rival and speed-up, from rows such as | work | rival | 3.1x faster |.
+
+    For a row that says "slower", the speed-up is below 1.
+    """
     table = (ROOT / "docs/performance.md").read_text().split("\n\n|", 1)[1].split("\n\n")[0]
-    rows = re.findall(r"^\| (.+?) \| (.+?) \| ([\d.]+)x faster \|$", table, re.MULTILINE)
-    return [(work.replace("`", ""), rival.replace("`", ""), float(x)) for work, rival, x in rows]
+    pattern = r"^\| (.+?) \| (.+?) \| ([\d.]+)x (faster|slower) \|$"
+    return [
+        (work, rival, float(times) if direction == "faster" else 1 / float(times))
+        for work, rival, times, direction in re.findall(
+            pattern, table.replace("`", ""), re.MULTILINE
+        )
+    ]
 
 
 def place(speedup: float) -> float:
-    return LABEL_WIDTH + (WIDTH - LABEL_WIDTH - 50) * math.log(speedup) / math.log(TICKS[-1])
+    along = math.log(speedup / TICKS[0]) / math.log(TICKS[-1] / TICKS[0])
+    return LABEL_WIDTH + (WIDTH - LABEL_WIDTH - 30) * along
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -46,12 +55,14 @@ def draw(rows: list[tuple[str, str, float]]) -> str:
         parts.append(text(place(tick), 20, f"{tick}x", f'{faint} text-anchor="middle"'))
     for index, (work, rival, speedup) in enumerate(rows):
         y = TOP + ROW_HEIGHT * index
-        end = place(speedup)
+        start, end = place(1), place(speedup)
+        colour = "#336791" if speedup >= 1 else "#b35900"
+        label = f"{speedup:g}x" if speedup >= 1 else f"{1 / speedup:g}x slower"
         parts += [
             text(LABEL_WIDTH - 10, y + 14, work, 'text-anchor="end"'),
             text(LABEL_WIDTH - 10, y + 29, f"against {rival}", f'{faint} text-anchor="end"'),
-            f'<path d="M{LABEL_WIDTH} {y + 17}H{end:.0f}" stroke="#336791" stroke-width="20"/>',
-            text(end + 6, y + 22, f"{speedup:g}x"),
+            f'<path d="M{start:.0f} {y + 17}H{end:.0f}" stroke="{colour}" stroke-width="20"/>',
+            text(max(start, end) + 6, y + 22, label),
         ]
     return "\n".join([*parts, "</svg>\n"])
 

@@ -7,7 +7,8 @@ from typing import Any
 import psycopg
 from harness import BENCH, ROOT, Job, output_of
 
-ROWS = 10_000_000
+# The published figures use the default. A trial can use a smaller power of ten, from 100,000 up.
+ROWS = int(os.environ.get("ROWS", "10000000"))
 
 # Workers for each kind of plan. Two is the server's default.
 MODES = {"serial": 0, "parallel": 2}

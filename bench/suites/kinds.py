@@ -5,6 +5,7 @@ from harness import Report, faster, race, within
 
 from suites.build import peak_growth_mb, per_row
 from suites.probe import MEMBERS
+from suites.scan import exact_session
 
 KINDS = ("blocked", "classic", "counting", "cuckoo", "fuse")
 
@@ -52,26 +53,45 @@ def time_builds(report: Report) -> None:
             report.times(f"`bf_agg`, {kind}, {way}", "`count(key)`", times, count, within(3))
 
 
-def time_scans(report: Report, keys: int) -> None:
-    exact = Session(work_mem="1GB", enable_mergejoin="off")
-    members = exact.keys_table("bigint", keys)
-    scan = f"SELECT sum(amount) FROM {exact.keys_table('bigint')} WHERE"
-    jobs = {}
+def probes(keys: int) -> dict[str, str]:
+    """For each kind, a probe of a stored filter with so many of the table's keys."""
+    session = Session()
+    members = session.keys_table("bigint", keys)
+    stored = {
+        kind: session.create(f"{kind}_{keys}", f"SELECT {aggregate(kind)} AS f FROM {members}")
+        for kind in KINDS
+    }
+    return {kind: f"bf_contains((SELECT f FROM {table}), key)" for kind, table in stored.items()}
+
+
+def time_exact_scans(report: Report) -> None:
+    """Both sides give the exact answer: the semi-join follows the probe."""
+    for way, enable_scan in (("by pages", "on"), ("row by row", "off")):
+        session = exact_session().set("bloomfilter.enable_scan", enable_scan)
+        members = session.keys_table("bigint", MEMBERS)
+        table = session.keys_table("bigint")
+        query = f"SELECT sum(amount) FROM {table} WHERE key IN (SELECT key FROM {members})"
+        filtered = (session.job(f"{query} AND {probe}") for probe in probes(MEMBERS).values())
+        theirs, *ours = race(session.job(query), *filtered)
+        for kind, times in zip(KINDS, ours, strict=True):
+            work = f"A probe and then `IN`, {kind} of {MEMBERS:,} keys, {way}"
+            report.times(work, "`IN` alone", times, theirs, faster(1))
+
+
+def time_large_probes(report: Report) -> None:
+    """Every row passes, so the probe can save nothing. This is what it costs."""
     for way, session in ways().items():
-        for kind in KINDS:
-            stored = session.create(
-                f"{kind}_{keys}", f"SELECT {aggregate(kind)} AS f FROM {members}"
-            )
-            work = f"`bf_contains`, {kind} of {keys:,} keys, {way}"
-            jobs[work] = session.job(f"{scan} bf_contains((SELECT f FROM {stored}), key)")
-    theirs, *ours = race(exact.job(f"{scan} key IN (SELECT key FROM {members})"), *jobs.values())
-    for work, times in zip(jobs, ours, strict=True):
-        report.times(work, "`IN (subquery)`", times, theirs, faster(1))
+        scan = f"SELECT count(key) FROM {session.keys_table('bigint')}"
+        filtered = (session.job(f"{scan} WHERE {probe}") for probe in probes(ROWS).values())
+        count, *ours = race(session.job(scan), *filtered)
+        for kind, times in zip(KINDS, ours, strict=True):
+            work = f"`bf_contains`, {kind} of {ROWS:,} keys, {way}"
+            report.times(work, "`count(key)`", times, count, within())
 
 
 def run(report: Report) -> None:
     measure_sizes(report)
     measure_memory(report)
     time_builds(report)
-    time_scans(report, MEMBERS)
-    time_scans(report, ROWS)
+    time_exact_scans(report)
+    time_large_probes(report)

@@ -7,25 +7,30 @@ from suites.build import HLL_HASH, per_row
 from suites.probe import MEMBERS, store_filter
 
 
+def exact_session(workers: int = 0) -> Session:
+    """For `IN (subquery)` at its best: a hash semi-join that does not spill, and no JIT to pay for."""
+    return Session(workers, work_mem="256MB", enable_mergejoin="off", jit="off")
+
+
 def time_selective_scans(report: Report, key_type: str, mode: str) -> None:
-    on, off = Session(MODES[mode]), per_row(MODES[mode])
+    on, off = exact_session(MODES[mode]), per_row(MODES[mode])
     table = on.keys_table(key_type)
     members = on.keys_table(key_type, MEMBERS)
     scan = f"SELECT sum(amount) FROM {table} WHERE"
 
-    # The filter is built within the query, as the semi-join's hash table is.
-    probe = f"{scan} key <@ (SELECT bf_agg(key) FROM {members})"
-    semi_join = Session(MODES[mode], work_mem="64MB", enable_mergejoin="off")
+    # The filter is built within the query, as the semi-join's hash table is. It lets absent keys
+    # through, so it needs the semi-join after it to give the same answer.
+    probe = f"key <@ (SELECT bf_agg(key) FROM {members})"
+    semi_join = f"key IN (SELECT key FROM {members})"
+    filtered, plain = on.job(f"{scan} {probe} AND {semi_join}"), on.job(f"{scan} {semi_join}")
+    assert filtered() == plain()
     report.compare(
-        f"Bloom Scan, {key_type}, {mode}",
-        on.job(probe),
-        {
-            "`IN (subquery)`": (
-                semi_join.job(f"{scan} key IN (SELECT key FROM {members})"),
-                faster(4),
-            ),
-            "the scan off": (off.job(probe), faster(2.5)),
-        },
+        f"A probe and then `IN`, {key_type}, {mode}", filtered, {"`IN` alone": (plain, faster(4))}
+    )
+    report.compare(
+        f"The probe alone, {key_type}, {mode}",
+        on.job(f"{scan} {probe}"),
+        {"the scan off": (off.job(f"{scan} {probe}"), faster(2.5))},
     )
 
 
@@ -50,6 +55,9 @@ def time_builds(report: Report, key_type: str, mode: str) -> None:
         "`count(key)`": (count, within(1.25 if is_bigint else None)),
     }
     if mode == "serial":
+        # The rivals are called for each row. This shows how much of the gain is reading by pages.
+        by_row = per_row().job(f"SELECT bf_agg(key, {ROWS}) IS NULL FROM {table}")
+        rivals["itself, called for each row"] = (by_row, faster())
         rivals["`lib/bloomfilter.h`"] = (server, faster(4))
     report.compare(f"`bf_agg(key, capacity)`, {key_type}, {mode}", sized, rivals)
     rivals = {"`count(key)`": (count, within(1.6 if is_bigint else None))}
