@@ -1,4 +1,4 @@
--- A filter expression that is the same for every row is computed once, in an InitPlan.
+-- A filter expression that is the same for every row is computed once, and only if a row needs it.
 \i test/setup.sql
 
 SET max_parallel_workers_per_gather = 0;
@@ -40,6 +40,8 @@ SELECT name, result, calls <= 3 AS few_calls FROM (VALUES
 	('operator', 'SELECT count(*) FROM t WHERE k <@ first(10)'),
 	('two filters', 'SELECT count(*) FROM t WHERE first(30) @> k AND NOT first(20) @> k'),
 	('nested calls', 'SELECT count(*) FROM t WHERE coalesce(first(4) || first(10), NULL) @> k'),
+	('SQL value', 'SELECT count(*) FROM t WHERE first(CASE WHEN current_user > '''' THEN 10 END) @> k'),
+	('call on a subquery', 'SELECT count(*) FROM t WHERE first((SELECT max(k) / 100 FROM t)) @> k'),
 	('aggregate filter', 'SELECT count(*) FILTER (WHERE first(10) @> k) FROM t'),
 	('GROUP BY', 'SELECT count(*), first(10) @> k FROM t GROUP BY first(10) @> k ORDER BY first(10) @> k DESC'),
 	('grouping sets', 'SELECT count(*) FROM t GROUP BY ROLLUP (first(10) @> k) HAVING first(10) @> k'),
@@ -74,6 +76,45 @@ SELECT * FROM run('SELECT count(*) FROM t WHERE first(k % 2 * 10) @> k');
 SELECT result FROM run('SELECT sum((SELECT count(*) FROM t WHERE first(n) @> k)) FROM generate_series(1, 4) AS n');
 SELECT * FROM run('SELECT count(*) FROM t WHERE CASE WHEN k < 0 THEN first(10) @> k END');
 
+SELECT * FROM run('SELECT count(*) FROM t WHERE nullif(first(0), bf_create(fpr => 1e-9)) @> k OR k = 1');
+SELECT sum((SELECT count(*) FROM t WHERE first((SELECT n)) @> k)) FROM generate_series(1, 4) AS n;
+SELECT sum((WITH c AS MATERIALIZED (SELECT n) SELECT count(*) FROM t WHERE first((TABLE c)) @> k))
+FROM generate_series(1, 4) AS n;
+SELECT sum((SELECT count(*) FROM t WHERE k < 0 OR EXISTS (
+	SELECT FROM t AS u WHERE u.k = t.k AND first((SELECT n)) @> u.k))) FROM generate_series(1, 4) AS n;
+
+-- The planner charges for the filter once, however dear it is.
+CREATE FUNCTION dear() RETURNS bloomfilter STABLE COST 1e5 LANGUAGE plpgsql AS 'BEGIN RETURN first(10); END';
+SELECT (plan('SELECT dear() @> k FROM t') ->> 'Total Cost')::numeric BETWEEN 250 AND 300 AS charged_once;
+
+-- Probes in an aggregate or a placeholder that belongs to an outer query. Each counts ten rows.
+SELECT name, run(format('SELECT (SELECT count(*) FILTER (WHERE %s @> t.k)) FROM t', filter)) AS aggregate,
+	(run(format('SELECT count(*) FROM t AS a LEFT JOIN (SELECT k, (%s @> k) IS TRUE AS seen FROM t) AS s USING (k)
+		WHERE a.k = (SELECT max(b.k) FROM t AS b WHERE b.k = a.k AND s.seen)', filter))).result AS placeholder
+FROM (VALUES ('call', 'first(10)'), ('large constant', 'filter_of(1, 10, bf_create(1e5))')) AS v (name, filter);
+
+-- A query cannot read or replace the filters that the planner keeps.
+SELECT count(*), count(bf_once_get(0)) AS seen FROM t
+WHERE bf_once_claim(0) AND bf_once_set(0, filter_of(1, k)) IS NOT NULL AND k <= 20 AND first(10) @> k;
+
+-- Two executions at once each have their own.
+BEGIN;
+DECLARE three CURSOR FOR SELECT first(3) @> k AS passes FROM t WHERE k = 5 OR k = 2;
+DECLARE seven CURSOR FOR SELECT first(7) @> k AS passes FROM t WHERE k = 5 OR k = 2;
+FETCH three;
+FETCH ALL seven;
+FETCH three;
+COMMIT;
+
+-- A foreign table's filter becomes a parameter, which could be sent, unless CASE guards the probe.
+CREATE EXTENSION file_fdw SCHEMA scratch;
+CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+CREATE TABLE remote (k integer) PARTITION BY LIST (k);
+CREATE FOREIGN TABLE remote_all PARTITION OF remote DEFAULT SERVER files OPTIONS (filename '/dev/null');
+SELECT init_plans('SELECT * FROM remote_all WHERE first(10) @> k') AS foreign_table,
+	init_plans('SELECT * FROM remote WHERE first(10) @> k') AS foreign_partition,
+	init_plans('SELECT * FROM remote WHERE CASE WHEN k < 0 THEN first(10) @> k END') AS guarded;
+
 -- A function in FROM whose key is an outer query's, and an expression that PL/pgSQL evaluates itself.
 SELECT count(*) FROM t WHERE (SELECT p FROM (SELECT * FROM bf_contains(first(10), t.k) AS p) AS s);
 DO $$
@@ -94,12 +135,12 @@ RESET constraint_exclusion;
 -- A generic plan casts its parameter once, and anew for each execution.
 SET plan_cache_mode = force_generic_plan;
 PREPARE from_bytes (bytea) AS SELECT count(*) FROM t WHERE bf_contains($1, k);
-SELECT init_plans('EXECUTE from_bytes(NULL)');
+SELECT plan('EXECUTE from_bytes(NULL)')::text LIKE '%bf_once_set(0, ($1)::bloomfilter)%' AS once;
 EXECUTE from_bytes(first(10)::bytea);
 EXECUTE from_bytes(first(20)::bytea);
 EXECUTE from_bytes(NULL);
 
--- Workers get the value from the leader. So does a large constant, in place of being printed.
+-- Workers get a large constant from the leader, in place of its being printed.
 CALL prefer_workers(2);
 SET enable_indexscan = off;
 SET enable_bitmapscan = off;
@@ -119,3 +160,17 @@ SELECT count(*) FROM t JOIN (SELECT k FROM t WHERE :large @> k GROUP BY k) AS s 
 SELECT count(*) FROM (SELECT k FROM t WHERE :large @> k UNION ALL SELECT k FROM parted WHERE :large @> k) AS s;
 SELECT count(*) FROM t WHERE k IN (SELECT k FROM parted WHERE :large @> k) OR k < 0;
 SELECT count(*) FROM t, bf_contains(:large, k) AS p WHERE p;
+
+-- Gather evaluates no filter that no row needs.
+CREATE FUNCTION missing() RETURNS bloomfilter STABLE PARALLEL SAFE LANGUAGE plpgsql AS $$
+BEGIN
+	RAISE EXCEPTION 'no such filter';
+END $$;
+PREPARE guarded (bytea) AS SELECT count(*) FROM t WHERE k > 0 OR bf_contains($1, k);
+SELECT name, nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel, (run(query)).result FROM (VALUES
+	('CASE', 'SELECT count(*) FROM t WHERE CASE WHEN k < 0 THEN missing() @> k ELSE true END'),
+	('OR', 'SELECT count(*) FROM parted WHERE k > 0 OR missing() @> k'),
+	('AND', 'SELECT count(*) FROM t WHERE k < 0 AND missing() @> k'),
+	('no rows', 'SELECT count(missing() @> k) FROM t WHERE k < 0'),
+	('bad bytes', 'EXECUTE guarded(''\x00'')')
+) AS v (name, query);

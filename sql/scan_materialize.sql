@@ -67,3 +67,9 @@ RETURNING n, found;
 
 UPDATE t SET g = -1 WHERE NOT EXISTS (SELECT FROM :one c WHERE f @> k);
 SELECT min(k), count(*) FROM t WHERE g = -1;
+
+-- Rows past the budget spill, and come back in order.
+SET bloomfilter.cache_size = '300kB';
+SELECT c.*, i.loops, i.temp_blocks > 0 AS spilled
+FROM format('SELECT k FROM t WHERE NOT EXISTS (SELECT FROM %s c WHERE f @> k)', :'four') AS query,
+	compare(query) AS c, inputs(query) AS i;

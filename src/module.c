@@ -8,6 +8,7 @@
 #include "core/kernels.h"
 #include "core/memory.h"
 #include "scan/scan.h"
+#include "type/filter_store.h"
 
 PG_MODULE_MAGIC;
 
@@ -17,6 +18,7 @@ void
 _PG_init(void)
 {
 	bf_choose_kernels();
+	bf_filter_store_init();
 	bf_scan_init();
 }
 

@@ -3,18 +3,21 @@
 #include "access/htup_details.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "utils/guc.h"
+#include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
 #include "scan/scan.h"
+#include "type/filter_store.h"
 
-/* Beyond work_mem. It holds the largest filter. */
-#define MAX_EXTRA_KILOBYTES (512 << 10)
-
+/* The first rows are kept under the store's budget. Those that do not fit go to a tuplestore. */
 typedef struct MaterializeState
 {
 	CustomScanState custom;
-	Tuplestorestate *rows; /* NULL until the first */
+	BfStoreUser *budget;
+	MemoryContext context; /* holds `kept` and its rows */
+	List *kept; /* of MinimalTuple */
+	int position; /* of the next row in `kept` */
+	Tuplestorestate *overflow; /* NULL until a row does not fit */
 	TupleTableSlot *stored;
 	bool input_ended;
 } MaterializeState;
@@ -28,29 +31,58 @@ input_of(const MaterializeState *state)
 static void
 begin(CustomScanState *node, EState *estate, int flags)
 {
+	MaterializeState *state = (MaterializeState *) node;
 	Plan *input = linitial(((CustomScan *) node->ss.ps.plan)->custom_plans);
 
+	Assert(!(flags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
 	node->custom_ps = list_make1(ExecInitNode(input, estate, flags & ~EXEC_FLAG_REWIND));
-	((MaterializeState *) node)->stored = ExecInitExtraTupleSlot(
-		estate, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
+	state->stored = ExecInitExtraTupleSlot(estate, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor,
+										   &TTSOpsMinimalTuple);
+	state->budget = bf_new_store_user(estate->es_query_cxt);
+	state->context =
+		AllocSetContextCreate(estate->es_query_cxt, "Bloom Materialize", ALLOCSET_SMALL_SIZES);
 }
 
-static int
-kilobytes_for_rows_like(TupleTableSlot *row)
+static size_t
+row_size(TupleTableSlot *row)
 {
 	slot_getallattrs(row);
+	return MAXALIGN(SizeofMinimalTupleHeader) +
+		   heap_compute_data_size(row->tts_tupleDescriptor, row->tts_values, row->tts_isnull);
+}
 
-	Size size = heap_compute_data_size(row->tts_tupleDescriptor, row->tts_values, row->tts_isnull);
+static void
+keep(MaterializeState *state, TupleTableSlot *row)
+{
+	Assert(state->position == list_length(state->kept));
+	if (state->overflow == NULL && state->position < BF_FEW_FILTERS &&
+		bf_store_reserve(state->budget, row_size(row)))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(state->context);
 
-	return (int) Min(work_mem + Min(size / 1024 * BF_FEW_FILTERS, MAX_EXTRA_KILOBYTES),
-					 MAX_KILOBYTES);
+		state->kept = lappend(state->kept, ExecCopySlotMinimalTuple(row));
+		state->position++;
+		MemoryContextSwitchTo(caller);
+		return;
+	}
+	if (state->overflow == NULL)
+	{
+		state->overflow = tuplestore_begin_heap(false, false, work_mem);
+
+		/* A reader that has met the end stays there as rows are added. */
+		tuplestore_advance(state->overflow, true);
+	}
+	tuplestore_puttupleslot(state->overflow, row);
 }
 
 static TupleTableSlot *
 fetch(MaterializeState *state)
 {
-	if (state->rows != NULL && !tuplestore_ateof(state->rows) &&
-		tuplestore_gettupleslot(state->rows, true, false, state->stored))
+	if (state->position < list_length(state->kept))
+		return ExecStoreMinimalTuple(list_nth(state->kept, state->position++), state->stored,
+									 false);
+	if (state->overflow != NULL && !tuplestore_ateof(state->overflow) &&
+		tuplestore_gettupleslot(state->overflow, true, false, state->stored))
 		return state->stored;
 	if (state->input_ended)
 		return NULL;
@@ -60,14 +92,7 @@ fetch(MaterializeState *state)
 	state->input_ended = TupIsNull(row);
 	if (state->input_ended)
 		return NULL;
-	if (state->rows == NULL)
-	{
-		state->rows = tuplestore_begin_heap(false, false, kilobytes_for_rows_like(row));
-
-		/* A reader that has met the end stays there as rows are added. */
-		tuplestore_advance(state->rows, true);
-	}
-	tuplestore_puttupleslot(state->rows, row);
+	keep(state, row);
 	return row;
 }
 
@@ -95,9 +120,12 @@ static void
 forget(MaterializeState *state)
 {
 	ExecClearTuple(state->stored);
-	if (state->rows != NULL)
-		tuplestore_end(state->rows);
-	state->rows = NULL;
+	if (state->overflow != NULL)
+		tuplestore_end(state->overflow);
+	MemoryContextReset(state->context);
+	bf_store_release(state->budget);
+	state->kept = NIL;
+	state->overflow = NULL;
 	state->input_ended = false;
 }
 
@@ -110,8 +138,9 @@ restart(CustomScanState *node)
 		UpdateChangedParamSet(input_of(state), node->ss.ps.chgParam);
 	if (input_of(state)->chgParam != NULL)
 		forget(state);
-	else if (state->rows != NULL)
-		tuplestore_rescan(state->rows);
+	else if (state->overflow != NULL)
+		tuplestore_rescan(state->overflow);
+	state->position = 0;
 }
 
 static void

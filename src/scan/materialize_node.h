@@ -11,7 +11,7 @@
 
 #include "nodes/extensible.h"
 
-/* More rows than this are not a few filters: they get no such node, or no more than work_mem. */
+/* More rows than this are not a few filters: they get no such node, or only work_mem. */
 #define BF_FEW_FILTERS 1000
 
 extern const CustomScanMethods bf_materialize_methods;

@@ -6,8 +6,8 @@
 
 #include "scan/page_keys.h"
 #include "scan/probe_clause.h"
-#include "type/errors.h"
 #include "type/filter_cache.h"
+#include "type/once.h"
 
 /* Filters between these sizes are worth a copy on cache lines and huge pages, after many probes. */
 #define MIN_COPIED_SIZE ((size_t) 32 << 10)
@@ -31,7 +31,8 @@ typedef struct ProbeFilter
 	bool row_by_row;
 	Datum value;
 	uint64 probes;
-	BfOpenFilter *copy;
+	BfOpenFilter *copy; /* valid while bf_store_epoch is `copy_epoch` */
+	uint64 copy_epoch;
 } ProbeFilter;
 
 /* Computing a filter can fail or take long, so it waits for a row that a plain scan would probe. */
@@ -43,7 +44,8 @@ may_evaluate(const ProbeFilter *filter)
 	if (filter->is_first || filter->base.reached)
 		return true;
 	if (!IsA(expression, Param))
-		return IsA(expression, Const);
+		return IsA(expression, Const) ||
+			   bf_once_is_computed(expression, filter->context->ecxt_per_query_memory);
 
 	Param *parameter = (Param *) expression;
 
@@ -69,22 +71,10 @@ evaluate_filter(ProbeFilter *filter)
 							 : !bf_page_keys_always_hash(&filter->keys, settings);
 }
 
-/* In a value as the server holds it, half of all blocks straddle two cache lines. */
-static BfOpenFilter *
-aligned_copy(const BfOpenFilter *open, MemoryContext context)
-{
-	BfOpenFilter *copy = MemoryContextAlloc(context, sizeof(BfOpenFilter));
-
-	*copy = *open;
-	bf_check(bf_filter_borrow(&open->filter, context, &copy->filter), &copy->filter);
-	bf_check(bf_own_all_layers(&copy->filter), &copy->filter);
-	return copy;
-}
-
 static BfOpenFilter *
 open_for(ProbeFilter *filter, int probes)
 {
-	if (filter->copy != NULL)
+	if (filter->copy != NULL && filter->copy_epoch == bf_store_epoch)
 		return filter->copy;
 
 	/*
@@ -94,10 +84,18 @@ open_for(ProbeFilter *filter, int probes)
 		bf_open_filter(filter->cache, filter->value, (size_t) probes * PAGES_AHEAD);
 
 	filter->probes += probes;
-	if (open == &filter->cache->in_memory && open->size >= MIN_COPIED_SIZE &&
-		open->size <= MAX_COPIED_SIZE && filter->probes >= open->size / BYTES_COPIED_FOR_A_PROBE)
-		open = filter->copy = aligned_copy(open, filter->context->ecxt_per_tuple_memory);
-	return open;
+	if (open != &filter->cache->in_memory || open->size < MIN_COPIED_SIZE ||
+		open->size > MAX_COPIED_SIZE || filter->probes < open->size / BYTES_COPIED_FOR_A_PROBE)
+		return open;
+
+	/*
+	 * In a value as the server holds it, half of all blocks straddle two cache lines. Finding the
+	 * copy again costs as much as making it, so the count starts over.
+	 */
+	filter->probes = 0;
+	filter->copy = bf_open_aligned_copy(filter->cache, filter->value);
+	filter->copy_epoch = bf_store_epoch;
+	return filter->copy != NULL ? filter->copy : open;
 }
 
 static BfVerdict
@@ -107,6 +105,7 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 	const bool *keeps = filter->clause.keeps;
 	int count = page->count;
 
+	Assert(count <= BF_PAGE_ROWS);
 	if (!filter->evaluated && may_evaluate(filter))
 		evaluate_filter(filter);
 	if (!filter->evaluated || filter->row_by_row)

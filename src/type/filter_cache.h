@@ -1,19 +1,18 @@
 /*
- * Opens filter datums for probing, without reading a stored filter whole for each row.
+ * Opens filter datums for one call site or scan, without reading a filter again for each row.
  *
- * A datum's address says nothing: PL/pgSQL reuses it for new values. So a value in memory is probed
- * where it lies, and only the parsing of its header is remembered, by the header's bytes. A value
- * in TOAST is remembered by its id. It is read a chunk at a time until that has cost about as much
- * as loading it, and is then loaded.
+ * A datum's address says nothing: PL/pgSQL reuses it for new values. So a plain value in memory is
+ * probed where it lies, and only the parsing of its header is remembered, by the header's bytes.
+ * Any other value comes from the store that all sites share (filter_store.h). A site itself holds
+ * no filter's bytes, only a shortcut to the entry that it used last.
  */
 #ifndef BF_TYPE_FILTER_CACHE_H
 #define BF_TYPE_FILTER_CACHE_H
 
 #include "type/hasher.h"
 
-#include "storage/proc.h"
-
 #include "core/format.h"
+#include "type/filter_store.h"
 
 typedef struct BfOpenFilter
 {
@@ -26,17 +25,15 @@ typedef struct BfOpenFilter
 
 typedef struct BfFilterCache
 {
-	/* The stored filter that was used last, if it is loaded. */
-	BfOpenFilter *loaded;
+	/* While this is bf_store_epoch, `stored` is loaded, and is the value with this TOAST id. */
+	uint64 loaded_epoch;
 	uint64 loaded_id;
-	LocalTransactionId transaction; /* a TOAST id may mean another value in a later one */
 
+	BfOpenFilter stored; /* borrows from `entry` */
 	BfOpenFilter in_memory;
+	BfStoreEntry *entry;
 	BfSqlType key_type;
-	MemoryContext parent;
-	struct BfStoredFilters *stored;
-	struct varlena *compressed; /* the last value that came compressed, and what it expands to */
-	struct varlena *expanded;
+	BfStoreUser user;
 } BfFilterCache;
 
 /* For probes with keys of one SQL type. The cache lives as long as `context`. */
@@ -44,12 +41,11 @@ extern BfFilterCache *bf_new_filter_cache(MemoryContext context, BfSqlType key_t
 
 extern BfOpenFilter *bf_open_other_filter(BfFilterCache *cache, Datum datum, size_t probes);
 
-/* The value's id and its TOAST relation's, which lie side by side in the pointer. */
-static pg_attribute_always_inline uint64
-bf_toast_id(struct varlena *pointer)
-{
-	return bf_load64(VARDATA_EXTERNAL(pointer) + offsetof(struct varatt_external, va_valueid));
-}
+/*
+ * Opens a plain value in memory as a copy on cache lines and huge pages, which all sites share.
+ * The result is valid while bf_store_epoch stays the same, or is NULL if the copy has no room.
+ */
+extern BfOpenFilter *bf_open_aligned_copy(BfFilterCache *cache, Datum datum);
 
 static pg_attribute_always_inline bool
 bf_is_same_layout(const BfOpenFilter *open, BfBytes value)
@@ -66,15 +62,18 @@ bf_is_same_layout(const BfOpenFilter *open, BfBytes value)
 	return difference == 0;
 }
 
-/* For about `probes` keys. The result is valid until the next call, and while the datum is. */
+/*
+ * For about `probes` keys. The result is valid while the datum is, until this or any other site
+ * opens a filter.
+ */
 static pg_attribute_always_inline BfOpenFilter *
 bf_open_filter(BfFilterCache *cache, Datum datum, size_t probes)
 {
 	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
 
-	if (VARATT_IS_EXTERNAL_ONDISK(value) && cache->loaded != NULL &&
-		bf_toast_id(value) == cache->loaded_id && cache->transaction == MY_LOCAL_TRANSACTION_ID)
-		return cache->loaded;
+	if (VARATT_IS_EXTERNAL_ONDISK(value) && bf_toast_id(value) == cache->loaded_id &&
+		cache->loaded_epoch == bf_store_epoch)
+		return &cache->stored;
 	if (!VARATT_IS_4B_U(value) ||
 		!bf_is_same_layout(&cache->in_memory,
 						   (BfBytes){(const uint8 *) VARDATA(value), VARSIZE(value) - VARHDRSZ}))

@@ -1,30 +1,67 @@
 /* bf_info and the estimates that are read from a filter's bits. */
-#include "type/value.h"
-
-#include <math.h>
+#include "type/info.h"
 
 #include "utils/builtins.h"
 
-#include "core/info.h"
 #include "core/request.h"
 #include "type/key_types.h"
+
+/* Measuring a plain value of up to this size takes little longer than finding its entry. */
+#define MAX_MEASURED_AGAIN 512
+
+BfDescription
+bf_describe(BfStoreUser *user, Datum datum)
+{
+	struct varlena *value = bf_direct_varlena(datum);
+
+	if (bf_is_plain(value) && VARSIZE_ANY(value) <= MAX_MEASURED_AGAIN)
+	{
+		BfFilter filter = bf_filter_from_datum(PointerGetDatum(value));
+
+		return (BfDescription){filter.settings, filter.layer_count, bf_filter_info(&filter)};
+	}
+
+	BfStoreEntry *entry = bf_store_find(user, value);
+
+	if (entry == NULL || !entry->described)
+	{
+		if (entry != NULL && entry->bytes != NULL)
+			entry->info = bf_filter_info(&entry->filter);
+		else
+		{
+			struct varlena *whole = bf_detoast(PointerGetDatum(value));
+			BfFilter filter = bf_filter_from_datum(PointerGetDatum(whole));
+
+			entry = bf_store_enter(user, value, whole);
+			entry->info = bf_filter_info(&filter);
+			if (whole != value)
+				pfree(whole);
+		}
+		entry->described = true;
+	}
+	return (BfDescription){entry->filter.settings, entry->filter.layer_count, entry->info};
+}
+
+static BfDescription
+describe_argument(FunctionCallInfo fcinfo)
+{
+	if (fcinfo->flinfo->fn_extra == NULL)
+		fcinfo->flinfo->fn_extra = bf_new_store_user(fcinfo->flinfo->fn_mcxt);
+	return bf_describe(fcinfo->flinfo->fn_extra, PG_GETARG_DATUM(0));
+}
 
 PG_FUNCTION_INFO_V1(bf_cardinality);
 Datum
 bf_cardinality(PG_FUNCTION_ARGS)
 {
-	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
-
-	PG_RETURN_FLOAT8(round(bf_filter_cardinality(&filter)));
+	PG_RETURN_FLOAT8(describe_argument(fcinfo).info.cardinality);
 }
 
 PG_FUNCTION_INFO_V1(bf_fpr);
 Datum
 bf_fpr(PG_FUNCTION_ARGS)
 {
-	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
-
-	PG_RETURN_FLOAT8(bf_filter_rate(&filter));
+	PG_RETURN_FLOAT8(describe_argument(fcinfo).info.fpr);
 }
 
 enum
@@ -49,9 +86,9 @@ PG_FUNCTION_INFO_V1(bf_info);
 Datum
 bf_info(PG_FUNCTION_ARGS)
 {
-	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
+	BfDescription filter = describe_argument(fcinfo);
 	const BfSettings *settings = &filter.settings;
-	BfInfo info = bf_filter_info(&filter);
+	BfInfo info = filter.info;
 	bool typed = settings->key_type.size > 0;
 	Datum values[INFO_COLUMNS] = {
 		[INFO_KIND] = CStringGetTextDatum(settings->kind->name),

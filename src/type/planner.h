@@ -32,12 +32,6 @@ extern bool bf_match_probe_call(Node *node, BfProbeCall *call);
 /* Is this a call of bf_agg, in any form? */
 extern bool bf_is_build_aggregate(Node *node);
 
-/* The constant behind a filter expression, also one moved to an InitPlan; else NULL. */
-extern Const *bf_visible_filter(PlannerInfo *root, Expr *filter);
-
-/* The planner state of the InitPlan that sets this parameter; else NULL. */
-extern PlannerInfo *bf_init_plan_root(PlannerInfo *root, Expr *parameter);
-
 /* Of one probe, in units of a comparison. */
 extern double bf_key_cost(BfKeyCode code);
 

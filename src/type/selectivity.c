@@ -14,6 +14,8 @@
 
 #include "core/growth.h"
 #include "type/filter_cache.h"
+#include "type/hoist.h"
+#include "type/info.h"
 
 /* People filter when they expect to drop most rows. */
 #define UNSEEN_FILTER_SELECTIVITY 0.1
@@ -108,9 +110,10 @@ share_of_histogram(VariableStatData *column, BfOpenFilter *open, double guess)
 
 /* Common values are probed one by one. The others share what is left of the filter's keys. */
 static double
-share_of_statistics(VariableStatData *column, BfOpenFilter *open, double distinct, double not_null)
+share_of_statistics(VariableStatData *column, BfOpenFilter *open, const BfInfo *info,
+					double distinct, double not_null)
 {
-	double keys = bf_filter_cardinality(&open->filter);
+	double keys = info->cardinality;
 	double passing = 0;
 	AttStatsSlot common;
 
@@ -129,7 +132,7 @@ share_of_statistics(VariableStatData *column, BfOpenFilter *open, double distinc
 		free_attstatsslot(&common);
 	}
 
-	double guess = share_if_keys_occur(Max(keys, 0), bf_filter_rate(&open->filter), distinct);
+	double guess = share_if_keys_occur(Max(keys, 0), info->fpr, distinct);
 
 	return passing + Max(not_null, 0) * share_of_histogram(column, open, guess);
 }
@@ -138,21 +141,18 @@ static double
 share_of_visible_filter(Datum datum, VariableStatData *column, BfSqlType type, double distinct,
 						double not_null)
 {
-	Datum whole = PointerGetDatum(bf_detoast(datum));
-	BfFilter filter = bf_filter_from_datum(whole);
+	/* Each partition is estimated on its own, and they share one reading of the filter. */
+	BfFilterCache *cache = bf_new_filter_cache(CurrentMemoryContext, type);
+	BfDescription filter = bf_describe(&cache->user, datum);
 
 	/*
 	 * Planning must raise no error about a value, and must not show one that the user may not read.
 	 */
 	if (HeapTupleIsValid(column->statsTuple) && column->acl_ok &&
 		bf_always_hashes(&filter.settings, type) && getBaseType(column->atttype) == type.oid)
-	{
-		BfFilterCache *cache = bf_new_filter_cache(CurrentMemoryContext, type);
-
-		return share_of_statistics(column, bf_open_filter(cache, whole, 1), distinct, not_null);
-	}
-	return not_null *
-		   share_if_keys_occur(bf_filter_cardinality(&filter), bf_filter_rate(&filter), distinct);
+		return share_of_statistics(column, bf_open_filter(cache, datum, SIZE_MAX), &filter.info,
+								   distinct, not_null);
+	return not_null * share_if_keys_occur(filter.info.cardinality, filter.info.fpr, distinct);
 }
 
 Selectivity

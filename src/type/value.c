@@ -10,14 +10,35 @@
 #include "core/memory.h"
 #include "type/errors.h"
 
-void
-bf_fetch_toast(const struct varatt_external *stored, char *bytes)
+static bool
+is_uncompressed_in_toast(struct varlena *value, struct varatt_external *stored)
 {
-	Relation toast = table_open(stored->va_toastrelid, AccessShareLock);
-	int32 size = stored->va_rawsize - VARHDRSZ;
+	if (!VARATT_IS_EXTERNAL_ONDISK(value))
+		return false;
+	VARATT_EXTERNAL_GET_POINTER(*stored, value);
+	return !VARATT_EXTERNAL_IS_COMPRESSED(*stored);
+}
+
+void
+bf_detoast_into(struct varlena *value, uint8 *bytes)
+{
+	struct varatt_external stored;
+
+	Assert(VARATT_IS_EXTERNAL_ONDISK(value) || VARATT_IS_COMPRESSED(value));
+	if (!is_uncompressed_in_toast(value, &stored))
+	{
+		struct varlena *whole = detoast_attr(value);
+
+		bf_copy(bytes, VARDATA(whole), VARSIZE(whole) - VARHDRSZ);
+		pfree(whole);
+		return;
+	}
+
+	Relation toast = table_open(stored.va_toastrelid, AccessShareLock);
+	int32 size = stored.va_rawsize - VARHDRSZ;
 
 	/* The fetch only copies to VARDATA of its target, so that need not be aligned. */
-	table_relation_fetch_toast_slice(toast, stored->va_valueid, size, 0, size,
+	table_relation_fetch_toast_slice(toast, stored.va_valueid, size, 0, size,
 									 (struct varlena *) (bytes - VARHDRSZ));
 	table_close(toast, AccessShareLock);
 }
@@ -28,14 +49,33 @@ bf_detoast(Datum datum)
 	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
 	struct varatt_external stored;
 
-	if (!VARATT_IS_EXTERNAL_ONDISK(value))
+	if (!is_uncompressed_in_toast(value, &stored))
 		return pg_detoast_datum(value);
-	VARATT_EXTERNAL_GET_POINTER(stored, value);
-	if (VARATT_EXTERNAL_IS_COMPRESSED(stored))
-		return pg_detoast_datum(value);
-	value = bf_new_varlena(stored.va_rawsize - VARHDRSZ);
-	bf_fetch_toast(&stored, VARDATA(value));
-	return value;
+
+	struct varlena *whole = bf_new_varlena(stored.va_rawsize - VARHDRSZ);
+
+	bf_detoast_into(value, (uint8 *) VARDATA(whole));
+	return whole;
+}
+
+BfBytes
+bf_parse_header(BfBytes prefix, size_t size, MemoryContext context, BfFilter *filter)
+{
+	size_t kept = Min(prefix.size, BF_FIXED_HEADER_SIZE);
+
+	Assert(prefix.size <= size);
+	if (kept == BF_FIXED_HEADER_SIZE)
+		kept = Min(prefix.size, bf_header_size(prefix.data));
+
+	BfBytes header = {memcpy(MemoryContextAlloc(context, kept), prefix.data, kept), kept};
+	BfStatus status = bf_read_header(header, size, context, filter);
+
+	if (status != BF_OK)
+	{
+		pfree((void *) header.data);
+		bf_report_invalid(status, (BfBytes){prefix.data, size}, ERRCODE_DATA_CORRUPTED, NULL);
+	}
+	return header;
 }
 
 BfFilter

@@ -4,6 +4,7 @@
 
 #include "type/compat.h"
 
+#include "access/detoast.h"
 #include "fmgr.h"
 
 #include "core/filter.h"
@@ -17,8 +18,36 @@ bf_varlena_bytes(struct varlena *value)
 /* As PG_DETOAST_DATUM, but a large value goes into huge pages, which takes a third of the time. */
 extern struct varlena *bf_detoast(Datum datum);
 
-/* Reads an uncompressed TOAST value. The allocation must start VARHDRSZ or more before `bytes`. */
-extern void bf_fetch_toast(const struct varatt_external *stored, char *bytes);
+/*
+ * Reads the data of a value that is compressed or in TOAST. The allocation must start VARHDRSZ or
+ * more before `bytes`.
+ */
+extern void bf_detoast_into(struct varlena *value, uint8 *bytes);
+
+/* A datum as it is, unless it points to a value elsewhere in memory; then that value. */
+static inline struct varlena *
+bf_direct_varlena(Datum datum)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
+
+	return VARATT_IS_EXTERNAL(value) && !VARATT_IS_EXTERNAL_ONDISK(value)
+			   ? detoast_external_attr(value)
+			   : value;
+}
+
+/* Can the value's bytes be read where they lie? */
+static inline bool
+bf_is_plain(struct varlena *value)
+{
+	return !VARATT_IS_EXTERNAL(value) && !VARATT_IS_COMPRESSED(value);
+}
+
+/*
+ * Opens a value of `size` bytes from a prefix that covers its header, and leaves the layers without
+ * data. Returns a copy of the header in `context`, from which the filter borrows.
+ */
+extern BfBytes bf_parse_header(BfBytes prefix, size_t size, MemoryContext context,
+							   BfFilter *filter);
 
 /* The filter lives in the current memory context, and may borrow from the datum. */
 extern BfFilter bf_filter_from_datum(Datum datum);

@@ -39,6 +39,8 @@ my %expressions = (
 	'probe of small filters' => 'f.small @> i',
 	'probe of stored filters' => 'f.stored @> i',
 	'probe of compressed filters' => 'f.packed @> i',
+	'probe of bytes' => 'bf_contains(f.small::bytea, i) OR bf_contains(f.packed::bytea, i)',
+	'describe stored filters' => 'bf_fpr(f.stored) + bf_cardinality(f.packed)',
 	'probe with text' => 'f.small @> i::text',
 	'probe with a row' => q{one(bf_create(), (1, 'a'::text)) @> (i, 'a')},
 	'probe with jsonb' => q{one(bf_create(), jsonb '1') @> jsonb_build_object('a', i)},
@@ -109,5 +111,56 @@ for my $name (sort keys %expressions)
 stays_flat('query, aggregate', in_a_query(q{bf_agg((i % 100, 'a'::text), 1000)}));
 stays_flat('query, union aggregate', in_a_query('bf_union_agg(f.small)'));
 stays_flat('statements', in_a_loop('PERFORM bf_agg(k) FROM keys WHERE k <@ f.small'));
+
+# A filter of 1.3 MB, and 20 partitions with enough rows that each would load or copy it.
+$node->safe_psql(
+	'shop', q{
+	CREATE TABLE large AS SELECT n, one(bf_create(1e6), n) AS f FROM generate_series(1, 8) AS n;
+	CREATE UNLOGGED TABLE parted (k integer, part integer) PARTITION BY LIST (part);
+	SELECT format('CREATE UNLOGGED TABLE p%s PARTITION OF parted FOR VALUES IN (%1$s)', n)
+	FROM generate_series(0, 19) AS n \gexec
+	INSERT INTO parted SELECT k, k % 20 FROM generate_series(1, 180000) AS k;
+	ANALYZE large, parted;
+	CREATE FUNCTION computed() RETURNS bloomfilter STABLE LANGUAGE plpgsql
+	AS 'BEGIN RETURN one(bf_create(1e5), 1); END'});
+
+# What a query holds when it has returned its row, and what is left once it is closed.
+sub holds_under
+{
+	my ($name, $limit, $query, $settings) = @_;
+
+	return unless is_wanted($name);
+
+	my ($before, $held, $after) = (
+		split /\n/,
+		$node->safe_psql(
+			'shop', qq{
+			SET jit = off; ${\ ($settings // '')};
+			BEGIN;
+			DECLARE warm CURSOR FOR $query; MOVE warm; CLOSE warm;
+			SELECT memory();
+			DECLARE measured CURSOR FOR $query; MOVE measured;
+			SELECT memory();
+			CLOSE measured;
+			SELECT memory()}));
+
+	cmp_ok($held - $before, '<', $limit, "$name: holds " . ($held - $before) . ' bytes');
+	cmp_ok($after - $before, '<', $ALLOWED_GROWTH, "$name: all is freed");
+	return;
+}
+
+my $stored = '(SELECT f FROM large WHERE n = 1)';
+
+holds_under('partitions, by pages', 2.5e6, "SELECT count(*) FROM parted WHERE $stored @> k");
+holds_under('partitions, by rows', 2.5e6, "SELECT count(*) FROM parted WHERE $stored @> k + 0");
+holds_under('partitions, computed', 1.5e6, 'SELECT count(*) FROM parted WHERE computed() @> k');
+holds_under('partitions, constant', 2e6,
+	'SELECT count(*) FROM parted WHERE one(bf_create(1e5), 1) @> k');
+holds_under(
+	'budget, stored and materialized', 7e6,
+	q{SELECT (SELECT count(*) FROM generate_series(1, 3) AS k WHERE NOT EXISTS (
+			SELECT FROM (SELECT f || f FROM large WHERE n < 3 OFFSET 0) AS c (f) WHERE f @> -k)),
+		(SELECT count(*) FROM large, generate_series(1, 500) AS k WHERE f @> k)},
+	q{SET bloomfilter.cache_size = '3MB'});
 
 done_testing();
