@@ -29,6 +29,33 @@ SELECT name, buffers(query) / :whole BETWEEN low AND high AS as_expected FROM (V
 	('two in turn', 2, 10, 'SELECT CASE k % 2 WHEN 0 THEN a.f ELSE b.f END @> k FROM probes, big AS a, big AS b WHERE a.id = 0 AND b.id = 1')
 ) AS v (name, low, high, query);
 
+-- Partitions and calls share one reading, whatever their key types.
+CREATE TABLE parted (k integer) PARTITION BY HASH (k);
+SELECT format('CREATE TABLE parted_%s PARTITION OF parted FOR VALUES WITH (MODULUS 10, REMAINDER %1$s)', n)
+FROM generate_series(0, 9) AS n \gexec
+INSERT INTO parted SELECT generate_series(1, 10000);
+ANALYZE parted;
+SELECT name, buffers(query) / :whole BETWEEN 1 AND 5 AS read_once FROM (VALUES
+	('by pages', 'SELECT count(*) FROM parted WHERE (SELECT f FROM big WHERE id = 0) @> k'),
+	('by rows', 'SELECT count(*) FROM parted WHERE (SELECT f FROM big WHERE id = 0) @> k + 0'),
+	('calls', 'SELECT f @> k, f @> k::int2, f @> k::int8, f @> -k, f @> k::text, bf_contains_each(f, ARRAY[k]) FROM probes, big WHERE id = 0')
+) AS v (name, query);
+
+-- A bytea column is read once more, for its checksum. Describing a filter reads it once.
+CREATE TABLE bytes (id integer, b bytea);
+ALTER TABLE bytes ALTER b SET STORAGE external;
+INSERT INTO bytes SELECT id, f FROM big WHERE id = 0;
+ANALYZE bytes;
+SELECT name, buffers(query) / :whole BETWEEN 1 AND 5 AS read_once FROM (VALUES
+	('WHERE', 'SELECT count(*) FROM probes, bytes WHERE bf_contains(b, k)'),
+	('FILTER', 'SELECT count(*) FILTER (WHERE bf_contains(b, k)) FROM probes, bytes'),
+	('NOT EXISTS', 'SELECT count(*) FROM probes WHERE NOT EXISTS (SELECT FROM bytes WHERE b::bloomfilter @> k)'),
+	('subquery', 'SELECT count(*) FROM parted WHERE bf_contains((SELECT b FROM bytes), k + 0)'),
+	('correlated', 'SELECT (SELECT bf_contains(b, k) FROM bytes) FROM probes WHERE k <= 300'),
+	('described', 'SELECT bf_fpr(f), bf_cardinality(f), (bf_info(f)).* FROM probes, big WHERE id = 0'),
+	('bytes described', 'SELECT bf_fpr(b) FROM probes, bytes')
+) AS v (name, query);
+
 -- Filters probed in turn never get each other's answers, however they are stored.
 CREATE TABLE forms (form text, id integer, f bloomfilter);
 INSERT INTO forms
@@ -66,6 +93,50 @@ FROM (
 ) AS s GROUP BY form ORDER BY form COLLATE "C";
 SELECT bool_and(bf_contains_each(f, a) = bf_contains_each(f::text::bloomfilter, a)) AS small_batches
 FROM forms, CAST('{1,2,600,1001,1002,1600}' AS integer[]) AS a;
+
+-- So it is through a cast from bytea, and when few of them fit in the cache.
+CREATE VIEW in_turn AS
+SELECT count(*) FILTER (WHERE bf_contains(f::bytea, k) <> (copy @> k) OR f @> k <> (copy @> k)) AS wrong_answers,
+	count(*) FILTER (WHERE bf_info(f) IS DISTINCT FROM info OR bf_fpr(f::bytea) <> (info).fpr) AS wrong_descriptions
+FROM (SELECT * FROM probes, (
+	SELECT f, f::text::bloomfilter AS copy, bf_info(f::text::bloomfilter) AS info FROM forms OFFSET 0) AS s
+	WHERE k % 100 = 1 OFFSET 0) AS pairs;
+TABLE in_turn;
+SET bloomfilter.cache_size = '64kB';
+TABLE in_turn;
+RESET bloomfilter.cache_size;
+
+-- Damaged bytes are refused after good ones with the same header and checksum, in any form.
+CREATE TABLE damaged (n integer, b bytea);
+CREATE FUNCTION probe_damaged(capacity integer, keys integer) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	good bytea := filter_of(1, keys, bf_create(capacity));
+BEGIN
+	DELETE FROM damaged;
+	INSERT INTO damaged VALUES (1, good), (2, good), (3, set_byte(good, 60, get_byte(good, 60) # 1));
+	RETURN outcome('SELECT count(bf_contains(b, k)) FROM damaged, probes WHERE n < 3')
+		|| ' ' || outcome('SELECT count(bf_contains(b, k)) FROM damaged, probes');
+END $$;
+SELECT probe_damaged(100, 100) AS in_line, probe_damaged(20000, 5) AS compressed, probe_damaged(20000, 20000) AS out_of_line;
+
+-- A column converted from bytea is not left compressed.
+DELETE FROM damaged;
+INSERT INTO damaged VALUES (1, filter_of(1, 5, bf_create(20000)));
+ALTER TABLE damaged ALTER b TYPE bloomfilter;
+SELECT pg_column_compression(b) IS NULL AS uncompressed FROM damaged;
+
+-- Of 40 filters, 25 fit in the cache. A join takes one filter at a time, and so reads each once.
+CREATE TABLE many AS SELECT id, numbered(id, 6000) AS f FROM generate_series(1, 40) AS id;
+ANALYZE many;
+SELECT buffers('SELECT bf_fpr(f) FROM many') AS all_filters, 25 * max(length(f::bytea) + 1024) / 1024 AS room FROM many \gset
+SET bloomfilter.cache_size = :room;
+SELECT buffers('SELECT count(*) FROM many, generate_series(1, 100) AS k WHERE f @> k') < 5 * :all_filters AS in_where,
+	buffers('SELECT count(*) FILTER (WHERE f @> k) FROM many, generate_series(1, 100) AS k') < 5 * :all_filters AS in_list;
+
+-- A loop that must take them in turn keeps those that fit, and reads a chunk of each of the others.
+SELECT buffers('SELECT (SELECT count(*) FROM many WHERE f @> k) FROM generate_series(1, 100) AS k')
+	< 5 * :all_filters + 100 * 16 * 4 AS keeps_most;
+RESET bloomfilter.cache_size;
 
 -- Each probe on its own reads slices, and some blocks straddle two chunks.
 CREATE FUNCTION probe_alone(wanted integer, k integer) RETURNS boolean LANGUAGE plpgsql AS $$

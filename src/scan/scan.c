@@ -4,6 +4,7 @@
 #include "utils/plancache.h"
 
 #include "scan/build_node.h"
+#include "scan/filter_order.h"
 #include "scan/join_filter.h"
 #include "scan/materialize_node.h"
 #include "scan/scan_node.h"
@@ -58,6 +59,7 @@ bf_scan_init(void)
 	bf_scan_paths_init();
 	bf_build_paths_init();
 	bf_materialize_paths_init();
+	bf_filter_order_init();
 	bf_join_plan_init();
 	bf_join_collect_init();
 	bf_jit_init();

@@ -1,0 +1,15 @@
+/*
+ * Steers a join of keys to more stored filters than the store can hold.
+ *
+ * With the filters on a NestLoop's inner side, each outer row visits all of them, and those that
+ * did not fit cost a TOAST lookup for each probe. On the outer side each is loaded once. The
+ * planner sees only the filters' pointers, and costs both orders alike, so this adds the lookups.
+ */
+#ifndef BF_SCAN_FILTER_ORDER_H
+#define BF_SCAN_FILTER_ORDER_H
+
+#include "type/planner.h"
+
+extern void bf_filter_order_init(void);
+
+#endif
