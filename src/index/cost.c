@@ -34,6 +34,12 @@ bf_seq_scan_cost(RelOptInfo *table)
 	return table->pages * page_cost + table->tuples * row_cost;
 }
 
+bool
+bf_is_worth_probing(Cost scan_cost)
+{
+	return BF_PROBING_FRACTION * scan_cost >= LOOKUP_STARTUP_COST + PROBE_COST;
+}
+
 double
 bf_affordable_probes(const IndexOptInfo *index, Cost scan_cost)
 {

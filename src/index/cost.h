@@ -28,6 +28,9 @@ bf_is_filter_index_info(const IndexOptInfo *index)
 /* The cost of a serial sequential scan. */
 extern Cost bf_seq_scan_cost(RelOptInfo *table);
 
+/* Could a scan of this cost pay for any probe? */
+extern bool bf_is_worth_probing(Cost scan_cost);
+
 /* How many times a lookup may probe a layer of `index`, to save a scan of this cost. */
 extern double bf_affordable_probes(const IndexOptInfo *index, Cost scan_cost);
 

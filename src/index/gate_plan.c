@@ -132,8 +132,8 @@ find_worthwhile_gate(PlannerInfo *root, RelOptInfo *table, Scans scans, BfGate *
 	double fraction = fraction_scanned(root, table);
 	Cost scan_cost = scans.least_cost * fraction;
 
-	if (!enable_bitmapscan || !scans.are_plain || scans.use_filter || scan_cost < GATE_CALL_COST ||
-		!bf_find_gate(root, table, scan_cost, gate))
+	if (!enable_bitmapscan || !scans.are_plain || scans.use_filter ||
+		!bf_is_worth_probing(scan_cost) || !bf_find_gate(root, table, scan_cost, gate))
 		return false;
 
 	/* The planner has probed for these keys already, and the table may have one. */
