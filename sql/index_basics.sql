@@ -139,7 +139,7 @@ CREATE INDEX parted_k ON parted USING bloomfilter (k) WITH (capacity = 400);
 CALL add_partitions(100, 149, false);
 CALL add_partitions(150, 199, true);
 INSERT INTO parted SELECT generate_series(0, 99999);
-SELECT filters, layers, round(target_fpr::numeric, 6) AS target_fpr, fpr <= 0.002 AS rate_holds
+SELECT filters, layers, round(target_fpr::numeric, 6) AS target_fpr, fpr <= 0.001 AS rate_holds
 FROM bf_index_info('parted_k');
 SELECT measured_fpr(bf_index_export('parted_k')) <= 0.002 AS few_pass,
 	holds(bf_index_export('parted_k'), 0, 99999);

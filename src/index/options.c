@@ -12,8 +12,8 @@
 
 #define DEFAULT_FPR 0.001
 
-/* A lookup asks every partition, so their rates add up: 100 of them give DEFAULT_FPR. */
-#define DEFAULT_PARTITION_FPR 1e-5
+/* A lookup asks every partition, so their rates add up: 200 of them give DEFAULT_FPR. */
+#define DEFAULT_PARTITION_FPR 5e-6
 
 static void
 check_options(const BfIndexOptions *options)
