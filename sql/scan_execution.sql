@@ -137,3 +137,13 @@ COMMIT;
 -- Statistics may be far out of date.
 DELETE FROM t;
 SELECT * FROM compare('SELECT * FROM t WHERE exact(1, 10) @> k');
+
+-- A cheap condition goes before a costly key: one that is out of line, long, or hashed with a secret.
+CREATE TABLE bodies (id integer, pending boolean, outside text, long text, short text);
+ALTER TABLE bodies ALTER outside SET STORAGE EXTERNAL;
+INSERT INTO bodies SELECT n, n % 100 = 0, n || repeat('x', 3000), n || repeat('x', 1000), n FROM generate_series(1, 2000) AS n;
+ANALYZE bodies;
+SELECT key, settings, c.*, tested
+FROM (VALUES ('outside', ''), ('long', ''), ('short', ', hash_key => ''secret'''), ('short', '')) AS cases (key, settings),
+	format('SELECT id FROM bodies WHERE pending AND %1$s <@ (SELECT bf_agg(%1$s, bf_create(fpr => 1e-9%2$s)) FROM bodies WHERE id IN (100, 101))',
+		key, settings) AS query, compare(query) AS c, counts(query);

@@ -1,6 +1,8 @@
 /* A call of bf_contains in the query, as a filter of pages. */
 #include "scan/scan_filter.h"
 
+#include <float.h>
+
 #include "executor/executor.h"
 #include "utils/rel.h"
 
@@ -16,6 +18,9 @@
 
 #define PAGES_AHEAD 16
 
+/* What a hash key adds to the cost of a test. */
+#define HMAC_COST 250
+
 typedef struct ProbeFilter
 {
 	BfScanFilter base;
@@ -28,6 +33,7 @@ typedef struct ProbeFilter
 
 	bool evaluated;
 	bool is_null;
+	bool is_keyed;
 	bool row_by_row;
 	Datum value;
 	uint64 probes;
@@ -65,6 +71,8 @@ evaluate_filter(ProbeFilter *filter)
 
 	const BfSettings *settings = &bf_open_filter(filter->cache, filter->value, 0)->filter.settings;
 
+	filter->is_keyed = settings->hash_key.size > 0;
+
 	/* A filter with no key type is empty, and answers for any type that can be a key. */
 	filter->row_by_row = settings->key_type.size == 0
 							 ? filter->keys.type.code == BF_KEY_NONE
@@ -98,6 +106,17 @@ open_for(ProbeFilter *filter, int probes)
 	return filter->copy != NULL ? filter->copy : open;
 }
 
+/* Of each key that was read from this page. */
+static double
+key_cost(const ProbeFilter *filter, int count)
+{
+	double cost = filter->base.cost + (filter->is_keyed ? HMAC_COST : 0);
+
+	for (int i = 0; i < filter->keys.column_count; i++)
+		cost += bf_column_length_cost(&filter->keys.columns[i], count);
+	return cost;
+}
+
 static BfVerdict
 test(BfScanFilter *base, BfPage *page, bool *keep)
 {
@@ -116,8 +135,12 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 		return BF_TESTED;
 	}
 
-	BfOpenFilter *open = open_for(filter, count);
 	const bool *nulls = bf_read_keys(&filter->keys, page);
+
+	if (base->affordable_cost < DBL_MAX && key_cost(filter, count) > base->affordable_cost)
+		return BF_ROW_BY_ROW;
+
+	BfOpenFilter *open = open_for(filter, count);
 	uint64_t staged[BF_PAGE_ROWS];
 
 	if (open->filter.layer_count == 0)
