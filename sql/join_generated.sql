@@ -6,7 +6,7 @@
 \if :{?first}
 \else
 \set first 1
-\set last 70
+\set last 90
 \endif
 
 CALL prefer_workers(0);
@@ -14,9 +14,23 @@ CALL prefer_workers(0);
 SELECT format('CALL try(%s)', seed) FROM generate_series(:first, :last) AS seed \gexec
 \set ECHO all
 
+-- A filter may spare a query an error, but adds none.
 SELECT seed, t.mode, t.answer, unfiltered.answer AS expected, t.settings, t.query
 FROM trials t JOIN trials unfiltered USING (seed)
-WHERE unfiltered.mode = 'off' AND t.answer <> unfiltered.answer;
+WHERE unfiltered.mode = 'off' AND t.mode <> 'plain' AND t.answer <> unfiltered.answer
+	AND unfiltered.answer NOT LIKE 'ERROR: division by zero';
+
+-- Probes answer as the comparisons that they stand for. The plans differ, and so may the rows that a
+-- division meets.
+SELECT seed, t.answer, plain.answer AS expected, t.settings, t.query
+FROM trials t JOIN trials plain USING (seed)
+WHERE plain.mode = 'plain' AND t.mode = 'off' AND t.answer <> plain.answer
+	AND 'ERROR: division by zero' NOT IN (t.answer, plain.answer);
+
+-- Each of these occurs in a query that ran without an error.
+SELECT feature, EXISTS (SELECT FROM trials WHERE plan IS NOT NULL AND query || settings::text ~ pattern) AS occurs
+FROM (VALUES ('risky key', '/ \([lr]\.'), ('risky condition', '1 / \(i'), ('guarded probe', '<<unknown'),
+	('outer aggregate', 'FILTER'), ('nullable probe', 'seen'), ('sixth execution', '\$1.*"auto"')) AS features (feature, pattern);
 
 -- That means something only if the queries find rows, and filters remove some.
 CREATE VIEW filtered AS SELECT * FROM trials WHERE has(plan, '@."Rows Removed" > 0');

@@ -75,8 +75,49 @@ CREATE FUNCTION equality() RETURNS text LANGUAGE sql AS $$
 		'l.ci = r.t COLLATE "C"', 'l.i4 = (SELECT r.i4)', 'l.i8 = coalesce(r.i8, r.id)') END
 $$;
 
+-- These raise an error for some rows, which a plan may well never show them.
+CREATE FUNCTION risky_equality() RETURNS text LANGUAGE sql AS $$
+	SELECT one_of('l.i4 + l.i2 * 0 = r.i4 AND l.i8 = r.i8 / (r.i4 IS NOT NULL)::integer',
+		'l.i4 = r.i4 AND l.i8 / (l.i4 IS NOT NULL)::integer = r.i8',
+		'l.i4 / (l.id <> 3499)::integer = r.i4', 'l.i4 = r.i4 AND 1 / (l.i4 = r.i4)::integer = 1')
+$$;
+
+CREATE FUNCTION risky_condition() RETURNS text LANGUAGE sql AS $$
+	SELECT one_of('i4 IS NOT NULL AND 1 / (i4 IS NOT NULL)::integer = 1',
+		'CASE WHEN id < 0 THEN <<unknown i4>> ELSE true END', 'id % 2 = 0 AND 1 / (id % 2 - 1) < 0',
+		'id > 0 OR <<unknown i8>>')
+$$;
+
+-- A probe is written <<filter key>>, for with_probes and without_probes to spell out.
+CREATE FUNCTION probe(key text) RETURNS text LANGUAGE sql AS $$
+	SELECT format('<<%s %s>>', one_of('small', 'large', 'stable', 'cast'), key)
+$$;
+
+-- Every filter holds 1 to 600, at a rate that leaves no false positive among the tables' keys.
+CREATE TABLE named AS SELECT 'known' AS name, filter_of(1, 600, bf_create(fpr => 1e-9)) AS f;
+CREATE FUNCTION named_filter(wanted text) RETURNS bloomfilter LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+	result bloomfilter;
+BEGIN
+	SELECT f INTO STRICT result FROM named WHERE name = wanted;
+	RETURN result;
+END $$;
+
+CREATE FUNCTION with_probes(query text) RETURNS text LANGUAGE sql AS $$
+	SELECT replace(replace(replace(replace(replace(replace(query, '>>', ')'),
+		'<<small', '(filter_of(1, 600, bf_create(fpr => 1e-9)) @>'),
+		'<<large', '(filter_of(1, 600, bf_create(5000, 1e-9)) @>'),
+		'<<stable', '(named_filter(''known'') @>'), '<<unknown', '(named_filter(''unknown'') @>'),
+		'<<cast', '($2::bloomfilter @>')
+$$;
+
+CREATE FUNCTION without_probes(query text) RETURNS text LANGUAGE sql AS $$
+	SELECT regexp_replace(query, '<<\w+ (\S+?)>>', '(\1 BETWEEN 1 AND 600)', 'g')
+$$;
+
 CREATE FUNCTION join_condition() RETURNS text LANGUAGE sql AS $$
-	SELECT concat_ws(' AND ', equality(), CASE WHEN chance(25) THEN equality() END,
+	SELECT concat_ws(' AND ', CASE WHEN chance(10) THEN risky_equality() ELSE equality() END,
+		CASE WHEN chance(25) THEN equality() END,
 		CASE WHEN chance(10) THEN '(l.id + r.id) % 3 > 0' END)
 $$;
 
@@ -87,7 +128,8 @@ CREATE FUNCTION scan(parameter text) RETURNS text LANGUAGE sql AS $$
 		CASE WHEN chance(2) THEN 'empty'
 			ELSE one_of('large', 'large', 'parted', 'parted', 'altered', 'medium', 'medium', 'small') END)
 		|| CASE WHEN chance(50) THEN '' ELSE ' WHERE ' || replace(one_of('id % 4 = ?', 'id % 4 <> ?',
-			'i4 > ? * 300', 'id % 7 = (SELECT ?)', 'id % 3 = 0', 'i2 < 0'), '?', parameter) END
+			'i4 > ? * 300', 'id % 7 = (SELECT ?)', 'id % 3 = 0', 'i2 < 0', probe('i4'),
+			'(' || risky_condition() || ')'), '?', parameter) END
 $$;
 
 CREATE FUNCTION joined(l text, r text) RETURNS text LANGUAGE plpgsql AS $$
@@ -161,7 +203,7 @@ DECLARE
 	repeat text := 'SELECT array_agg(x ORDER BY p)::text FROM (VALUES (1), (9), (2), (2), (0)) o (p)';
 BEGIN
 	CASE one_of('plain', 'plain', 'plain', 'plain', 'limit', 'correlated', 'correlated', 'stops early',
-		'repeated', 'stale group', 'stale table')
+		'repeated', 'stale group', 'stale table', 'outer aggregate', 'nullable probe')
 	WHEN 'plain' THEN
 		RETURN format('SELECT %s FROM (%s) s', digest, relation(joins, '$1'));
 	WHEN 'limit' THEN
@@ -178,6 +220,13 @@ BEGIN
 	WHEN 'stale table' THEN
 		RETURN format('%s, LATERAL (SELECT %s FROM (%s) s) s (x)', repeat, digest,
 			joined(joined('TABLE large', changing), 'SELECT * FROM small WHERE id + 0 > 0'));
+	-- The aggregate is written in a subquery, but belongs to the outer query.
+	WHEN 'outer aggregate' THEN
+		RETURN format('SELECT (SELECT count(*) FILTER (WHERE %s))::text FROM (%s) s', probe('s.i4'), relation(joins, '$1'));
+	WHEN 'nullable probe' THEN
+		RETURN format('SELECT %s FROM small LEFT JOIN (SELECT i4, %s IS TRUE FROM (%s) s) s (k, seen) ON k = i4
+			WHERE id = (SELECT max(o.id) FROM small o WHERE o.id = small.id AND s.seen)',
+			digest, probe('i4'), relation(joins - 1, '$1'));
 	WHEN 'repeated' THEN
 		RETURN format('%s LEFT JOIN (SELECT %s FROM (%s) s) s (x) ON true', repeat, digest, relation(joins, '$1'));
 	END CASE;
@@ -187,7 +236,7 @@ CREATE FUNCTION new_settings() RETURNS jsonb LANGUAGE sql AS $$
 	SELECT jsonb_build_object(
 		'work_mem', one_of('64kB', '4MB'),
 		'join_collapse_limit', one_of('1', '8'),
-		'plan_cache_mode', one_of('force_generic_plan', 'force_custom_plan'),
+		'plan_cache_mode', CASE WHEN chance(15) THEN 'auto' ELSE one_of('force_generic_plan', 'force_custom_plan') END,
 		'enable_nestloop', chance(15),
 		'enable_mergejoin', chance(15),
 		'enable_material', chance(30),
@@ -201,31 +250,54 @@ $$;
 
 CREATE TABLE trials (seed integer, mode text, query text, settings jsonb, answer text, plan jsonb);
 
--- Runs the seed's query in each mode. A generic plan runs again, with another parameter.
+CREATE FUNCTION execution(parameter integer) RETURNS text LANGUAGE sql AS $$
+	SELECT format('EXECUTE generated (%s, named_filter(''known'')::bytea)', parameter)
+$$;
+
+-- The answers for these parameters in turn. The first error stands for them all.
+CREATE FUNCTION answers(parameters integer[]) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	parameter integer;
+	answer text;
+	result text := '';
+BEGIN
+	FOREACH parameter IN ARRAY parameters LOOP
+		EXECUTE execution(parameter) INTO answer;
+		result := concat(result, answer);
+	END LOOP;
+	RETURN result;
+EXCEPTION WHEN OTHERS THEN
+	RETURN 'ERROR: ' || SQLERRM;
+END $$;
+
+-- Runs the seed's query in each mode, and as 'plain' with comparisons in place of its probes. A generic
+-- plan runs again with another parameter, and where the server chooses, the query runs past its sixth time.
 CREATE PROCEDURE try(seed integer) LANGUAGE plpgsql AS $$
 DECLARE
 	query text;
 	settings jsonb;
+	parameters integer[];
 	mode text;
 	answer text;
-	again text;
 BEGIN
 	PERFORM setval('draws', seed * 10000::bigint);
 	PERFORM set_config('generator.favourite_key',
 		one_of(VARIADIC key_columns() || array_fill('i4'::text, '{10}') || '{i8, i8}'), true);
 	query := new_query();
 	settings := new_settings();
+	parameters := CASE WHEN query NOT LIKE '%$1%' AND query NOT LIKE '%<<cast%' THEN '{1}'
+		WHEN settings ->> 'plan_cache_mode' = 'auto' THEN '{1, 1, 1, 1, 1, 1, 2}'
+		WHEN settings ->> 'plan_cache_mode' = 'force_generic_plan' THEN '{1, 2}' ELSE '{1}' END;
 	PERFORM set_config(key, value, true) FROM jsonb_each_text(settings);
-	EXECUTE 'PREPARE generated (integer) AS ' || query;
-	FOREACH mode IN ARRAY '{off, on, force}'::text[] LOOP
-		PERFORM set_config('bloomfilter.join_filters', mode, true);
-		EXECUTE 'EXECUTE generated (1)' INTO answer;
-		IF settings ->> 'plan_cache_mode' = 'force_generic_plan' AND query LIKE '%$1%' THEN
-			EXECUTE 'EXECUTE generated (2)' INTO again;
-		END IF;
-		INSERT INTO trials VALUES (seed, mode, query, settings, concat(answer, again),
-			CASE WHEN mode <> 'off' THEN analyzed('EXECUTE generated (1)') END);
+	FOREACH mode IN ARRAY '{plain, off, on, force}'::text[] LOOP
+		CONTINUE WHEN mode = 'plain' AND query NOT LIKE '%<<%';
+		PERFORM set_config('bloomfilter.join_filters', replace(mode, 'plain', 'off'), true);
+		EXECUTE 'PREPARE generated (integer, bytea) AS ' ||
+			CASE mode WHEN 'plain' THEN without_probes(query) ELSE with_probes(query) END;
+		answer := answers(parameters);
+		INSERT INTO trials VALUES (seed, mode, query, settings, answer,
+			CASE WHEN mode IN ('on', 'force') AND answer NOT LIKE 'ERROR%' THEN analyzed(execution(1)) END);
+		DEALLOCATE generated;
 	END LOOP;
-	DEALLOCATE generated;
 END $$;
 \set ECHO all
