@@ -42,6 +42,7 @@ SELECT name, result, calls <= 3 AS few_calls FROM (VALUES
 	('nested calls', 'SELECT count(*) FROM t WHERE coalesce(first(4) || first(10), NULL) @> k'),
 	('SQL value', 'SELECT count(*) FROM t WHERE first(CASE WHEN current_user > '''' THEN 10 END) @> k'),
 	('call on a subquery', 'SELECT count(*) FROM t WHERE first((SELECT max(k) / 100 FROM t)) @> k'),
+	('key without a column', 'SELECT count(*) FROM t WHERE first(10) @> ceil(random())::int AND k <= 10'),
 	('aggregate filter', 'SELECT count(*) FILTER (WHERE first(10) @> k) FROM t'),
 	('GROUP BY', 'SELECT count(*), first(10) @> k FROM t GROUP BY first(10) @> k ORDER BY first(10) @> k DESC'),
 	('grouping sets', 'SELECT count(*) FROM t GROUP BY ROLLUP (first(10) @> k) HAVING first(10) @> k'),
@@ -121,6 +122,7 @@ DO $$
 BEGIN
 	FOR k IN 10..11 LOOP
 		RAISE NOTICE '%', first(10) @> CASE WHEN k > 0 THEN k END;
+		RAISE NOTICE '%', first(k) @> 11;
 	END LOOP;
 END $$;
 

@@ -12,12 +12,13 @@ CREATE TABLE probes AS SELECT generate_series(1, 2000) AS k;
 ANALYZE big, probes;
 
 -- The buffers that a query touches once the catalog caches are warm, in whole reads of one filter.
-CREATE FUNCTION buffers(query text) RETURNS numeric LANGUAGE sql AS $$
+-- Under this work_mem, no large filter stays loaded from one query to the next.
+CREATE FUNCTION buffers(query text) RETURNS numeric LANGUAGE sql SET work_mem = '64kB' AS $$
 	SELECT plan(query, 'ANALYZE');
 	SELECT (p ->> 'Shared Hit Blocks')::numeric + (p ->> 'Shared Read Blocks')::numeric
 	FROM plan(query, 'ANALYZE, BUFFERS') AS p;
 $$;
-SELECT buffers('SELECT bf_fpr(f) FROM big WHERE id = 0') AS whole \gset
+SELECT buffers('SELECT bf_hash(f) FROM big WHERE id = 0') AS whole \gset
 SELECT :whole > 400 AS is_large;
 SELECT name, buffers(query) / :whole BETWEEN low AND high AS as_expected FROM (VALUES
 	('one probe', 0, 0.1, 'SELECT f @> 5 FROM big WHERE id = 0'),
@@ -46,12 +47,14 @@ CREATE TABLE bytes (id integer, b bytea);
 ALTER TABLE bytes ALTER b SET STORAGE external;
 INSERT INTO bytes SELECT id, f FROM big WHERE id = 0;
 ANALYZE bytes;
-SELECT name, buffers(query) / :whole BETWEEN 1 AND 5 AS read_once FROM (VALUES
+CREATE FUNCTION listed(k integer) RETURNS boolean LANGUAGE sql AS 'SELECT bf_contains(b, k) FROM bytes';
+SELECT name, buffers(query) / :whole < 5 AS read_once FROM (VALUES
 	('WHERE', 'SELECT count(*) FROM probes, bytes WHERE bf_contains(b, k)'),
 	('FILTER', 'SELECT count(*) FILTER (WHERE bf_contains(b, k)) FROM probes, bytes'),
 	('NOT EXISTS', 'SELECT count(*) FROM probes WHERE NOT EXISTS (SELECT FROM bytes WHERE b::bloomfilter @> k)'),
 	('subquery', 'SELECT count(*) FROM parted WHERE bf_contains((SELECT b FROM bytes), k + 0)'),
 	('correlated', 'SELECT (SELECT bf_contains(b, k) FROM bytes) FROM probes WHERE k <= 300'),
+	('a query for each row', 'SELECT listed(k) FROM probes WHERE k <= 100'),
 	('described', 'SELECT bf_fpr(f), bf_cardinality(f), (bf_info(f)).* FROM probes, big WHERE id = 0'),
 	('bytes described', 'SELECT bf_fpr(b) FROM probes, bytes')
 ) AS v (name, query);
@@ -128,7 +131,7 @@ SELECT pg_column_compression(b) IS NULL AS uncompressed FROM damaged;
 -- Of 40 filters, 25 fit in the cache. A join takes one filter at a time, and so reads each once.
 CREATE TABLE many AS SELECT id, numbered(id, 6000) AS f FROM generate_series(1, 40) AS id;
 ANALYZE many;
-SELECT buffers('SELECT bf_fpr(f) FROM many') AS all_filters, 25 * max(length(f::bytea) + 1024) / 1024 AS room FROM many \gset
+SELECT buffers('SELECT bf_hash(f) FROM many') AS all_filters, 25 * max(length(f::bytea) + 1024) / 1024 AS room FROM many \gset
 SET bloomfilter.cache_size = :room;
 SELECT buffers('SELECT count(*) FROM many, generate_series(1, 100) AS k WHERE f @> k') < 5 * :all_filters AS in_where,
 	buffers('SELECT count(*) FILTER (WHERE f @> k) FROM many, generate_series(1, 100) AS k') < 5 * :all_filters AS in_list;

@@ -5,6 +5,7 @@
 #include "access/detoast.h"
 #include "access/heaptoast.h"
 #include "common/hashfn.h"
+#include "miscadmin.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 
@@ -61,6 +62,7 @@ typedef struct Store
 	Queue loaded;
 	Queue unloaded;
 	uint64 clock; /* counts uses */
+	uint64 idle_at; /* when it last had no user */
 } Store;
 
 uint64 bf_store_epoch = 1;
@@ -107,41 +109,6 @@ forget_store(void *unused)
 {
 	store = NULL;
 	bf_store_epoch++;
-}
-
-static void
-remove_user(void *user)
-{
-	Assert(user_count > 0);
-	bf_store_release(user);
-	if (--user_count == 0 && store != NULL)
-		MemoryContextDelete(store->context);
-	Assert(user_count > 0 || (store == NULL && reserved_bytes == 0));
-}
-
-static void
-attach(BfStoreUser *user)
-{
-	if (unlikely(user->on_reset.func == NULL))
-	{
-		user->on_reset = (MemoryContextCallback){.func = remove_user, .arg = user};
-		MemoryContextRegisterResetCallback(user->context, &user->on_reset);
-		user_count++;
-	}
-	if (likely(store != NULL))
-		return;
-
-	MemoryContext context =
-		AllocSetContextCreate(TopTransactionContext, "bloomfilter cache", ALLOCSET_DEFAULT_SIZES);
-	Store *created = MemoryContextAllocZero(context, sizeof(Store));
-
-	created->context = context;
-	created->slots = slots_create(context, 8, NULL);
-	dlist_init(&created->loaded.entries);
-	dlist_init(&created->unloaded.entries);
-	created->on_reset.func = forget_store;
-	MemoryContextRegisterResetCallback(context, &created->on_reset);
-	store = created;
 }
 
 static Queue *
@@ -205,6 +172,57 @@ remove_entry(BfStoreEntry *entry)
 	pfree((void *) entry->header.data);
 	pfree(entry);
 	bf_store_epoch++;
+}
+
+/* The headers come first, as they spare the most reading for their size. */
+static void
+shrink_to_work_mem(void)
+{
+	size_t limit = Min((size_t) work_mem << 10, bf_store_budget());
+
+	while (store->loaded.bytes + store->unloaded.bytes > limit)
+	{
+		if (dlist_is_empty(&store->loaded.entries))
+			remove_entry(least_recent(&store->unloaded));
+		else
+			unload(least_recent(&store->loaded));
+	}
+	store->idle_at = store->clock;
+}
+
+static void
+remove_user(void *user)
+{
+	Assert(user_count > 0);
+	bf_store_release(user);
+	if (--user_count == 0 && store != NULL)
+		shrink_to_work_mem();
+	Assert(user_count > 0 || reserved_bytes == 0);
+}
+
+static void
+attach(BfStoreUser *user)
+{
+	if (unlikely(user->on_reset.func == NULL))
+	{
+		user->on_reset = (MemoryContextCallback){.func = remove_user, .arg = user};
+		MemoryContextRegisterResetCallback(user->context, &user->on_reset);
+		user_count++;
+	}
+	if (likely(store != NULL))
+		return;
+
+	MemoryContext context =
+		AllocSetContextCreate(TopTransactionContext, "bloomfilter cache", ALLOCSET_DEFAULT_SIZES);
+	Store *created = MemoryContextAllocZero(context, sizeof(Store));
+
+	created->context = context;
+	created->slots = slots_create(context, 8, NULL);
+	dlist_init(&created->loaded.entries);
+	dlist_init(&created->unloaded.entries);
+	created->on_reset.func = forget_store;
+	MemoryContextRegisterResetCallback(context, &created->on_reset);
+	store = created;
 }
 
 static bool
@@ -319,6 +337,10 @@ bf_store_find(BfStoreUser *user, struct varlena *value)
 		remove_entry(entry);
 		return NULL;
 	}
+
+	/* Many queries of one probe each must not add up to a load that none of them can keep. */
+	if (entry->last_use <= store->idle_at && entry->size > (size_t) work_mem << 10)
+		entry->slices_read = 0;
 	entry->last_use = ++store->clock;
 	dlist_move_head(&queue_of(entry)->entries, &entry->by_use);
 	return entry;

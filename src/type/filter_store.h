@@ -14,7 +14,8 @@
  * So a loop over more filters than fit keeps those that it has, instead of loading each in turn
  * just to drop it before its next use.
  *
- * The store is freed with its last user's memory context, or else at the end of the transaction.
+ * When its last user's memory context goes, the store shrinks to work_mem. That much stays until
+ * the transaction ends, for a function that runs a query for each row of its caller.
  */
 #ifndef BF_TYPE_FILTER_STORE_H
 #define BF_TYPE_FILTER_STORE_H
@@ -52,7 +53,7 @@ typedef struct BfStoreEntry
 	dlist_node by_use;
 } BfStoreEntry;
 
-/* Keeps the store alive. It must be zeroed, and last as long as its memory context. */
+/* A call site or plan node. It must be zeroed, and last as long as its memory context. */
 typedef struct BfStoreUser
 {
 	MemoryContext context;

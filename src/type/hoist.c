@@ -329,8 +329,23 @@ hoist_expression(PlannerInfo *root, Oid probe, Expr *filter, Expr *key)
 	return lazy;
 }
 
-/* The key must mention a column: PL/pgSQL keeps other expressions from one execution to the next.
+/*
+ * PL/pgSQL evaluates a SELECT with no FROM and no subquery by itself, and keeps that expression's
+ * state from one execution to the next. Nothing may be hoisted there.
  */
+static bool
+may_be_simple_expression(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	foreach(cell, root->parse->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->rtekind != RTE_RESULT)
+			return false;
+	}
+	return root->parent_root == NULL;
+}
+
 Node *
 bf_hoist_filter(PlannerInfo *root, FuncExpr *probe)
 {
@@ -340,7 +355,7 @@ bf_hoist_filter(PlannerInfo *root, FuncExpr *probe)
 	Expr *filter = list_nth(probe->args, position);
 	Expr *key = list_nth(probe->args, 1 - position);
 
-	if (root == NULL || root->parse == NULL || !mentions_column((Node *) key, NULL))
+	if (root == NULL || root->parse == NULL || may_be_simple_expression(root))
 		return NULL;
 
 	Expr *hoisted = IsA(filter, Const) ? hoist_constant(root, (Const *) filter, key)

@@ -135,7 +135,7 @@ sub holds_under
 		split /\n/,
 		$node->safe_psql(
 			'shop', qq{
-			SET jit = off; ${\ ($settings // '')};
+			SET jit = off; SET work_mem = '64kB'; ${\ ($settings // '')};
 			BEGIN;
 			DECLARE warm CURSOR FOR $query; MOVE warm; CLOSE warm;
 			SELECT memory();
@@ -145,7 +145,7 @@ sub holds_under
 			SELECT memory()}));
 
 	cmp_ok($held - $before, '<', $limit, "$name: holds " . ($held - $before) . ' bytes');
-	cmp_ok($after - $before, '<', $ALLOWED_GROWTH, "$name: all is freed");
+	cmp_ok($after - $before, '<', $ALLOWED_GROWTH, "$name: no filter is left");
 	return;
 }
 
