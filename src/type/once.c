@@ -26,7 +26,7 @@ PG_FUNCTION_INFO_V1(bf_once_get);
 PG_FUNCTION_INFO_V1(bf_once_claim);
 PG_FUNCTION_INFO_V1(bf_once_set);
 
-/* What one planning or one execution has, by number: expressions, or Values. */
+/* What one planning or one execution has, by number: expressions, or their Computed values. */
 typedef struct Numbered
 {
 	const void *owner; /* a PlannerGlobal, or an es_query_cxt */
@@ -35,11 +35,11 @@ typedef struct Numbered
 	MemoryContextCallback on_reset;
 } Numbered;
 
-typedef struct Value
+typedef struct Computed
 {
 	bool claimed;
 	struct varlena *filter; /* NULL until it is set, and if it is NULL */
-} Value;
+} Computed;
 
 static dlist_head all_numbered = DLIST_STATIC_INIT(all_numbered);
 
@@ -177,7 +177,7 @@ bf_once_argument(Expr *node)
 	return IsA(set, FuncExpr) ? lsecond(set->args) : NULL;
 }
 
-static Value *
+static Computed *
 value_in(MemoryContext query, int number)
 {
 	Numbered *execution = numbered_of(query, query);
@@ -185,7 +185,7 @@ value_in(MemoryContext query, int number)
 
 	Assert(number >= 0);
 	while (list_length(execution->items) <= number)
-		execution->items = lappend(execution->items, palloc0(sizeof(Value)));
+		execution->items = lappend(execution->items, palloc0(sizeof(Computed)));
 	MemoryContextSwitchTo(caller);
 	return list_nth(execution->items, number);
 }
@@ -198,7 +198,7 @@ bf_once_is_computed(Expr *node, MemoryContext query)
 }
 
 /* NULL for a call that a user wrote. A plan's expressions have es_query_cxt as their fn_mcxt. */
-static inline Value *
+static inline Computed *
 value_of(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *call = fcinfo->flinfo;
@@ -211,7 +211,7 @@ value_of(FunctionCallInfo fcinfo)
 Datum
 bf_once_get(PG_FUNCTION_ARGS)
 {
-	Value *value = value_of(fcinfo);
+	Computed *value = value_of(fcinfo);
 
 	if (value == NULL || value->filter == NULL)
 		PG_RETURN_NULL();
@@ -221,7 +221,7 @@ bf_once_get(PG_FUNCTION_ARGS)
 Datum
 bf_once_claim(PG_FUNCTION_ARGS)
 {
-	Value *value = value_of(fcinfo);
+	Computed *value = value_of(fcinfo);
 
 	if (value == NULL)
 		PG_RETURN_BOOL(true);
@@ -236,7 +236,7 @@ bf_once_claim(PG_FUNCTION_ARGS)
 Datum
 bf_once_set(PG_FUNCTION_ARGS)
 {
-	Value *value = value_of(fcinfo);
+	Computed *value = value_of(fcinfo);
 
 	if (value == NULL)
 		PG_RETURN_DATUM(PG_GETARG_DATUM(1));
