@@ -17,7 +17,7 @@ FROM (VALUES
 	('by rows', 'SELECT count(*) FROM t WHERE k + 0 <@ made()'),
 	('bytea', 'SELECT count(*) FILTER (WHERE bf_contains(b, k)) FROM t, stored'),
 	('batch', 'SELECT count(*) FROM t WHERE (bf_contains_each(made(), ARRAY[k]))[1]'),
-	('aggregate', 'SELECT bf_cardinality(bf_agg(k, 1000)) FROM t WHERE k <= 10'),
+	('aggregate', 'SELECT 10 * (bf_agg(k) @> 1000)::integer FROM t'),
 	('estimate', 'SELECT count(*) FROM t WHERE (SELECT bf_agg(k, 1000) FROM t WHERE k <= 10) @> k'),
 	('materialized', 'SELECT 1000 - count(*) FROM t WHERE NOT EXISTS (SELECT FROM made() AS f WHERE f @> k)')
 ) AS v (name, query);
