@@ -11,8 +11,12 @@
 
 #include "type/filter_store.h"
 
-/* Reading a slice from TOAST takes as long as this many comparisons. */
+/* In comparisons: reading a slice from TOAST, and finding a filter that has left the CPU's cache.
+ */
 #define SLICE_OPERATIONS 400
+#define MISS_OPERATIONS 20
+
+#define CPU_CACHE_BYTES ((size_t) 16 << 20)
 
 typedef struct FilterSearch
 {
@@ -89,6 +93,12 @@ toast_bytes(PlannerInfo *root, Index relid)
 	return bytes;
 }
 
+static double
+share_beyond(size_t room, double bytes)
+{
+	return bytes > (double) room ? 1 - (double) room / bytes : 0;
+}
+
 /* Takes the NestLoops of these two sides out of `*paths`, and returns them with their full cost. */
 static List *
 take_loops(List **paths, const RelOptInfo *outer, const RelOptInfo *inner, Cost for_a_pair)
@@ -129,12 +139,13 @@ charge_for_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOp
 		return;
 
 	double bytes = toast_bytes(root, in_inner.found);
+	Cost for_a_pair = (share_beyond(bf_store_budget(), bytes) * SLICE_OPERATIONS +
+					   share_beyond(CPU_CACHE_BYTES, bytes) * MISS_OPERATIONS) *
+					  cpu_operator_cost;
 
-	if (bytes <= (double) bf_store_budget())
+	if (for_a_pair == 0)
 		return;
 
-	Cost for_a_pair =
-		(1 - (double) bf_store_budget() / bytes) * SLICE_OPERATIONS * cpu_operator_cost;
 	List *loops = take_loops(&join->pathlist, outer, inner, for_a_pair);
 	List *partial_loops = take_loops(&join->partial_pathlist, outer, inner, for_a_pair);
 

@@ -1,9 +1,10 @@
 /*
- * Steers a join of keys to more stored filters than the store can hold.
+ * Steers a join of keys to many stored filters.
  *
  * With the filters on a NestLoop's inner side, each outer row visits all of them, and those that
- * did not fit cost a TOAST lookup for each probe. On the outer side each is loaded once. The
- * planner sees only the filters' pointers, and costs both orders alike, so this adds the lookups.
+ * do not fit in the store cost a TOAST lookup for each probe. On the outer side each is loaded
+ * once. The planner sees only the filters' pointers, and costs both orders alike, so this adds the
+ * lookups.
  */
 #ifndef BF_SCAN_FILTER_ORDER_H
 #define BF_SCAN_FILTER_ORDER_H
