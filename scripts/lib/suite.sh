@@ -44,7 +44,7 @@ test_tools() {
 # run_regress PROGRAM DIR: runs `tests` with pg_regress or its isolation twin, from a copy of the
 # inputs and of DIR/expected that is in `output`.
 run_regress() {
-	local program=$1 expected=${2:+$2/}expected name
+	local program=$1 expected=${2:+$2/}expected launcher=$root/scripts/lib/after-recovery name
 
 	# pg_regress gives up at a missing file. With an empty one, a new test shows its output.
 	mkdir "$output/expected"
@@ -57,7 +57,8 @@ run_regress() {
 	# shellcheck disable=SC2016
 	"$root/scripts/with-server" sh -c '"$@"; cat "$BF_RUN/server.log" >server.log' sh \
 		"$(test_tools)/$program" --bindir= --load-extension=bloomfilter --encoding=UTF8 \
-		--no-locale --dbname=contrib_regression --inputdir=. --outputdir=. "${tests[@]}" |
+		--no-locale --dbname=contrib_regression --inputdir=. --outputdir=. \
+		--launcher="${launcher@Q}" "${tests[@]}" |
 		tee summary | sed -nE '/\.\.\. |^(not )?ok |^Bail/p'
 
 	# The first form is that of PostgreSQL 14 and 15, the second of later ones.
@@ -66,6 +67,7 @@ run_regress() {
 	done
 	if [[ -s regression.diffs ]]; then
 		cat regression.diffs
+		grep -E -A 8 '^TRAP:' server.log || true
 		echo "The server's log is ${output#"$root/"}/server.log. To accept an output:"
 		echo "  cp ${output#"$root/"}/results/NAME.out $expected/"
 	fi
