@@ -15,6 +15,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # make test-update builds release 1.0 from the history
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
