@@ -3,6 +3,7 @@
 \i test/join_tables.sql
 SET bloomfilter.join_filters = force;
 SET join_collapse_limit = 1;
+SET max_parallel_workers_per_gather = 0;
 \set star 'SELECT count(*) FROM fact JOIN dim x ON a = x.k JOIN dim y ON b = y.k WHERE x.tenth = 0 AND y.k < 50'
 
 -- A number ties each of the scan's filters to its join.

@@ -128,6 +128,7 @@ SELECT * FROM compare('SELECT * FROM t WHERE exact(1, 1100) @> k');
 -- The table's statistics count one scan and all of its rows.
 CREATE VIEW reads AS SELECT seq_scan, seq_tup_read FROM pg_stat_xact_user_tables WHERE relid = 't'::regclass;
 BEGIN;
+SET LOCAL max_parallel_workers_per_gather = 0;
 TABLE reads \gset
 SELECT count(*) FROM t WHERE exact(1, 10) @> k;
 SELECT bf_agg(k) @> 1 AS built FROM t;

@@ -90,6 +90,7 @@ RESET max_parallel_workers;
 
 -- With parallelism forced, one worker runs a plan whose top node is a scan that is not parallel.
 ALTER TABLE t SET (parallel_workers = 0);
+ALTER FUNCTION plan RESET ALL;
 SELECT count(set_config(name, 'on', false)) FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query');
 SELECT gather -> 'Single Copy' AS single_copy, (gather -> 'Actual Rows')::numeric::integer AS rows,
 	gather #> '{Plans, 0, Bloom Filters, 0, Rows Tested}' AS tested

@@ -2,7 +2,7 @@
 \set ECHO none
 -- The tests of automatic join filters start with this file.
 LOAD 'bloomfilter';
-SET max_parallel_workers_per_gather = 0;
+CALL avoid_workers();
 SET hash_mem_multiplier = 1;
 
 CREATE FUNCTION analyzed(query text) RETURNS jsonb LANGUAGE sql AS $$

@@ -55,5 +55,5 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 	SELECT filter_of(low, high, bf_create(fpr => 1e-9))
 $$;
 
-SET max_parallel_workers_per_gather = 0;
+CALL avoid_workers();
 \set ECHO all

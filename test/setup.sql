@@ -73,5 +73,21 @@ CREATE PROCEDURE prefer_workers(workers integer) LANGUAGE sql AS $$
 	SELECT set_config('max_parallel_workers_per_gather', workers::text, false);
 $$;
 
+-- Keeps the planner from choosing a parallel plan. Allowing no workers would also keep `make
+-- test-parallel` from forcing one, so under that they are only made too costly. Plans are then still
+-- examined without the forced worker, since the counters of join filters would stay in it.
+CREATE PROCEDURE avoid_workers() LANGUAGE plpgsql AS $$
+DECLARE
+	forcing text := (SELECT name FROM pg_settings
+		WHERE name IN ('debug_parallel_query', 'force_parallel_mode') AND setting = 'regress');
+BEGIN
+	IF forcing IS NULL THEN
+		SET max_parallel_workers_per_gather = 0;
+	ELSE
+		SET parallel_setup_cost = 1e9;
+		EXECUTE format('ALTER FUNCTION plan SET %I = off', forcing);
+	END IF;
+END $$;
+
 SET jit = off;
 \set ECHO all

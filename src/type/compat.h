@@ -14,7 +14,6 @@
 		(void) (context); \
 		ereport(ERROR, __VA_ARGS__); \
 	} while (0)
-#define SOFT_ERROR_OCCURRED(context) false
 #endif
 
 #if PG_VERSION_NUM >= 170000
