@@ -6,7 +6,7 @@
 \if :{?first}
 \else
 \set first 1
-\set last 90
+\set last 80
 \endif
 
 CALL prefer_workers(0);

@@ -282,7 +282,7 @@ DECLARE
 BEGIN
 	PERFORM setval('draws', seed * 10000::bigint);
 	PERFORM set_config('generator.favourite_key',
-		one_of(VARIADIC key_columns() || array_fill('i4'::text, '{10}') || '{i8, i8}'), true);
+		one_of(VARIADIC key_columns() || array_fill('i4'::text, '{10}') || '{i8, i8, ci, ci, ci}'), true);
 	query := new_query();
 	settings := new_settings();
 	parameters := CASE WHEN query NOT LIKE '%$1%' AND query NOT LIKE '%<<cast%' THEN '{1}'
