@@ -4,6 +4,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "common/plain_scan.h"
 #include "scan/column.h"
 #include "scan/plan_tree.h"
 
@@ -87,7 +88,7 @@ target_at(const BfJoinSearch *search, Plan **place, BfJoinTarget wanted, List *o
 	target->scan = place;
 	target->table = rt_fetch(relid, search->tables)->relid;
 	if (target->keys == NIL || (wanted.crosses_gather && !(*place)->parallel_aware) ||
-		!bf_is_heap(target->table))
+		!bf_is_heap(target->table) || !bf_plain_scan_finds_rows(target->table))
 		return NIL;
 	return list_make1(target);
 }

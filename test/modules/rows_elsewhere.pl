@@ -97,6 +97,11 @@ for my $order ([qw(bloomfilter rows_elsewhere)], [qw(rows_elsewhere bloomfilter)
 			qr/Bloom Build.*Bloom Scan.*Nested Loop.*Bloom Scan.*Bloom Scan/s,
 			"$name: other tables keep our nodes");
 
+		is( run($session, 'SET bloomfilter.join_filters = force; SET enable_nestloop = off',
+				'SELECT count(*) FROM moved JOIN generate_series(1, 100) AS keys (k) USING (k)'),
+			100,
+			"$name: a join filter leaves the scan alone");
+
 		# That method sees only the tables that a query names.
 		next if $method eq 'whole_plan';
 		finds_all_keys($session, $_, "$name: $_") for qw(parts parent);
