@@ -6,6 +6,7 @@
  */
 #include "index/gate.h"
 
+#include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
@@ -237,6 +238,7 @@ add_gates(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptI
 	{
 		RelOptInfo *table = root->simple_rel_array[relid];
 		BfGate gate;
+		ListCell *cell;
 
 		if (table == NULL || !has_filter_index(root, table))
 			continue;
@@ -245,8 +247,12 @@ add_gates(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptI
 
 		if (scans.use_filter && enable_seqscan)
 			expire_plan_after_writes(root, table);
-		if (find_worthwhile_gate(root, table, scans, &gate))
-			add_gate(root, table, gate.qual);
+		if (!find_worthwhile_gate(root, table, scans, &gate))
+			continue;
+
+		/* A RestrictInfo may not hold an AND. */
+		foreach(cell, make_ands_implicit(gate.qual))
+			add_gate(root, table, lfirst(cell));
 	}
 }
 
