@@ -11,7 +11,7 @@ include $(root)scripts/flags.mk
 
 EXTENSION = bloomfilter
 MODULE_big = bloomfilter
-OBJS := $(patsubst %.c,%.o,$(call files,src/*.c src/*/*.c))
+OBJS := $(patsubst %.c,%.o,$(call files,src/*.c src/*/*.c src/*/*/*.c))
 DATA_built := $(patsubst %,sql/bloomfilter--%.sql,$(notdir $(call files,sql/extension/*)))
 EXTRA_CLEAN = $(OBJS:.o=.d) build
 

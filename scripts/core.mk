@@ -5,7 +5,7 @@
 root := $(dir $(firstword $(MAKEFILE_LIST)))../
 include $(root)scripts/flags.mk
 
-sources := $(patsubst $(root)%,%,$(wildcard $(root)src/core/*.c $(root)test/core/*.c))
+sources := $(patsubst $(root)%,%,$(core_sources) $(wildcard $(root)test/core/*.c))
 objects := $(sources:.c=.o)
 programs := $(notdir $(basename $(filter %_test.c,$(sources))))
 

@@ -1,25 +1,172 @@
-/* Loads the extension, and gives the core the server's memory and interrupts. */
+/*
+ * Loads the extension: defines its settings, installs each of its hooks once, and gives the core
+ * the server's memory and interrupts.
+ */
 #include "postgres.h"
 
+#include "catalog/objectaccess.h"
+#include "executor/executor.h"
 #include "fmgr.h"
 #include "miscadmin.h"
+#include "optimizer/paths.h"
+#include "optimizer/planner.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/plancache.h"
 
-#include "core/kernels.h"
+#include "common/guc.h"
+#include "core/kernels/kernels.h"
 #include "core/memory.h"
+#include "index/gate.h"
+#include "join/join_filter.h"
+#include "scan/build_node.h"
+#include "scan/filter_order.h"
+#include "scan/materialize_node.h"
 #include "scan/scan.h"
-#include "type/filter_store.h"
+#include "scan/scan_node.h"
+#include "scan/scan_paths.h"
 
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
 
+/* Enough for the largest filter. */
+#define DEFAULT_CACHE_KILOBYTES (512 * 1024)
+
+int bf_cache_kilobytes = DEFAULT_CACHE_KILOBYTES;
+bool bf_enable_scan = true;
+int bf_join_filters = BF_JOIN_FILTERS_OFF;
+
+static const struct config_enum_entry join_filter_modes[] = {
+	{"off", BF_JOIN_FILTERS_OFF, false},	 {"on", BF_JOIN_FILTERS_ON, false},
+	{"force", BF_JOIN_FILTERS_FORCE, false}, {"false", BF_JOIN_FILTERS_OFF, true},
+	{"true", BF_JOIN_FILTERS_ON, true},		 {"no", BF_JOIN_FILTERS_OFF, true},
+	{"yes", BF_JOIN_FILTERS_ON, true},		 {"0", BF_JOIN_FILTERS_OFF, true},
+	{"1", BF_JOIN_FILTERS_ON, true},		 {NULL, 0, false},
+};
+
+/* Each of our hooks first calls the one that was installed before it. */
+static planner_hook_type next_planner;
+static set_rel_pathlist_hook_type next_rel_pathlist;
+static set_join_pathlist_hook_type next_join_pathlist;
+static create_upper_paths_hook_type next_upper_paths;
+static ExecutorStart_hook_type next_executor_start;
+static object_access_hook_type next_object_access;
+
+static PlannedStmt *
+on_planner(Query *query, const char *text, int options, ParamListInfo parameters)
+{
+	bool takes_join_filters = bf_may_take_join_filters(query);
+	PlannedStmt *statement = next_planner(query, text, options, parameters);
+
+	if (takes_join_filters)
+		bf_add_join_filters(statement, query, options);
+	bf_revise_jit(statement);
+	return statement;
+}
+
+static void
+on_rel_pathlist(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTblEntry *entry)
+{
+	if (next_rel_pathlist != NULL)
+		next_rel_pathlist(root, relation, relid, entry);
+	bf_add_scan_paths(root, relation);
+	bf_materialize_correlated_scans(root, relation, entry);
+	bf_revise_index_paths(root, relation);
+}
+
+static void
+on_join_pathlist(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+				 JoinType type, JoinPathExtraData *extra)
+{
+	if (next_join_pathlist != NULL)
+		next_join_pathlist(root, join, outer, inner, type, extra);
+	bf_add_scan_join_paths(root, join, outer, inner, type, extra);
+	bf_materialize_inner_sides(root, join);
+	bf_charge_for_filter_lookups(root, join, outer, inner, type, extra);
+}
+
+static void
+on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+			   void *extra)
+{
+	if (next_upper_paths != NULL)
+		next_upper_paths(root, stage, input, output, extra);
+	bf_add_build_paths(root, stage, input, output, extra);
+	if (stage == UPPERREL_FINAL)
+		bf_add_index_gates(root);
+}
+
+static void
+on_executor_start(QueryDesc *query, int flags)
+{
+	bf_start_with_collectors(next_executor_start, query, flags);
+}
+
+static void
+on_object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
+{
+	if (next_object_access != NULL)
+		next_object_access(access, catalog, object, column, argument);
+	bf_check_index_definition(access, catalog, object, column);
+}
+
+static void
+install_hooks(void)
+{
+	next_planner = planner_hook != NULL ? planner_hook : standard_planner;
+	planner_hook = on_planner;
+	next_rel_pathlist = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = on_rel_pathlist;
+	next_join_pathlist = set_join_pathlist_hook;
+	set_join_pathlist_hook = on_join_pathlist;
+	next_upper_paths = create_upper_paths_hook;
+	create_upper_paths_hook = on_upper_paths;
+	next_executor_start = ExecutorStart_hook != NULL ? ExecutorStart_hook : standard_ExecutorStart;
+	ExecutorStart_hook = on_executor_start;
+	next_object_access = object_access_hook;
+	object_access_hook = on_object_access;
+}
+
+/* Cached plans would otherwise keep their join filters, or go on without any. */
+static void
+replan_on_change(int mode, void *extra)
+{
+	if (mode != bf_join_filters)
+		ResetPlanCache();
+}
+
+static void
+define_settings(void)
+{
+	DefineCustomIntVariable("bloomfilter.cache_size",
+							"Sets the memory in which a process keeps filters for its queries.",
+							NULL, &bf_cache_kilobytes, DEFAULT_CACHE_KILOBYTES, 64, MAX_KILOBYTES,
+							PGC_USERSET, GUC_UNIT_KB | GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomBoolVariable("bloomfilter.enable_scan",
+							 "Enables plans that probe or build a filter a page at a time.", NULL,
+							 &bf_enable_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
+	DefineCustomEnumVariable("bloomfilter.join_filters",
+							 "Lets joins drop rows early that cannot have a match.", NULL,
+							 &bf_join_filters, BF_JOIN_FILTERS_OFF, join_filter_modes, PGC_USERSET,
+							 GUC_EXPLAIN, NULL, replan_on_change, NULL);
+#if PG_VERSION_NUM >= 150000
+	MarkGUCPrefixReserved("bloomfilter");
+#else
+	EmitWarningsOnPlaceholders("bloomfilter");
+#endif
+}
+
 void
 _PG_init(void)
 {
 	bf_choose_kernels();
-	bf_filter_store_init();
-	bf_scan_init();
+	define_settings();
+	RegisterCustomScanMethods(&bf_scan_methods);
+	RegisterCustomScanMethods(&bf_build_methods);
+	RegisterCustomScanMethods(&bf_materialize_methods);
+	RegisterCustomScanMethods(&bf_collect_methods);
+	install_hooks();
 }
 
 /* An arena is a memory context. */

@@ -1,8 +1,8 @@
 root := $(dir $(firstword $(MAKEFILE_LIST)))../../
 include $(root)scripts/flags.mk
 
-sources := $(wildcard $(root)src/core/*.c $(root)bench/core/*.c)
-headers := $(wildcard $(root)src/core/*.h $(root)bench/core/*.h)
+sources := $(core_sources) $(wildcard $(root)bench/core/*.c)
+headers := $(core_headers) $(wildcard $(root)bench/core/*.h)
 
 race: $(sources) $(headers) boost.o
 	$(CC) $(BF_FLAGS) -O2 -g -o $@ $(sources) boost.o -lbloom -lstdc++ -lm

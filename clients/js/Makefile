@@ -6,7 +6,7 @@ include $(root)scripts/flags.mk
 WASI_SYSROOT ?= /usr
 XXHASH_H ?= /usr/include/xxhash.h
 
-folders := native ../binding $(root)src/core
+folders := native ../binding $(core_folders:/=)
 objects := $(patsubst %.c,build/%.o,$(notdir $(wildcard $(folders:=/*.c))))
 clang := clang --target=wasm32-wasi --sysroot=$(WASI_SYSROOT)
 vpath %.c $(folders)

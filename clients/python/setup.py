@@ -6,7 +6,7 @@ from setuptools import Extension, setup
 
 
 def native_files(suffix: str) -> list[str]:
-    return sorted(glob(f"native/*.{suffix}") + glob(f"native/*/*.{suffix}"))
+    return sorted(glob(f"native/**/*.{suffix}", recursive=True))
 
 
 setup(

@@ -5,8 +5,8 @@
  * data or its kind builds from all keys at once, while a layer would take more memory than they do,
  * and when the layers are full, so that one new layer can take millions of them.
  */
-#ifndef BF_BUILDER_H
-#define BF_BUILDER_H
+#ifndef BF_CORE_BUILDER_H
+#define BF_CORE_BUILDER_H
 
 #include "core/filter.h"
 #include "core/hash_set.h"

@@ -1,6 +1,6 @@
 /* Little-endian loads and stores at any alignment. Every stored number goes through these. */
-#ifndef BF_BYTES_H
-#define BF_BYTES_H
+#ifndef BF_CORE_BYTES_H
+#define BF_CORE_BYTES_H
 
 #include <stddef.h>
 #include <stdint.h>

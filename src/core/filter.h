@@ -1,8 +1,8 @@
 /*
  * A filter in memory: settings, and layers of one kind. A key may be present if any layer has it.
  */
-#ifndef BF_FILTER_H
-#define BF_FILTER_H
+#ifndef BF_CORE_FILTER_H
+#define BF_CORE_FILTER_H
 
 #include "core/kind.h"
 #include "core/status.h"

@@ -1,6 +1,6 @@
 /* A filter as bytes. docs/format.md is the specification. */
-#ifndef BF_FORMAT_H
-#define BF_FORMAT_H
+#ifndef BF_CORE_FORMAT_H
+#define BF_CORE_FORMAT_H
 
 #include "core/filter.h"
 

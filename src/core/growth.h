@@ -1,6 +1,6 @@
 /* How a filter takes keys and keeps its rate: error budgets, full layers and new ones. */
-#ifndef BF_GROWTH_H
-#define BF_GROWTH_H
+#ifndef BF_CORE_GROWTH_H
+#define BF_CORE_GROWTH_H
 
 #include "core/filter.h"
 

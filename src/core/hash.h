@@ -1,6 +1,6 @@
 /* From an encoded key to the 64-bit hash that every kind of filter works on. */
-#ifndef BF_HASH_H
-#define BF_HASH_H
+#ifndef BF_CORE_HASH_H
+#define BF_CORE_HASH_H
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

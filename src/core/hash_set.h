@@ -3,8 +3,8 @@
  * when that frees memory, or when asked. For a kind that counts adds, a few copies of each are
  * kept.
  */
-#ifndef BF_HASH_SET_H
-#define BF_HASH_SET_H
+#ifndef BF_CORE_HASH_SET_H
+#define BF_CORE_HASH_SET_H
 
 #include <stdbool.h>
 #include <stddef.h>

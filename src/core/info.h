@@ -1,6 +1,6 @@
 /* What bf_info reads from a filter's layers. Its other columns are the filter's settings. */
-#ifndef BF_INFO_H
-#define BF_INFO_H
+#ifndef BF_CORE_INFO_H
+#define BF_CORE_INFO_H
 
 #include "core/filter.h"
 

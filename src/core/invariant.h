@@ -1,6 +1,6 @@
 /* The core's Assert. It is compiled into the core's tests, and for a server with assertions. */
-#ifndef BF_INVARIANT_H
-#define BF_INVARIANT_H
+#ifndef BF_CORE_INVARIANT_H
+#define BF_CORE_INVARIANT_H
 
 #ifdef BF_CHECK_INVARIANTS
 #include <assert.h>

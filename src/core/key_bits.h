@@ -1,6 +1,6 @@
 /* The parts of the key encodings (docs/format.md) that do not depend on how a host holds a key. */
-#ifndef BF_KEY_BITS_H
-#define BF_KEY_BITS_H
+#ifndef BF_CORE_KEY_BITS_H
+#define BF_CORE_KEY_BITS_H
 
 #include <math.h>
 

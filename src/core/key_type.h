@@ -2,8 +2,8 @@
  * The key type that a filter records: a code, followed for an array by its element's type, and for
  * a row by a field count and each field's type. docs/format.md gives the encoding of each.
  */
-#ifndef BF_KEY_TYPE_H
-#define BF_KEY_TYPE_H
+#ifndef BF_CORE_KEY_TYPE_H
+#define BF_CORE_KEY_TYPE_H
 
 #include <stddef.h>
 #include <stdint.h>

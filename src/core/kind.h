@@ -1,9 +1,9 @@
 /* A layer, and what a kind of filter must be able to do with one. A kind is one file. */
-#ifndef BF_KIND_H
-#define BF_KIND_H
+#ifndef BF_CORE_KIND_H
+#define BF_CORE_KIND_H
 
 #include "core/hash_set.h"
-#include "core/kernels.h"
+#include "core/kernels/kernels.h"
 
 /* Hex output, and so pg_dump, fails near 512 MiB. */
 #define BF_MAX_BYTES ((size_t) 480 << 20)

@@ -1,6 +1,6 @@
 /* What the core needs from the program around it: memory, and a chance to be cancelled. */
-#ifndef BF_MEMORY_H
-#define BF_MEMORY_H
+#ifndef BF_CORE_MEMORY_H
+#define BF_CORE_MEMORY_H
 
 #include <stddef.h>
 

@@ -1,8 +1,8 @@
 /*
  * A filter as Parquet stores one: a BloomFilterHeader in Thrift's compact protocol, then a bitset.
  */
-#ifndef BF_PARQUET_H
-#define BF_PARQUET_H
+#ifndef BF_CORE_PARQUET_H
+#define BF_CORE_PARQUET_H
 
 #include "core/filter.h"
 

@@ -1,6 +1,6 @@
 /* Removing and counting keys, for the kinds that count each add. */
-#ifndef BF_REMOVAL_H
-#define BF_REMOVAL_H
+#ifndef BF_CORE_REMOVAL_H
+#define BF_CORE_REMOVAL_H
 
 #include "core/filter.h"
 

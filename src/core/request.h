@@ -1,6 +1,6 @@
 /* The settings that a user asks for, checked one by one. */
-#ifndef BF_REQUEST_H
-#define BF_REQUEST_H
+#ifndef BF_CORE_REQUEST_H
+#define BF_CORE_REQUEST_H
 
 #include "core/filter.h"
 

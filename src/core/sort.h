@@ -1,6 +1,6 @@
 /* Sorts hashes, in a few passes if they are as even as hashes should be. */
-#ifndef BF_SORT_H
-#define BF_SORT_H
+#ifndef BF_CORE_SORT_H
+#define BF_CORE_SORT_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* How a core call can fail. The host words the message. */
-#ifndef BF_STATUS_H
-#define BF_STATUS_H
+#ifndef BF_CORE_STATUS_H
+#define BF_CORE_STATUS_H
 
 typedef enum BfStatus
 {

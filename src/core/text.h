@@ -1,6 +1,6 @@
 /* Reads text from the front, in no locale. `text` shrinks by what a function takes. */
-#ifndef BF_TEXT_H
-#define BF_TEXT_H
+#ifndef BF_CORE_TEXT_H
+#define BF_CORE_TEXT_H
 
 #include "core/filter.h"
 

@@ -1,6 +1,6 @@
 /* Union and intersection. */
-#ifndef BF_UNITE_H
-#define BF_UNITE_H
+#ifndef BF_CORE_UNITE_H
+#define BF_CORE_UNITE_H
 
 #include "core/filter.h"
 

@@ -11,8 +11,8 @@
 #include "utils/memutils.h"
 
 #include "index/key.h"
-#include "index/layers.h"
-#include "type/errors.h"
+#include "pages/layers.h"
+#include "common/errors.h"
 
 /* The default capacity. With a quarter more than the rows, the rate starts near a third of fpr. */
 #define HEADROOM_SHARE 0.25

@@ -2,7 +2,7 @@
 #ifndef BF_INDEX_CHECKS_H
 #define BF_INDEX_CHECKS_H
 
-#include "type/compat.h"
+#include "common/compat.h"
 
 #include "utils/rel.h"
 #include "utils/snapmgr.h"

@@ -10,8 +10,6 @@
 
 #include "index/key.h"
 
-static object_access_hook_type next_hook;
-
 /* The relation has no pg_index row yet, and so no rd_indam. */
 static bool
 is_new_filter_index(Relation relation)
@@ -43,11 +41,9 @@ check_columns(Relation index)
 	error_context_stack = context.previous;
 }
 
-static void
-on_object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument)
+void
+bf_check_index_definition(ObjectAccessType access, Oid catalog, Oid object, int column)
 {
-	if (next_hook != NULL)
-		next_hook(access, catalog, object, column, argument);
 	if (access != OAT_POST_CREATE || catalog != RelationRelationId || column != 0)
 		return;
 
@@ -59,17 +55,4 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int column, v
 	if (is_new_filter_index(relation))
 		check_columns(relation);
 	RelationClose(relation);
-}
-
-/* The server calls the handler before it defines an index, so other sessions need no hook. */
-void
-bf_watch_index_definitions(void)
-{
-	static bool is_watching;
-
-	if (is_watching)
-		return;
-	is_watching = true;
-	next_hook = object_access_hook;
-	object_access_hook = on_object_access;
 }

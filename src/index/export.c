@@ -9,8 +9,8 @@
 
 #include "core/format.h"
 #include "core/unite.h"
-#include "index/layers.h"
-#include "type/errors.h"
+#include "pages/layers.h"
+#include "common/errors.h"
 
 static void
 check_fits_a_value(BfStatus status, Oid index_id, BfFilter *filter)

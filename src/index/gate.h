@@ -41,7 +41,8 @@ typedef struct BfGate
  */
 extern bool bf_find_gate(PlannerInfo *root, RelOptInfo *table, Cost scan_cost, BfGate *gate);
 
-/* gate_plan.c: from now on, the planner adds gates. */
-extern void bf_start_planning_gates(void);
+/* gate_plan.c: for set_rel_pathlist_hook, and for the last create_upper_paths_hook of a query. */
+extern void bf_revise_index_paths(PlannerInfo *root, RelOptInfo *table);
+extern void bf_add_index_gates(PlannerInfo *root);
 
 #endif

@@ -22,9 +22,6 @@
 /* Fetching a row through an index, if its page is in shared buffers. */
 #define CACHED_FETCH_COST (10 * cpu_tuple_cost)
 
-static set_rel_pathlist_hook_type next_rel_hook;
-static create_upper_paths_hook_type next_upper_hook;
-
 /* What the paths of a table have in common. */
 typedef struct Scans
 {
@@ -161,14 +158,12 @@ drop_parameterized_filter_paths(RelOptInfo *table)
 	}
 }
 
-static void
-revise_scan_paths(PlannerInfo *root, RelOptInfo *table, Index relid, RangeTblEntry *entry)
+void
+bf_revise_index_paths(PlannerInfo *root, RelOptInfo *table)
 {
 	BfGate gate;
 	ListCell *cell;
 
-	if (next_rel_hook != NULL)
-		next_rel_hook(root, table, relid, entry);
 	if (!enable_seqscan || !has_filter_index(root, table))
 		return;
 	drop_parameterized_filter_paths(table);
@@ -226,14 +221,9 @@ expire_plan_after_writes(PlannerInfo *root, RelOptInfo *table)
 		root->glob->transientPlan = true;
 }
 
-static void
-add_gates(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
-		  void *extra)
+void
+bf_add_index_gates(PlannerInfo *root)
 {
-	if (next_upper_hook != NULL)
-		next_upper_hook(root, stage, input, output, extra);
-	if (stage != UPPERREL_FINAL)
-		return;
 	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
 	{
 		RelOptInfo *table = root->simple_rel_array[relid];
@@ -254,19 +244,4 @@ add_gates(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptI
 		foreach(cell, make_ands_implicit(gate.qual))
 			add_gate(root, table, lfirst(cell));
 	}
-}
-
-/* The planner calls the handler when it opens an index, so other sessions need no hooks. */
-void
-bf_start_planning_gates(void)
-{
-	static bool has_started;
-
-	if (has_started)
-		return;
-	has_started = true;
-	next_rel_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = revise_scan_paths;
-	next_upper_hook = create_upper_paths_hook;
-	create_upper_paths_hook = add_gates;
 }

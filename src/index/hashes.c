@@ -7,7 +7,7 @@
 #include "storage/lmgr.h"
 
 #include "core/hash.h"
-#include "index/layers.h"
+#include "pages/layers.h"
 
 typedef struct LockedBlock
 {

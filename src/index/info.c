@@ -7,7 +7,7 @@
 #include "access/table.h"
 #include "utils/builtins.h"
 
-#include "index/layers.h"
+#include "pages/layers.h"
 
 typedef struct Totals
 {

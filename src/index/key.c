@@ -3,7 +3,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "type/key_encoding.h"
+#include "keys/key_encoding.h"
 
 /* The column's own type counts, whatever its operator class, or citext would pass as text. */
 void

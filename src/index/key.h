@@ -2,7 +2,7 @@
 #ifndef BF_INDEX_KEY_H
 #define BF_INDEX_KEY_H
 
-#include "type/hasher.h"
+#include "keys/hasher.h"
 
 #include "utils/rel.h"
 

@@ -130,8 +130,6 @@ bf_index_handler(PG_FUNCTION_ARGS)
 {
 	IndexAmRoutine *method = palloc(sizeof(IndexAmRoutine));
 
-	bf_watch_index_definitions();
-	bf_start_planning_gates();
 	*method = (IndexAmRoutine){
 		.type = T_IndexAmRoutine,
 		.amstrategies = BF_EQUAL_STRATEGY,

@@ -2,9 +2,10 @@
 #ifndef BF_INDEX_METHOD_H
 #define BF_INDEX_METHOD_H
 
-#include "type/compat.h"
+#include "common/compat.h"
 
 #include "access/amapi.h"
+#include "catalog/objectaccess.h"
 #include "access/tableam.h"
 #include "nodes/execnodes.h"
 #include "nodes/pathnodes.h"
@@ -28,8 +29,8 @@ extern IndexBuildResult *bf_build_index(Relation table, Relation index, IndexInf
 extern void bf_build_empty_index(Relation index);
 extern char *bf_build_phase_name(int64 phase);
 
-/* definition.c: from now on, refuses an index with a column that cannot be a key. */
-extern void bf_watch_index_definitions(void);
+/* definition.c: for object_access_hook. Refuses an index with a column that cannot be a key. */
+extern void bf_check_index_definition(ObjectAccessType access, Oid catalog, Oid object, int column);
 
 /* table_scan.c: like table_index_build_scan. Returns the number of live rows. */
 extern double bf_scan_table_for_keys(Relation table, Relation index, IndexInfo *info,

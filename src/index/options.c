@@ -7,8 +7,8 @@
 #include "utils/lsyscache.h"
 
 #include "core/growth.h"
-#include "index/layers.h"
-#include "type/settings.h"
+#include "pages/layers.h"
+#include "functions/settings.h"
 
 #define DEFAULT_FPR 0.001
 

@@ -11,8 +11,8 @@
 #include "scan/probe_clause.h"
 #include "scan/scan.h"
 #include "scan/scan_node.h"
-#include "type/aggregate.h"
-#include "type/parts.h"
+#include "functions/aggregate.h"
+#include "functions/parts.h"
 
 /* Keys are added several pages at a time, since each batch starts by waiting for memory. */
 #define BATCH_KEYS 1024

@@ -9,10 +9,14 @@
 #ifndef BF_SCAN_BUILD_NODE_H
 #define BF_SCAN_BUILD_NODE_H
 
-#include "type/compat.h"
+#include "common/compat.h"
 
 #include "nodes/extensible.h"
 
 extern const CustomScanMethods bf_build_methods;
+
+/* In build_paths.c, for create_upper_paths_hook. */
+extern void bf_add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table,
+							   RelOptInfo *result, void *extra);
 
 #endif

@@ -17,7 +17,7 @@
 #include "scan/scan.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"
-#include "type/planner.h"
+#include "planner/planner.h"
 
 /*
  * The share of cpu_tuple_cost that a row is spared when it goes into a filter without being formed.
@@ -26,8 +26,6 @@
 
 /* The share of parallel_tuple_cost that it takes to hand a distinct hash to the leader. */
 #define HANDED_OVER_SHARE 0.06
-
-static create_upper_paths_hook_type next_upper_hook;
 
 /* A heap that holds rows of the table, and the table's target in terms of its own columns. */
 typedef struct Leaf
@@ -283,13 +281,10 @@ add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table
 									  &extra->agg_final_costs, 1));
 }
 
-static void
-add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table, RelOptInfo *result,
-				void *extra)
+void
+bf_add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table,
+				   RelOptInfo *result, void *extra)
 {
-	if (next_upper_hook != NULL)
-		next_upper_hook(root, stage, table, result, extra);
-
 	/* A constant condition would put a Result node between the build and its scan. */
 	if (stage != UPPERREL_GROUP_AGG || table->reloptkind != RELOPT_BASEREL ||
 		root->parse->groupClause != NIL || root->parse->groupingSets != NIL ||
@@ -305,11 +300,4 @@ add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table, R
 		return;
 	add_path(result, build_path(root, result, table, leaves, calls, having, 0));
 	add_parallel_build_path(root, result, table, leaves, extra);
-}
-
-void
-bf_build_paths_init(void)
-{
-	next_upper_hook = create_upper_paths_hook;
-	create_upper_paths_hook = add_build_paths;
 }

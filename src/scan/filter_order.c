@@ -9,7 +9,7 @@
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 
-#include "type/filter_store.h"
+#include "functions/filter_store.h"
 
 /* In comparisons: reading a slice from TOAST, and finding a filter that has left the CPU's cache.
  */
@@ -23,8 +23,6 @@ typedef struct FilterSearch
 	Relids side;
 	Index found; /* the relation of `side` whose column is a probe's filter */
 } FilterSearch;
-
-static set_join_pathlist_hook_type next_join_hook;
 
 static bool
 find_filter(Node *node, void *context)
@@ -120,17 +118,14 @@ take_loops(List **paths, const RelOptInfo *outer, const RelOptInfo *inner, Cost 
 	return loops;
 }
 
-static void
-charge_for_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
-				   JoinType type, JoinPathExtraData *extra)
+void
+bf_charge_for_filter_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
+							 RelOptInfo *inner, JoinType type, JoinPathExtraData *extra)
 {
 	List *expressions = list_make2(extra->restrictlist, root->processed_tlist);
 	FilterSearch in_inner = {.side = inner->relids};
 	FilterSearch in_outer = {.side = outer->relids};
 	ListCell *cell;
-
-	if (next_join_hook != NULL)
-		next_join_hook(root, join, outer, inner, type, extra);
 
 	/* With filters on both sides, neither order is safe. */
 	if (type != JOIN_INNER || extra->sjinfo->jointype != JOIN_INNER ||
@@ -157,11 +152,4 @@ charge_for_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOp
 	/* At their earlier cost, these may have displaced the paths of the other order. */
 	if (loops != NIL || partial_loops != NIL)
 		add_paths_to_joinrel(root, join, inner, outer, type, extra->sjinfo, extra->restrictlist);
-}
-
-void
-bf_filter_order_init(void)
-{
-	next_join_hook = set_join_pathlist_hook;
-	set_join_pathlist_hook = charge_for_lookups;
 }

@@ -9,8 +9,10 @@
 #ifndef BF_SCAN_FILTER_ORDER_H
 #define BF_SCAN_FILTER_ORDER_H
 
-#include "type/planner.h"
+#include "planner/planner.h"
 
-extern void bf_filter_order_init(void);
+extern void bf_charge_for_filter_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
+										 RelOptInfo *inner, JoinType type,
+										 JoinPathExtraData *extra);
 
 #endif

@@ -11,8 +11,6 @@
 #include "scan/plan_tree.h"
 #include "scan/scan_node.h"
 
-static planner_hook_type next_planner_hook;
-
 void
 bf_expect_fewer_rows(Plan *scan, double share)
 {
@@ -41,22 +39,20 @@ cost_of_unformed_rows(Plan *plan)
 	return cost;
 }
 
-static PlannedStmt *
-plan_statement(Query *query, const char *text, int options, ParamListInfo parameters)
+void
+bf_revise_jit(PlannedStmt *statement)
 {
-	PlannedStmt *statement = (next_planner_hook != NULL ? next_planner_hook : standard_planner)(
-		query, text, options, parameters);
 	ListCell *cell;
 
 	if (statement->jitFlags == PGJIT_NONE)
-		return statement;
+		return;
 
 	Cost spared = cost_of_unformed_rows(statement->planTree);
 
 	foreach(cell, statement->subplans)
 		spared += cost_of_unformed_rows(lfirst(cell));
 	if (spared == 0)
-		return statement;
+		return;
 
 	Cost cost = Max(statement->planTree->total_cost - spared, 0);
 
@@ -66,12 +62,4 @@ plan_statement(Query *query, const char *text, int options, ParamListInfo parame
 		statement->jitFlags &= ~PGJIT_OPT3;
 	if (cost < jit_inline_above_cost)
 		statement->jitFlags &= ~PGJIT_INLINE;
-	return statement;
-}
-
-void
-bf_jit_init(void)
-{
-	next_planner_hook = planner_hook;
-	planner_hook = plan_statement;
 }

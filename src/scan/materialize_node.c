@@ -7,7 +7,7 @@
 #include "utils/tuplestore.h"
 
 #include "scan/scan.h"
-#include "type/filter_store.h"
+#include "functions/filter_store.h"
 
 /* The first rows are kept under the store's budget. Those that do not fit go to a tuplestore. */
 typedef struct MaterializeState

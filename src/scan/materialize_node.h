@@ -7,7 +7,7 @@
 #ifndef BF_SCAN_MATERIALIZE_NODE_H
 #define BF_SCAN_MATERIALIZE_NODE_H
 
-#include "type/compat.h"
+#include "common/compat.h"
 
 #include "nodes/extensible.h"
 
@@ -15,5 +15,10 @@
 #define BF_FEW_FILTERS 1000
 
 extern const CustomScanMethods bf_materialize_methods;
+
+/* In materialize_paths.c, for set_rel_pathlist_hook and set_join_pathlist_hook. */
+extern void bf_materialize_correlated_scans(PlannerInfo *root, RelOptInfo *relation,
+											RangeTblEntry *entry);
+extern void bf_materialize_inner_sides(PlannerInfo *root, RelOptInfo *join);
 
 #endif

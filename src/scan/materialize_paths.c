@@ -13,11 +13,8 @@
 
 #include "scan/scan.h"
 #include "scan/scan_paths.h"
-#include "type/io.h"
-#include "type/planner.h"
-
-static set_rel_pathlist_hook_type next_rel_hook;
-static set_join_pathlist_hook_type next_join_hook;
+#include "functions/io.h"
+#include "planner/planner.h"
 
 static bool
 is_filter_type(Oid type)
@@ -148,12 +145,9 @@ revise_inner_side(PlannerInfo *root, Path *path)
 	return path;
 }
 
-static void
-revise_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
-				  JoinType type, JoinPathExtraData *extra)
+void
+bf_materialize_inner_sides(PlannerInfo *root, RelOptInfo *join)
 {
-	if (next_join_hook != NULL)
-		next_join_hook(root, join, outer, inner, type, extra);
 	bf_revise_inner_sides(root, join, revise_inner_side);
 }
 
@@ -169,13 +163,11 @@ is_correlated(const PlannerInfo *root)
 	return false;
 }
 
-static void
-revise_scan_paths(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTblEntry *entry)
+void
+bf_materialize_correlated_scans(PlannerInfo *root, RelOptInfo *relation, RangeTblEntry *entry)
 {
 	ListCell *cell;
 
-	if (next_rel_hook != NULL)
-		next_rel_hook(root, relation, relid, entry);
 	if ((entry->rtekind != RTE_CTE && entry->rtekind != RTE_SUBQUERY) || entry->self_reference ||
 		relation->reloptkind != RELOPT_BASEREL || !is_correlated(root))
 		return;
@@ -187,13 +179,4 @@ revise_scan_paths(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTbl
 			gives_few_filters(root, path) && is_repeatable(root, relation))
 			lfirst(cell) = materialized(path);
 	}
-}
-
-void
-bf_materialize_paths_init(void)
-{
-	next_rel_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = revise_scan_paths;
-	next_join_hook = set_join_pathlist_hook;
-	set_join_pathlist_hook = revise_join_paths;
 }

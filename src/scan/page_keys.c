@@ -7,7 +7,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
-#include "type/key_encoding.h"
+#include "keys/key_encoding.h"
 
 static bool
 is_anonymous_row(Expr *key)

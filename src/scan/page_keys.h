@@ -1,12 +1,12 @@
 /*
- * Stages (see type/hasher.h) the keys of a page's rows, where the key is a column or a row of them.
+ * Stages (see keys/hasher.h) the keys of a page's rows, where the key is a column or a row of them.
  */
 #ifndef BF_SCAN_PAGE_KEYS_H
 #define BF_SCAN_PAGE_KEYS_H
 
 #include "scan/column.h"
 
-#include "type/hasher.h"
+#include "keys/hasher.h"
 
 typedef struct BfPageKeys
 {

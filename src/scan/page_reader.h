@@ -6,7 +6,7 @@
 #ifndef BF_SCAN_PAGE_READER_H
 #define BF_SCAN_PAGE_READER_H
 
-#include "type/compat.h"
+#include "common/compat.h"
 
 #include "access/htup_details.h"
 #include "access/relscan.h"

@@ -1,6 +1,6 @@
 #include "scan/plan_tree.h"
 
-#include "scan/join_filter.h"
+#include "join/join_filter.h"
 #include "scan/scan_node.h"
 
 bool

@@ -2,7 +2,7 @@
 #ifndef BF_SCAN_PLAN_TREE_H
 #define BF_SCAN_PLAN_TREE_H
 
-#include "type/compat.h"
+#include "common/compat.h"
 
 #include "nodes/plannodes.h"
 

@@ -8,8 +8,8 @@
 
 #include "scan/page_keys.h"
 #include "scan/probe_clause.h"
-#include "type/filter_cache.h"
-#include "type/once.h"
+#include "functions/filter_cache.h"
+#include "planner/once.h"
 
 /* Filters between these sizes are worth a copy on cache lines and huge pages, after many probes. */
 #define MIN_COPIED_SIZE ((size_t) 32 << 10)

@@ -7,7 +7,7 @@
 #endif
 #include "utils/ruleutils.h"
 
-#include "scan/join_filter.h"
+#include "join/join_filter.h"
 
 static char *
 deparse(Node *expression, PlanState *node, List *ancestors, ExplainState *explain)

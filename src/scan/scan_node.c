@@ -7,7 +7,7 @@
 #include "optimizer/clauses.h"
 #include "utils/rel.h"
 
-#include "scan/join_filter.h"
+#include "join/join_filter.h"
 #include "scan/scan.h"
 
 #define PAGES_BETWEEN_SORTS 32

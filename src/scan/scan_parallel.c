@@ -7,7 +7,7 @@
 #include "access/parallel.h"
 #include "access/tableam.h"
 
-#include "scan/join_filter.h"
+#include "join/join_filter.h"
 
 static Size
 counters_size(const BfScanState *scan)

@@ -24,9 +24,6 @@
 /* Planning and starting the node cost as much as this many rows of a plain scan. */
 #define STARTUP_ROWS 150
 
-static set_rel_pathlist_hook_type next_rel_hook;
-static set_join_pathlist_hook_type next_join_hook;
-
 /* May the clause be tested first, with a filter that is computed once for the scan? */
 static bool
 is_batch_probe(PlannerInfo *root, RelOptInfo *table, RestrictInfo *clause)
@@ -308,11 +305,9 @@ has_current_of(RelOptInfo *table)
 	return false;
 }
 
-static void
-add_scan_paths(PlannerInfo *root, RelOptInfo *table, Index relid, RangeTblEntry *entry)
+void
+bf_add_scan_paths(PlannerInfo *root, RelOptInfo *table)
 {
-	if (next_rel_hook != NULL)
-		next_rel_hook(root, table, relid, entry);
 	if (!bf_is_worth_scanning_pages(table))
 		return;
 
@@ -418,21 +413,10 @@ without_projection(PlannerInfo *root, Path *path)
 	return &whole->path;
 }
 
-static void
-revise_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
-				  JoinType type, JoinPathExtraData *extra)
+void
+bf_add_scan_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+					   JoinType type, JoinPathExtraData *extra)
 {
-	if (next_join_hook != NULL)
-		next_join_hook(root, join, outer, inner, type, extra);
 	add_parallel_join_path(root, join, outer, inner, type, extra);
 	bf_revise_inner_sides(root, join, without_projection);
-}
-
-void
-bf_scan_paths_init(void)
-{
-	next_rel_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = add_scan_paths;
-	next_join_hook = set_join_pathlist_hook;
-	set_join_pathlist_hook = revise_join_paths;
 }

@@ -2,7 +2,7 @@
 #ifndef BF_SCAN_SCAN_PATHS_H
 #define BF_SCAN_SCAN_PATHS_H
 
-#include "type/compat.h"
+#include "common/compat.h"
 
 #include "nodes/extensible.h"
 #include "nodes/pathnodes.h"
@@ -10,6 +10,11 @@
 #if PG_VERSION_NUM < 150000
 #define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all custom scans had to */
 #endif
+
+/* For set_rel_pathlist_hook and set_join_pathlist_hook. */
+extern void bf_add_scan_paths(PlannerInfo *root, RelOptInfo *table);
+extern void bf_add_scan_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
+								   RelOptInfo *inner, JoinType type, JoinPathExtraData *extra);
 
 /* Is the setting on, and is this a table, partitioned or not, with enough rows? */
 extern bool bf_is_worth_scanning_pages(RelOptInfo *table);

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "core/hash.h"
-#include "core/kernels.h"
+#include "core/kernels/kernels.h"
 #include "host.h"
 
 static const char *current_test;

@@ -1,5 +1,5 @@
 /* Every kernel set that runs on this CPU, against fixed vectors and against the scalar set. */
-#include "core/kernels.h"
+#include "core/kernels/kernels.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,0 +1,26 @@
+/* The core's statuses as server errors. None of them shows a hash key. */
+#ifndef BF_COMMON_ERRORS_H
+#define BF_COMMON_ERRORS_H
+
+#include "common/compat.h"
+
+#include "nodes/nodes.h"
+
+#include "core/filter.h"
+
+/* Raises an error unless `status` is BF_OK. `filter` is the one that was being built. */
+extern void bf_check(BfStatus status, BfFilter *filter);
+
+/* The same for a status from uniting or intersecting. `action` is the verb. */
+extern void bf_check_pair(BfStatus status, const char *action, BfFilter *left, BfFilter *right);
+
+/* Reports bytes that are no filter: softly, if `context` is an ErrorSaveContext. */
+extern void bf_report_invalid(BfStatus status, BfBytes value, int sqlstate, Node *context);
+
+/* The SQL name of a stored key type, in the current memory context. */
+extern const char *bf_key_type_name(const uint8 *key_type);
+
+/* A capacity that covers this estimate of keys, as a round number. */
+extern double bf_suggested_capacity(double keys);
+
+#endif

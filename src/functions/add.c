@@ -1,0 +1,112 @@
+/* bf_add and bf_remove, and their forms for arrays. */
+#include "functions/build.h"
+
+#include "core/removal.h"
+#include "common/errors.h"
+#include "keys/key_array.h"
+
+static void
+start_from_argument(BfBuild *build, FunctionCallInfo fcinfo, BfSqlType type, Datum first_key)
+{
+	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
+
+	bf_build_start(build, &filter, 1);
+	bf_build_meet_first_key(build, type, first_key);
+}
+
+static Datum
+unchanged(FunctionCallInfo fcinfo)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return PG_GETARG_DATUM(0);
+}
+
+PG_FUNCTION_INFO_V1(bf_add);
+Datum
+bf_add(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+		return unchanged(fcinfo);
+
+	BfBuild build;
+
+	start_from_argument(&build, fcinfo, bf_argument_type(fcinfo, 1), PG_GETARG_DATUM(1));
+
+	uint64_t staged = bf_stage_key(&build.hasher, PG_GETARG_DATUM(1));
+
+	bf_build_add_batch(&build, &staged, 1);
+	return bf_build_result(&build);
+}
+
+PG_FUNCTION_INFO_V1(bf_add_all);
+Datum
+bf_add_all(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
+		return unchanged(fcinfo);
+
+	BfKeyArray keys =
+		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
+	BfBuild build;
+
+	if (keys.left == 0)
+		return unchanged(fcinfo);
+	start_from_argument(&build, fcinfo, keys.element_type, bf_peek_key(&keys));
+	while (keys.left > 0)
+	{
+		uint64_t staged[BF_BATCH];
+
+		bf_build_add_batch(&build, staged, bf_stage_next_keys(&keys, &build.hasher, staged));
+	}
+	return bf_build_result(&build);
+}
+
+/* Opens the filter to remove keys from. False if it has no key type, and so no keys. */
+static bool
+open_for_removal(FunctionCallInfo fcinfo, BfFilter *filter)
+{
+	*filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
+	bf_check(bf_check_counts(filter), filter);
+	return filter->settings.key_type.size > 0;
+}
+
+PG_FUNCTION_INFO_V1(bf_remove);
+Datum
+bf_remove(PG_FUNCTION_ARGS)
+{
+	BfFilter filter;
+
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || !open_for_removal(fcinfo, &filter))
+		return unchanged(fcinfo);
+
+	BfHasher hasher = bf_hasher(&filter.settings, bf_argument_type(fcinfo, 1));
+	uint64_t hash = bf_hash_key(&hasher, PG_GETARG_DATUM(1));
+
+	bf_check(bf_filter_remove(&filter, &hash, 1), &filter);
+	return bf_filter_to_datum(&filter);
+}
+
+PG_FUNCTION_INFO_V1(bf_remove_all);
+Datum
+bf_remove_all(PG_FUNCTION_ARGS)
+{
+	BfFilter filter;
+
+	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || !open_for_removal(fcinfo, &filter))
+		return unchanged(fcinfo);
+
+	BfKeyArray keys =
+		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
+	BfHasher hasher = bf_hasher(&filter.settings, keys.element_type);
+
+	while (keys.left > 0)
+	{
+		uint64_t hashes[BF_BATCH];
+		size_t count = bf_stage_next_keys(&keys, &hasher, hashes);
+
+		for (size_t i = 0; i < count; i++)
+			hashes[i] = bf_hash_staged(&hasher, hashes[i]);
+		bf_check(bf_filter_remove(&filter, hashes, count), &filter);
+	}
+	return bf_filter_to_datum(&filter);
+}

@@ -1,0 +1,20 @@
+/* What the aggregates share. */
+#ifndef BF_FUNCTIONS_AGGREGATE_H
+#define BF_FUNCTIONS_AGGREGATE_H
+
+#include "functions/build.h"
+
+#include "nodes/execnodes.h"
+
+/* The memory context of the calling aggregate's state. */
+extern MemoryContext bf_aggregate_context(FunctionCallInfo fcinfo);
+
+/*
+ * The settings of a bf_agg call, from the ExprStates of the arguments that follow its key. They may
+ * borrow from the current memory context.
+ */
+extern BfSettings bf_evaluate_agg_settings(List *arguments, ExprContext *context, bool has_rows);
+
+extern void bf_refuse_varying_settings(const char *aggregate);
+
+#endif

@@ -1,0 +1,117 @@
+/* bf_info and the estimates that are read from a filter's bits. */
+#include "functions/info.h"
+
+#include "utils/builtins.h"
+
+#include "core/request.h"
+#include "keys/key_types.h"
+
+/* Measuring a plain value of up to this size takes little longer than finding its entry. */
+#define MAX_MEASURED_AGAIN 512
+
+BfDescription
+bf_describe(BfStoreUser *user, Datum datum)
+{
+	struct varlena *value = bf_direct_varlena(datum);
+
+	if (bf_is_plain(value) && VARSIZE_ANY(value) <= MAX_MEASURED_AGAIN)
+	{
+		BfFilter filter = bf_filter_from_datum(PointerGetDatum(value));
+
+		return (BfDescription){filter.settings, filter.layer_count, bf_filter_info(&filter)};
+	}
+
+	BfStoreEntry *entry = bf_store_find(user, value);
+
+	if (entry == NULL || !entry->described)
+	{
+		if (entry != NULL && entry->bytes != NULL)
+			entry->info = bf_filter_info(&entry->filter);
+		else
+		{
+			struct varlena *whole = bf_detoast(PointerGetDatum(value));
+			BfFilter filter = bf_filter_from_datum(PointerGetDatum(whole));
+
+			entry = bf_store_enter(user, value, whole);
+			entry->info = bf_filter_info(&filter);
+			if (whole != value)
+				pfree(whole);
+		}
+		entry->described = true;
+	}
+	return (BfDescription){entry->filter.settings, entry->filter.layer_count, entry->info};
+}
+
+static BfDescription
+describe_argument(FunctionCallInfo fcinfo)
+{
+	if (fcinfo->flinfo->fn_extra == NULL)
+		fcinfo->flinfo->fn_extra = bf_new_store_user(fcinfo->flinfo->fn_mcxt);
+	return bf_describe(fcinfo->flinfo->fn_extra, PG_GETARG_DATUM(0));
+}
+
+PG_FUNCTION_INFO_V1(bf_cardinality);
+Datum
+bf_cardinality(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_FLOAT8(describe_argument(fcinfo).info.cardinality);
+}
+
+PG_FUNCTION_INFO_V1(bf_fpr);
+Datum
+bf_fpr(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_FLOAT8(describe_argument(fcinfo).info.fpr);
+}
+
+enum
+{
+	INFO_KIND,
+	INFO_KEY_TYPE,
+	INFO_CAPACITY,
+	INFO_TARGET_FPR,
+	INFO_ON_FULL,
+	INFO_KEYED,
+	INFO_LAYERS,
+	INFO_BITS,
+	INFO_HASHES,
+	INFO_BYTES,
+	INFO_FILL,
+	INFO_CARDINALITY,
+	INFO_FPR,
+	INFO_COLUMNS
+};
+
+PG_FUNCTION_INFO_V1(bf_info);
+Datum
+bf_info(PG_FUNCTION_ARGS)
+{
+	BfDescription filter = describe_argument(fcinfo);
+	const BfSettings *settings = &filter.settings;
+	BfInfo info = filter.info;
+	bool typed = settings->key_type.size > 0;
+	Datum values[INFO_COLUMNS] = {
+		[INFO_KIND] = CStringGetTextDatum(settings->kind->name),
+		[INFO_KEY_TYPE] =
+			typed ? CStringGetTextDatum(bf_key_type_name(settings->key_type.data)) : 0,
+		[INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity),
+		[INFO_TARGET_FPR] = Float8GetDatum(settings->fpr),
+		[INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
+		[INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
+		[INFO_LAYERS] = Int32GetDatum((int32) filter.layer_count),
+		[INFO_BITS] = Int64GetDatum((int64) info.bits),
+		[INFO_HASHES] = Int32GetDatum((int32) info.hashes),
+		[INFO_BYTES] = Int64GetDatum((int64) info.bytes),
+		[INFO_FILL] = Float8GetDatum(info.fill),
+		[INFO_CARDINALITY] = Float8GetDatum(info.cardinality),
+		[INFO_FPR] = Float8GetDatum(info.fpr),
+	};
+	bool nulls[INFO_COLUMNS] = {
+		[INFO_KEY_TYPE] = !typed,
+		[INFO_CAPACITY] = settings->capacity == 0,
+		[INFO_BITS] = info.bits == 0,
+		[INFO_HASHES] = info.bits == 0,
+	};
+
+	return bf_result_row(fcinfo, values, nulls);
+}

@@ -1,0 +1,14 @@
+/* Text input, for arguments that arrive as text. */
+#ifndef BF_FUNCTIONS_IO_H
+#define BF_FUNCTIONS_IO_H
+
+#include "common/compat.h"
+
+#include "fmgr.h"
+
+extern PGDLLEXPORT Datum bf_in(PG_FUNCTION_ARGS);
+
+/* Does the text start as a filter's does? */
+extern bool bf_looks_like_filter(const char *text);
+
+#endif

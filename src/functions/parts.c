@@ -1,0 +1,188 @@
+#include "functions/parts.h"
+
+#include "access/parallel.h"
+#include "miscadmin.h"
+#include "optimizer/cost.h"
+#include "utils/memutils.h"
+
+#include "core/format.h"
+#include "core/memory.h"
+#include "common/errors.h"
+
+/* Half of a worker's queue. The server copies a row twice, and a large one into fresh memory. */
+#define PIECE_SIZE ((size_t) 32 << 10)
+
+/* Stands before the bytes of a part, or of each piece: the filter, then the waiting hashes. */
+typedef struct Label
+{
+	int32 worker;
+	uint32 filter_size;
+	uint32 size; /* of the whole part */
+} Label;
+
+/* A part of which some pieces have come. */
+typedef struct Arrival
+{
+	Label label;
+	MemoryContext memory;
+	uint8 *bytes;
+	size_t received;
+} Arrival;
+
+static bytea *
+new_labelled(Label label, size_t size, char **bytes)
+{
+	bytea *value = bf_new_varlena(sizeof(Label) + size);
+
+	memcpy(VARDATA(value), &label, sizeof(Label));
+	*bytes = VARDATA(value) + sizeof(Label);
+	return value;
+}
+
+static BfBytes
+read_labelled(bytea *value, Label *label)
+{
+	BfBytes bytes = bf_varlena_bytes(value);
+
+	Assert(bytes.size >= sizeof(Label));
+	memcpy(label, bytes.data, sizeof(Label));
+	return (BfBytes){bytes.data + sizeof(Label), bytes.size - sizeof(Label)};
+}
+
+static BfStatus
+write_hashes(void *context, const uint64_t *hashes, size_t count)
+{
+	char **cursor = context;
+
+	memcpy(*cursor, hashes, count * sizeof(uint64));
+	*cursor += count * sizeof(uint64);
+	return BF_OK;
+}
+
+bytea *
+bf_build_serialize(BfBuild *build)
+{
+	BfBuilder *builder = &build->builder;
+
+	bf_build_flush(build);
+	if (builder->waiting.count > BF_MAX_COLLECTED)
+		bf_check(bf_hash_set_dedupe(&builder->waiting), &builder->filter);
+
+	size_t filter_size = bf_written_size(&builder->filter);
+	size_t size = filter_size + builder->waiting.count * sizeof(uint64);
+	char *cursor;
+	bytea *part = new_labelled((Label){ParallelWorkerNumber, filter_size, size}, size, &cursor);
+
+	bf_write(&builder->filter, (uint8 *) cursor);
+	cursor += filter_size;
+	bf_check(bf_hash_set_visit(&builder->waiting, write_hashes, &cursor), &builder->filter);
+	Assert(cursor == (char *) part + VARSIZE(part));
+	return part;
+}
+
+bytea *
+bf_next_piece(bytea *part, size_t *sent)
+{
+	Label label;
+	BfBytes whole = read_labelled(part, &label);
+	size_t size = Min(whole.size - *sent, PIECE_SIZE);
+	char *bytes;
+
+	if (size == 0)
+		return NULL;
+
+	bytea *piece = new_labelled(label, size, &bytes);
+
+	memcpy(bytes, whole.data + *sent, size);
+	*sent += size;
+	return piece;
+}
+
+static Arrival *
+find_arrival(List **arrivals, Label label, MemoryContext context)
+{
+	ListCell *cell;
+
+	foreach(cell, *arrivals)
+	{
+		if (((Arrival *) lfirst(cell))->label.worker == label.worker)
+			return lfirst(cell);
+	}
+
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	MemoryContext memory = AllocSetContextCreate(context, "bloomfilter part", ALLOCSET_SMALL_SIZES);
+	Arrival *arrival = MemoryContextAlloc(memory, sizeof(Arrival));
+	void *allocation;
+
+	*arrival = (Arrival){label, memory, bf_alloc_table(memory, label.size, &allocation), 0};
+	*arrivals = lappend(*arrivals, arrival);
+	MemoryContextSwitchTo(caller);
+	return arrival;
+}
+
+BfPart *
+bf_receive_part(bytea *piece, List **arrivals, MemoryContext context)
+{
+	Label label;
+	BfBytes bytes = read_labelled(piece, &label);
+
+	if (bytes.size < label.size)
+	{
+		Arrival *arrival = find_arrival(arrivals, label, context);
+
+		/* A worker sends the pieces of one part in order, before any of its next. */
+		Assert(arrival->label.size == label.size && arrival->received + bytes.size <= label.size);
+		memcpy(arrival->bytes + arrival->received, bytes.data, bytes.size);
+		arrival->received += bytes.size;
+		if (arrival->received < label.size)
+			return NULL;
+		*arrivals = list_delete_ptr(*arrivals, arrival);
+		MemoryContextSetParent(arrival->memory, CurrentMemoryContext);
+		bytes.data = arrival->bytes;
+	}
+
+	BfPart *part = palloc(sizeof(BfPart));
+	BfBytes filter = {bytes.data, label.filter_size};
+
+	part->hashes = (BfBytes){filter.data + filter.size, label.size - filter.size};
+	Assert(label.filter_size <= label.size && part->hashes.size % sizeof(uint64) == 0);
+	bf_check(bf_read(filter, CurrentMemoryContext, &part->filter), &part->filter);
+	return part;
+}
+
+void
+bf_build_merge(BfBuild *build, BfPart *part)
+{
+	BfFilter *filter = &build->builder.filter;
+	BfBytes key_type = part->filter.settings.key_type;
+
+	if (filter->settings.key_type.size == 0)
+	{
+		filter->settings.key_type = key_type;
+		bf_keep_settings(&filter->settings, filter->arena);
+	}
+	else if (key_type.size > 0 && !bf_same_bytes(key_type, filter->settings.key_type))
+		bf_check_pair(BF_UNLIKE_KEY_TYPES, "unite", filter, &part->filter);
+
+	bf_check(bf_builder_merge_layers(&build->builder, &part->filter), filter);
+	for (size_t done = 0, size; done < part->hashes.size; done += size)
+	{
+		uint64_t hashes[BF_BATCH];
+
+		CHECK_FOR_INTERRUPTS();
+		size = Min(part->hashes.size - done, sizeof(hashes));
+		memcpy(hashes, part->hashes.data + done, size);
+		bf_check(bf_builder_merge_hashes(&build->builder, hashes, size / sizeof(uint64)), filter);
+	}
+}
+
+uint32
+bf_max_parts(int relations)
+{
+	uint32 processes = Max(max_parallel_workers_per_gather + 1, 3);
+
+	/* A cached plan can have more workers than the setting now allows. They take ever less. */
+	if (ParallelWorkerNumber + 1 >= (int) processes)
+		processes = 2 * (ParallelWorkerNumber + 1) * (ParallelWorkerNumber + 1);
+	return enable_partitionwise_aggregate ? processes * Max(relations, 1) : processes;
+}

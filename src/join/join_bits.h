@@ -1,0 +1,60 @@
+/*
+ * The bits of a join's filter: split blocks, sized once all keys have arrived.
+ *
+ * Keys are buffered while memory allows. Past that they go into the largest filter allowed, whose
+ * number of blocks is a power of two, so that it can be halved until it fits what it holds.
+ */
+#ifndef BF_JOIN_JOIN_BITS_H
+#define BF_JOIN_JOIN_BITS_H
+
+#include "common/compat.h"
+
+#include "core/filter.h"
+
+/* Starts as zeros, plus a memory context of its own. */
+typedef struct BfJoinBits
+{
+	MemoryContext memory;
+	int64_t *keys;
+	size_t key_count;
+	size_t key_room;
+	BfFilter filter; /* no layer, or one */
+
+	/* In its place, for keys as dense as serial ids: a bit for each number from `lowest` on. */
+	uint64 *exact;
+	uint64 lowest;
+	uint64 span;
+} BfJoinBits;
+
+extern void bf_join_bits_make_room(BfJoinBits *bits);
+
+static inline void
+bf_join_bits_add(BfJoinBits *bits, int64 key)
+{
+	if (unlikely(bits->key_count == bits->key_room))
+		bf_join_bits_make_room(bits);
+	bits->keys[bits->key_count++] = key;
+}
+
+/*
+ * What one process has gathered, as bytes for the others: its blocks if it has any, else its keys.
+ */
+extern BfBytes bf_join_bits_export(BfJoinBits *bits, bool *are_blocks);
+extern void bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks);
+
+/* Call this after the last key, and before those below. */
+extern void bf_join_bits_finish(BfJoinBits *bits);
+
+extern void bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int count,
+							   bool *maybe_present);
+extern size_t bf_join_bits_size(const BfJoinBits *bits);
+
+/* The finished filter in one piece, and a filter in `context` that reads such a piece in place.
+ * NULL, for a filter that is not ready, comes back as NULL. */
+extern size_t bf_join_bits_flat_size(const BfJoinBits *bits);
+extern void bf_join_bits_flatten(const BfJoinBits *bits, void *flat);
+extern const BfJoinBits *bf_join_bits_view(const void *flat, MemoryContext context);
+
+extern void bf_join_bits_clear(BfJoinBits *bits);
+
+#endif

@@ -1,0 +1,270 @@
+#include "planner/once.h"
+
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "lib/ilist.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/supportnodes.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/syscache.h"
+
+#include "core/memory.h"
+#include "planner/planner.h"
+#include "common/value.h"
+
+/* Marks the planner's numbers. SQL cannot give an integer a type modifier. */
+#define PLANNER_TYPMOD 1
+
+PG_FUNCTION_INFO_V1(bf_once_get);
+PG_FUNCTION_INFO_V1(bf_once_claim);
+PG_FUNCTION_INFO_V1(bf_once_set);
+
+/* What one planning or one execution has, by number: expressions, or their Computed values. */
+typedef struct Numbered
+{
+	const void *owner; /* a PlannerGlobal, or an es_query_cxt */
+	List *items;
+	dlist_node in_all;
+	MemoryContextCallback on_reset;
+} Numbered;
+
+typedef struct Computed
+{
+	bool claimed;
+	struct varlena *filter; /* NULL until it is set, and if it is NULL */
+} Computed;
+
+static dlist_head all_numbered = DLIST_STATIC_INIT(all_numbered);
+
+static void
+unlink_numbered(void *numbered)
+{
+	dlist_delete(&((Numbered *) numbered)->in_all);
+}
+
+/* The owner must last as long as `context`. */
+static Numbered *
+numbered_of(const void *owner, MemoryContext context)
+{
+	dlist_iter iterator;
+
+	dlist_foreach(iterator, &all_numbered)
+	{
+		Numbered *numbered = dlist_container(Numbered, in_all, iterator.cur);
+
+		if (numbered->owner == owner)
+			return numbered;
+	}
+
+	Numbered *numbered = MemoryContextAlloc(context, sizeof(Numbered));
+
+	*numbered = (Numbered){.owner = owner, .on_reset = {.func = unlink_numbered, .arg = numbered}};
+	MemoryContextRegisterResetCallback(context, &numbered->on_reset);
+	dlist_push_head(&all_numbered, &numbered->in_all);
+	return numbered;
+}
+
+/*
+ * Equal expressions get one number, or GROUP BY would no longer match equal probes. Subqueries that
+ * look equal may read different CTEs of one name, so each gets its own.
+ */
+static int
+number_for(PlannerInfo *root, Expr *filter)
+{
+	MemoryContext context = GetMemoryChunkContext(root->glob);
+	Numbered *planning = numbered_of(root->glob, context);
+	ListCell *cell;
+
+	foreach(cell, planning->items)
+	{
+		if (equal(lfirst(cell), filter))
+			return foreach_current_index(cell);
+	}
+
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	planning->items =
+		lappend(planning->items, checkExprHasSubLink((Node *) filter) ? NULL : copyObject(filter));
+	MemoryContextSwitchTo(caller);
+	return list_length(planning->items) - 1;
+}
+
+static bool
+is_public(Oid function)
+{
+#if PG_VERSION_NUM >= 160000
+	return object_aclcheck(ProcedureRelationId, function, ACL_ID_PUBLIC, ACL_EXECUTE) ==
+		   ACLCHECK_OK;
+#else
+	return pg_proc_aclcheck(function, ACL_ID_PUBLIC, ACL_EXECUTE) == ACLCHECK_OK;
+#endif
+}
+
+static Expr *
+make_call(Oid schema, const char *name, PGFunction implementation, List *arguments)
+{
+	Oid types[] = {INT4OID, getBaseType(exprType(llast(arguments)))};
+	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+								   PointerGetDatum(buildoidvector(types, list_length(arguments))),
+								   ObjectIdGetDatum(schema));
+
+	if (!bf_function_is(function, implementation) || !is_public(function))
+		return NULL;
+	return (Expr *) makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid,
+								 InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+Expr *
+bf_make_once(PlannerInfo *root, Oid schema, Expr *filter)
+{
+	Const *number = makeConst(INT4OID, PLANNER_TYPMOD, InvalidOid, sizeof(int32),
+							  Int32GetDatum(number_for(root, filter)), false, true);
+	Expr *get = make_call(schema, "bf_once_get", bf_once_get, list_make1(number));
+	Expr *claim = make_call(schema, "bf_once_claim", bf_once_claim, list_make1(number));
+	Expr *set = make_call(schema, "bf_once_set", bf_once_set, list_make2(number, filter));
+
+	if (get == NULL || claim == NULL || set == NULL)
+		return NULL;
+
+	CaseWhen *when = makeNode(CaseWhen);
+	CaseExpr *first_time = makeNode(CaseExpr);
+	CoalesceExpr *once = makeNode(CoalesceExpr);
+
+	when->expr = claim;
+	when->result = set;
+	first_time->casetype = once->coalescetype = exprType((Node *) get);
+	first_time->args = list_make1(when);
+	first_time->defresult = (Expr *) makeNullConst(first_time->casetype, -1, InvalidOid);
+	once->args = list_make2(get, first_time);
+	when->location = first_time->location = once->location = -1;
+	Assert(bf_once_argument((Expr *) once) == filter);
+	return (Expr *) once;
+}
+
+/* The number in a call that the planner made, or -1. */
+static int
+number_in(Node *call)
+{
+	if (call == NULL || !IsA(call, FuncExpr) || ((FuncExpr *) call)->args == NIL)
+		return -1;
+
+	Const *number = linitial(((FuncExpr *) call)->args);
+
+	if (!IsA(number, Const) || number->consttype != INT4OID ||
+		number->consttypmod != PLANNER_TYPMOD)
+		return -1;
+	return DatumGetInt32(number->constvalue);
+}
+
+Expr *
+bf_once_argument(Expr *node)
+{
+	if (!IsA(node, CoalesceExpr) || number_in(linitial(((CoalesceExpr *) node)->args)) < 0)
+		return NULL;
+
+	/* Simplifying a COALESCE does not merge it with another, so it keeps its two arguments. */
+	CaseExpr *first_time = lsecond_node(CaseExpr, ((CoalesceExpr *) node)->args);
+	FuncExpr *set = (FuncExpr *) linitial_node(CaseWhen, first_time->args)->result;
+
+	/* For an estimate, the planner may have folded the call. */
+	return IsA(set, FuncExpr) ? lsecond(set->args) : NULL;
+}
+
+static Computed *
+value_in(MemoryContext query, int number)
+{
+	Numbered *execution = numbered_of(query, query);
+	MemoryContext caller = MemoryContextSwitchTo(query);
+
+	Assert(number >= 0);
+	while (list_length(execution->items) <= number)
+		execution->items = lappend(execution->items, palloc0(sizeof(Computed)));
+	MemoryContextSwitchTo(caller);
+	return list_nth(execution->items, number);
+}
+
+bool
+bf_once_is_computed(Expr *node, MemoryContext query)
+{
+	return bf_once_argument(node) != NULL &&
+		   value_in(query, number_in(linitial(((CoalesceExpr *) node)->args)))->claimed;
+}
+
+/* NULL for a call that a user wrote. A plan's expressions have es_query_cxt as their fn_mcxt. */
+static inline Computed *
+value_of(FunctionCallInfo fcinfo)
+{
+	FmgrInfo *call = fcinfo->flinfo;
+
+	if (unlikely(call->fn_extra == NULL) && number_in(call->fn_expr) >= 0)
+		call->fn_extra = value_in(call->fn_mcxt, number_in(call->fn_expr));
+	return call->fn_extra;
+}
+
+Datum
+bf_once_get(PG_FUNCTION_ARGS)
+{
+	Computed *value = value_of(fcinfo);
+
+	if (value == NULL || value->filter == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_POINTER(value->filter);
+}
+
+Datum
+bf_once_claim(PG_FUNCTION_ARGS)
+{
+	Computed *value = value_of(fcinfo);
+
+	if (value == NULL)
+		PG_RETURN_BOOL(true);
+
+	bool is_first = !value->claimed;
+
+	value->claimed = true;
+	PG_RETURN_BOOL(is_first);
+}
+
+/* A filter in TOAST stays a pointer, so that the store can share it and read it by chunks. */
+Datum
+bf_once_set(PG_FUNCTION_ARGS)
+{
+	Computed *value = value_of(fcinfo);
+
+	if (value == NULL)
+		PG_RETURN_DATUM(PG_GETARG_DATUM(1));
+
+	struct varlena *filter = bf_direct_varlena(PG_GETARG_DATUM(1));
+	struct varlena *copy = MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, VARSIZE_ANY(filter));
+
+	bf_prefer_huge_pages(copy, VARSIZE_ANY(filter));
+	bf_copy(copy, filter, VARSIZE_ANY(filter));
+	value->filter = copy;
+	PG_RETURN_POINTER(copy);
+}
+
+/*
+ * Support for bf_once_set. The planner charges each row for every call in the form, so this moves
+ * the expression's cost to startup, and takes back that of the two other calls.
+ */
+PG_FUNCTION_INFO_V1(bf_once_support);
+Datum
+bf_once_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestCost *asked = (SupportRequestCost *) PG_GETARG_POINTER(0);
+	QualCost expression;
+
+	if (!IsA(asked, SupportRequestCost) || number_in(asked->node) < 0)
+		PG_RETURN_POINTER(NULL);
+	cost_qual_eval_node(&expression, lsecond(((FuncExpr *) asked->node)->args), asked->root);
+	asked->startup = expression.per_tuple;
+	asked->per_tuple = -(expression.per_tuple + 2 * cpu_operator_cost);
+	PG_RETURN_POINTER(asked);
+}
