@@ -2,7 +2,7 @@
  * Builds an index. The size follows from the number of keys, so one scan of the table collects
  * their hashes, and each layer is then filled in memory and written once.
  */
-#include "index/method.h"
+#include "index/build.h"
 
 #include "commands/progress.h"
 #include "miscadmin.h"
@@ -10,12 +10,14 @@
 #include "storage/buffile.h"
 #include "utils/memutils.h"
 
-#include "index/key.h"
-#include "pages/layers.h"
 #include "common/errors.h"
+#include "index/key.h"
+#include "index/options.h"
+#include "index/table_scan.h"
+#include "pages/layers.h"
 
 /* The default capacity. With a quarter more than the rows, the rate starts near a third of fpr. */
-#define HEADROOM_SHARE 0.25
+#define HEADROOM_FRACTION 0.25
 #define MIN_DEFAULT_CAPACITY 10000
 
 /* Hashes wait in memory up to this number (512 kB), and then in a temporary file. */
@@ -28,19 +30,19 @@ enum
 	PHASE_WRITE,
 };
 
-typedef struct Build
+typedef struct FilterBuildState
 {
 	Relation index;
 	BfIndexKey *key;
-	MemoryContext row_context;
+	MemoryContext tuple_context;
 	uint64 key_count;
-	uint64_t *recent; /* the last key_count % SPOOL_HASHES hashes */
-	BufFile *earlier; /* the others, if any */
+	uint64_t *buffered; /* the last key_count % SPOOL_HASHES hashes */
+	BufFile *spill_file; /* the others, if any */
 	BfIndexMeta meta;
-} Build;
+} FilterBuildState;
 
 char *
-bf_build_phase_name(int64 phase)
+bf_index_buildphasename(int64 phase)
 {
 	switch (phase)
 	{
@@ -58,37 +60,38 @@ bf_build_phase_name(int64 phase)
 }
 
 static void
-collect_key(Relation index, ItemPointer row, Datum *values, bool *nulls, bool alive, void *state)
+collect_key(Relation index, ItemPointer tid, Datum *values, bool *nulls, bool alive, void *state)
 {
-	Build *build = state;
+	FilterBuildState *build = state;
 
 	if (!bf_is_index_key(build->key, nulls))
 		return;
 
-	MemoryContext caller = MemoryContextSwitchTo(build->row_context);
+	MemoryContext caller = MemoryContextSwitchTo(build->tuple_context);
 
-	build->recent[build->key_count++ % SPOOL_HASHES] = bf_hash_index_key(build->key, values, nulls);
+	build->buffered[build->key_count++ % SPOOL_HASHES] =
+		bf_hash_index_key(build->key, values, nulls);
 	MemoryContextSwitchTo(caller);
-	if (!build->row_context->isReset)
-		MemoryContextReset(build->row_context);
+	if (!build->tuple_context->isReset)
+		MemoryContextReset(build->tuple_context);
 
 	if (build->key_count % SPOOL_HASHES == 0)
 	{
-		if (build->earlier == NULL)
-			build->earlier = BufFileCreateTemp(false);
-		BufFileWrite(build->earlier, build->recent, SPOOL_HASHES * sizeof(uint64));
+		if (build->spill_file == NULL)
+			build->spill_file = BufFileCreateTemp(false);
+		BufFileWrite(build->spill_file, build->buffered, SPOOL_HASHES * sizeof(uint64));
 	}
 }
 
 /* Inserts the collected hashes with numbers from `first` to before `end`. */
 static void
-fill_layer(Build *build, BfLayer *layer, uint64 first, uint64 end)
+fill_layer(FilterBuildState *build, BfLayer *layer, uint64 first, uint64 end)
 {
 	uint64 in_file = build->key_count - build->key_count % SPOOL_HASHES;
 
 	Assert(first <= end && end <= build->key_count);
-	Assert((build->earlier != NULL) == (in_file > 0));
-	if (first < in_file && BufFileSeek(build->earlier, 0, first * sizeof(uint64), SEEK_SET) != 0)
+	Assert((build->spill_file != NULL) == (in_file > 0));
+	if (first < in_file && BufFileSeek(build->spill_file, 0, first * sizeof(uint64), SEEK_SET) != 0)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not seek in temporary file"));
 	while (first < end)
 	{
@@ -98,8 +101,8 @@ fill_layer(Build *build, BfLayer *layer, uint64 first, uint64 end)
 
 		CHECK_FOR_INTERRUPTS();
 		if (first >= in_file)
-			memcpy(batch, build->recent + (first - in_file), size);
-		else if (BufFileRead(build->earlier, batch, size) != size)
+			memcpy(batch, build->buffered + (first - in_file), size);
+		else if (BufFileRead(build->spill_file, batch, size) != size)
 			ereport(ERROR, errcode_for_file_access(), errmsg("temporary file ends too early"));
 		bf_blocked_kind.insert(layer, batch, count);
 		first += count;
@@ -109,7 +112,7 @@ fill_layer(Build *build, BfLayer *layer, uint64 first, uint64 end)
 
 /* Appends `layer` with these hashes, unless they would overfill it. */
 static bool
-try_layer(Build *build, BfIndexLayer layer, uint64 first, uint64 end)
+try_layer(FilterBuildState *build, BfIndexLayer layer, uint64 first, uint64 end)
 {
 	BfSettings settings = bf_index_settings(&build->meta);
 	BfFilter filter = bf_empty_filter(&settings, CurrentMemoryContext);
@@ -134,11 +137,11 @@ try_layer(Build *build, BfIndexLayer layer, uint64 first, uint64 end)
 static uint64
 default_capacity(uint64 keys)
 {
-	return Max(keys + (uint64) (HEADROOM_SHARE * (double) keys), MIN_DEFAULT_CAPACITY);
+	return Max(keys + (uint64) (HEADROOM_FRACTION * (double) keys), MIN_DEFAULT_CAPACITY);
 }
 
 static void
-build_layers(Build *build, uint64 asked_capacity)
+build_layers(FilterBuildState *build, uint64 asked_capacity)
 {
 	BfIndexMeta *meta = &build->meta;
 	uint64 done = 0;
@@ -171,9 +174,12 @@ write_meta(Relation index, ForkNumber fork, const BfIndexMeta *meta, bool exists
 }
 
 IndexBuildResult *
-bf_build_index(Relation table, Relation index, IndexInfo *info)
+bf_index_build(Relation table, Relation index, IndexInfo *info)
 {
-	/* A scan that passes reads the table by page numbers, which other methods need not have. */
+	/*
+	 * A scan returns lossy pages by block number, which other table access methods need not
+	 * support.
+	 */
 	if (table->rd_tableam != GetHeapamTableAmRoutine())
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -182,12 +188,12 @@ bf_build_index(Relation table, Relation index, IndexInfo *info)
 
 	BfIndexOptions options = bf_index_options(index);
 	IndexBuildResult *result = palloc0(sizeof(IndexBuildResult));
-	Build build = {
+	FilterBuildState build = {
 		.index = index,
 		.key = bf_index_key(index),
-		.row_context =
+		.tuple_context =
 			AllocSetContextCreate(CurrentMemoryContext, "bloomfilter key", ALLOCSET_DEFAULT_SIZES),
-		.recent = palloc(SPOOL_HASHES * sizeof(uint64)),
+		.buffered = palloc(SPOOL_HASHES * sizeof(uint64)),
 	};
 
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_SCAN);
@@ -200,16 +206,16 @@ bf_build_index(Relation table, Relation index, IndexInfo *info)
 	build_layers(&build, (uint64) options.capacity);
 	write_meta(index, MAIN_FORKNUM, &build.meta, true);
 
-	if (build.earlier != NULL)
-		BufFileClose(build.earlier);
-	pfree(build.recent);
-	MemoryContextDelete(build.row_context);
+	if (build.spill_file != NULL)
+		BufFileClose(build.spill_file);
+	pfree(build.buffered);
+	MemoryContextDelete(build.tuple_context);
 	return result;
 }
 
-/* What a crash leaves of an unlogged index. Its first key opens a layer. */
+/* Writes the init fork of an unlogged index. It has no layer; the first insertion adds one. */
 void
-bf_build_empty_index(Relation index)
+bf_index_buildempty(Relation index)
 {
 	BfIndexOptions options = bf_index_options(index);
 	BfIndexMeta meta;

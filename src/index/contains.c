@@ -10,42 +10,42 @@
 #include "index/hashes.h"
 
 /*
- * What one call leaves for the next. In PL/pgSQL that can be a later statement, with another
- * snapshot, so this holds nothing that was read from the index's pages.
+ * This is kept in fn_extra. In PL/pgSQL the next call can belong to a later statement, with another
+ * snapshot, so nothing that was read from the index's pages is cached.
  */
-typedef struct Prober
+typedef struct ContainsCache
 {
 	MemoryContext context; /* of all that the fields below point to */
 	bool is_ready;
 	BfOpenIndex open;
 	BfHasher hasher;
-} Prober;
+} ContainsCache;
 
-static Prober *
-prober_for(FunctionCallInfo fcinfo, BfIndexReference reference)
+static ContainsCache *
+get_cache(FunctionCallInfo fcinfo, BfIndexReference reference)
 {
-	Prober *prober = fcinfo->flinfo->fn_extra;
+	ContainsCache *cache = fcinfo->flinfo->fn_extra;
 
-	if (prober == NULL)
+	if (cache == NULL)
 	{
-		prober = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Prober));
-		prober->context = AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "bloomfilter index",
-												ALLOCSET_DEFAULT_SIZES);
-		fcinfo->flinfo->fn_extra = prober;
+		cache = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(ContainsCache));
+		cache->context = AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "bloomfilter index",
+											   ALLOCSET_DEFAULT_SIZES);
+		fcinfo->flinfo->fn_extra = cache;
 	}
-	if (prober->is_ready && bf_would_open_again(&prober->open, reference))
-		return prober;
+	if (cache->is_ready && bf_open_index_is_current(&cache->open, reference))
+		return cache;
 
-	prober->is_ready = false;
-	MemoryContextReset(prober->context);
+	cache->is_ready = false;
+	MemoryContextReset(cache->context);
 
-	MemoryContext caller = MemoryContextSwitchTo(prober->context);
+	MemoryContext caller = MemoryContextSwitchTo(cache->context);
 
-	prober->open = bf_open_index(reference);
-	prober->hasher = bf_hasher(&prober->open.key->settings, bf_argument_type(fcinfo, 1));
-	prober->is_ready = true;
+	cache->open = bf_open_index(reference);
+	cache->hasher = bf_hasher(&cache->open.key->settings, bf_argument_type(fcinfo, 1));
+	cache->is_ready = true;
 	MemoryContextSwitchTo(caller);
-	return prober;
+	return cache;
 }
 
 static bool
@@ -67,11 +67,11 @@ leaf_may_contain(Oid leaf_id, uint64 hash)
 static Datum
 probe_index(FunctionCallInfo fcinfo, BfIndexReference reference)
 {
-	Prober *prober = prober_for(fcinfo, reference);
-	uint64 hash = bf_hash_key(&prober->hasher, PG_GETARG_DATUM(1));
+	ContainsCache *cache = get_cache(fcinfo, reference);
+	uint64 hash = bf_hash_key(&cache->hasher, PG_GETARG_DATUM(1));
 	ListCell *cell;
 
-	foreach(cell, prober->open.leaves)
+	foreach(cell, cache->open.leaves)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (leaf_may_contain(lfirst_oid(cell), hash))

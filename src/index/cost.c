@@ -12,26 +12,28 @@
 #include "utils/selfuncs.h"
 #include "utils/spccache.h"
 
-/* Reading every page through a bitmap, against a sequential scan. */
+#include "index/scan.h"
+
+/* How much slower it is to read every page by a bitmap heap scan than by a sequential scan. */
 #define BITMAP_SLOWDOWN 1.5
 
-/* A cached plan may see an absent key arrive. */
+/* A key that is absent at plan time may be inserted while the plan is cached. */
 #define CHANCE_FOR_ABSENT_KEY 0.01
 
-/* Hashing one column of a key and testing one layer. */
+/* The cost of hashing one column of a key and testing one layer. */
 #define PROBE_COST (10 * cpu_tuple_cost)
 
-/* Opening the index and reading its list of layers. */
+/* The cost of opening the index and reading its metapage. */
 #define LOOKUP_STARTUP_COST (30 * cpu_tuple_cost)
 
 Cost
-bf_seq_scan_cost(RelOptInfo *table)
+bf_seq_scan_cost(RelOptInfo *rel)
 {
-	Cost row_cost = cpu_tuple_cost + Max(table->baserestrictcost.per_tuple, cpu_operator_cost);
+	Cost row_cost = cpu_tuple_cost + Max(rel->baserestrictcost.per_tuple, cpu_operator_cost);
 	Cost page_cost;
 
-	get_tablespace_page_costs(table->reltablespace, NULL, &page_cost);
-	return table->pages * page_cost + table->tuples * row_cost;
+	get_tablespace_page_costs(rel->reltablespace, NULL, &page_cost);
+	return rel->pages * page_cost + rel->tuples * row_cost;
 }
 
 bool
@@ -49,11 +51,11 @@ bf_affordable_probes(const IndexOptInfo *index, Cost scan_cost)
 }
 
 RelOptInfo *
-bf_top_parent(PlannerInfo *root, RelOptInfo *table, AttrNumber *column)
+bf_top_parent(PlannerInfo *root, RelOptInfo *rel, AttrNumber *column)
 {
-	while (table->reloptkind == RELOPT_OTHER_MEMBER_REL)
+	while (rel->reloptkind == RELOPT_OTHER_MEMBER_REL)
 	{
-		AppendRelInfo *link = root->append_rel_array[table->relid];
+		AppendRelInfo *link = root->append_rel_array[rel->relid];
 
 		/* The parent of a UNION ALL member is no table. */
 		if (!OidIsValid(link->parent_reloid))
@@ -61,25 +63,25 @@ bf_top_parent(PlannerInfo *root, RelOptInfo *table, AttrNumber *column)
 		Assert(*column >= 0 && *column <= link->num_child_cols);
 		if (*column > 0)
 			*column = link->parent_colnos[*column - 1];
-		table = root->simple_rel_array[link->parent_relid];
+		rel = root->simple_rel_array[link->parent_relid];
 	}
-	return table;
+	return rel;
 }
 
 static bool
-may_be_joined_on(PlannerInfo *root, RelOptInfo *table, AttrNumber column)
+may_be_joined_on(PlannerInfo *root, RelOptInfo *rel, AttrNumber column)
 {
-	if (table->joininfo == NIL && !table->has_eclass_joins)
+	if (rel->joininfo == NIL && !rel->has_eclass_joins)
 		return false;
 	if (column <= 0)
 		return true;
 
-	RelOptInfo *top = bf_top_parent(root, table, &column);
+	RelOptInfo *top = bf_top_parent(root, rel, &column);
 
 	if (top->reloptkind != RELOPT_BASEREL)
 		return true;
 
-	/* Member 0 stands for the query's target list. */
+	/* In attr_needed, member 0 stands for the target list, and any other for a join. */
 	return column > 0 && bms_next_member(top->attr_needed[column - top->min_attr], 0) > 0;
 }
 
@@ -87,27 +89,41 @@ may_be_joined_on(PlannerInfo *root, RelOptInfo *table, AttrNumber column)
 static bool
 may_serve_query(PlannerInfo *root, IndexOptInfo *index)
 {
-	RelOptInfo *table = index->rel;
+	RelOptInfo *rel = index->rel;
 	Bitmapset *indexed = NULL;
 	Bitmapset *restricted = NULL;
 	ListCell *cell;
 
 	if (index->indpred != NIL)
 		return index->predOK;
-	pull_varattnos((Node *) index->indextlist, table->relid, &indexed);
-	foreach(cell, table->baserestrictinfo)
-		pull_varattnos((Node *) lfirst_node(RestrictInfo, cell)->clause, table->relid, &restricted);
+	pull_varattnos((Node *) index->indextlist, rel->relid, &indexed);
+	foreach(cell, rel->baserestrictinfo)
+		pull_varattnos((Node *) lfirst_node(RestrictInfo, cell)->clause, rel->relid, &restricted);
 	for (int member = -1; (member = bms_next_member(indexed, member)) >= 0;)
 	{
 		if (bms_is_member(member, restricted) ||
-			may_be_joined_on(root, table,
-							 (AttrNumber) (member + FirstLowInvalidHeapAttributeNumber)))
+			may_be_joined_on(root, rel, (AttrNumber) (member + FirstLowInvalidHeapAttributeNumber)))
 			return true;
 	}
 	return false;
 }
 
-/* Under a policy or a security barrier, the plan must not tell whether a hidden row has a key. */
+static bool
+is_inheritance_child(const PlannerInfo *root, int relid)
+{
+	/* An outer query level may not have been expanded yet. */
+	if (root->append_rel_array == NULL || relid >= root->simple_rel_array_size)
+		return false;
+
+	const AppendRelInfo *link = root->append_rel_array[relid];
+
+	return link != NULL && OidIsValid(link->parent_reloid);
+}
+
+/*
+ * Under row-level security or a security barrier view, the shape of the plan must not reveal
+ * whether a hidden row has a key.
+ */
 static bool
 may_hide_rows(const PlannerInfo *root)
 {
@@ -117,6 +133,12 @@ may_hide_rows(const PlannerInfo *root)
 		return false;
 	foreach(cell, root->parse->rtable)
 	{
+		/*
+		 * This runs for each partition, so it must not walk over them all. Inheritance children are
+		 * the last entries to join the range table, and none is a security barrier.
+		 */
+		if (is_inheritance_child(root, foreach_current_index(cell) + 1))
+			break;
 		if (lfirst_node(RangeTblEntry, cell)->security_barrier)
 			return true;
 	}
@@ -128,11 +150,11 @@ may_hide_rows(const PlannerInfo *root)
  * the whole table where that index reads a few rows.
  */
 bool
-bf_planner_probes(PlannerInfo *root, RelOptInfo *table)
+bf_planner_probes(PlannerInfo *root, RelOptInfo *rel)
 {
 	ListCell *cell;
 
-	foreach(cell, table->indexlist)
+	foreach(cell, rel->indexlist)
 	{
 		if (!bf_is_filter_index_info(lfirst(cell)) && may_serve_query(root, lfirst(cell)))
 			return false;
@@ -216,14 +238,14 @@ is_known_absent(PlannerInfo *root, IndexPath *path, double max_probes)
 }
 
 /*
- * The worst case is charged to the index itself, on top of the heap scan that selectivity 1 gives.
- * Of the indexes that serve the same clauses, choose_bitmap_and keeps the one whose own cost is
- * least, and that must not be this one.
+ * The cost of reading the whole table is charged to the index path itself, on top of the heap scan
+ * that a selectivity of 1 implies. Among index paths with the same clauses, choose_bitmap_and keeps
+ * only the one with the least cost of its own, and that must not be this one.
  */
 void
-bf_estimate_index_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup_cost,
-					   Cost *total_cost, Selectivity *selectivity, double *correlation,
-					   double *pages)
+bf_index_costestimate(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup_cost,
+					  Cost *total_cost, Selectivity *selectivity, double *correlation,
+					  double *pages)
 {
 	IndexOptInfo *index = path->indexinfo;
 	Cost scan_cost = bf_seq_scan_cost(index->rel);

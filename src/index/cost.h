@@ -12,21 +12,28 @@
 #ifndef BF_INDEX_COST_H
 #define BF_INDEX_COST_H
 
-#include "index/method.h"
+#include "common/compat.h"
 
+#include "access/amapi.h"
+#include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 
 /* The fraction of a scan's cost that may be spent on the chance of avoiding it. */
 #define BF_PROBING_FRACTION 0.04
 
+/* The amcostestimate callback. */
+extern void bf_index_costestimate(PlannerInfo *root, IndexPath *path, double loop_count,
+								  Cost *startup_cost, Cost *total_cost, Selectivity *selectivity,
+								  double *correlation, double *pages);
+
 static inline bool
 bf_is_filter_index_info(const IndexOptInfo *index)
 {
-	return (amcostestimate_function) index->amcostestimate == bf_estimate_index_cost;
+	return (amcostestimate_function) index->amcostestimate == bf_index_costestimate;
 }
 
 /* The cost of a serial sequential scan. */
-extern Cost bf_seq_scan_cost(RelOptInfo *table);
+extern Cost bf_seq_scan_cost(RelOptInfo *rel);
 
 /* Could a scan of this cost pay for any probe? */
 extern bool bf_is_worth_probing(Cost scan_cost);
@@ -35,15 +42,15 @@ extern bool bf_is_worth_probing(Cost scan_cost);
 extern double bf_affordable_probes(const IndexOptInfo *index, Cost scan_cost);
 
 /* Does the planner probe this table's filters for constant keys? */
-extern bool bf_planner_probes(PlannerInfo *root, RelOptInfo *table);
+extern bool bf_planner_probes(PlannerInfo *root, RelOptInfo *rel);
 
 /* Is this a bitmap scan that uses a filter? */
 extern bool bf_is_filter_path(const Path *path);
 
 /*
- * Returns the topmost partitioned or inheritance parent through which the query reaches `table`, or
- * else `table`. `*column` becomes the number of that column there, or 0 if it has none.
+ * Returns the topmost partitioned or inheritance parent through which the query reaches `rel`, or
+ * else `rel`. `*column` becomes the number of that column there, or 0 if it has none.
  */
-extern RelOptInfo *bf_top_parent(PlannerInfo *root, RelOptInfo *table, AttrNumber *column);
+extern RelOptInfo *bf_top_parent(PlannerInfo *root, RelOptInfo *rel, AttrNumber *column);
 
 #endif

@@ -1,13 +1,13 @@
 /*
- * Checks the columns of an index when it enters the catalog. A build would be too late, since some
- * indexes get none: a partitioned one, and one that ALTER TABLE keeps across a change of type, as
- * from text to citext. No callback of an access method sees those.
+ * Checks the columns of an index when it enters the catalog. ambuild cannot do this, because it is
+ * not called for a partitioned index, nor for one whose storage ALTER TABLE reuses across a change
+ * of type, as from text to citext.
  */
-#include "index/method.h"
+#include "index/definition.h"
 
-#include "catalog/objectaccess.h"
 #include "catalog/pg_class.h"
 
+#include "index/build.h"
 #include "index/key.h"
 
 /* The relation has no pg_index row yet, and so no rd_indam. */
@@ -17,7 +17,7 @@ is_new_filter_index(Relation relation)
 	char kind = relation->rd_rel->relkind;
 
 	return (kind == RELKIND_INDEX || kind == RELKIND_PARTITIONED_INDEX) &&
-		   GetIndexAmRoutineByAmId(relation->rd_rel->relam, false)->ambuild == bf_build_index;
+		   GetIndexAmRoutineByAmId(relation->rd_rel->relam, false)->ambuild == bf_index_build;
 }
 
 static void

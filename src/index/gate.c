@@ -1,11 +1,13 @@
-/* bf_index_gate, which a gate calls at run time. */
+/* The function that a gating qual calls at run time. */
 #include "index/gate.h"
 
 #include "access/genam.h"
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
+#include "index/build.h"
 #include "index/checks.h"
+#include "index/scan.h"
 
 static ScanKeyData
 scan_key_for(FunctionCallInfo fcinfo, Relation index, int column)
@@ -47,8 +49,8 @@ bf_index_gate(PG_FUNCTION_ARGS)
 	for (int column = 0; column < columns; column++)
 		keys[column] = scan_key_for(fcinfo, index, column);
 
-	bool must_read = bf_must_read_table(index, bf_caller_snapshot(), keys, columns,
-										PG_GETARG_INT32(BF_GATE_MAX_PROBES));
+	bool must_read = bf_index_scan_may_match(index, bf_caller_snapshot(), keys, columns,
+											 PG_GETARG_INT32(BF_GATE_MAX_PROBES));
 
 	index_close(index, NoLock);
 	PG_RETURN_BOOL(must_read);

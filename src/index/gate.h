@@ -11,7 +11,9 @@
 #ifndef BF_INDEX_GATE_H
 #define BF_INDEX_GATE_H
 
-#include "index/method.h"
+#include "common/compat.h"
+
+#include "nodes/primnodes.h"
 
 enum
 {
@@ -26,23 +28,5 @@ enum
  * with this funcformat, which the parser gives to built-in functions only.
  */
 #define BF_GATE_CALL_FORMAT COERCE_SQL_SYNTAX
-
-typedef struct BfGate
-{
-	Expr *qual;
-	int calls;
-	bool has_only_constants;
-	double chance; /* that it is true, for the most common key */
-} BfGate;
-
-/*
- * gate_clauses.c: finds a gate for `table`, whose scan has this cost. False if there is none, or if
- * the extension is still at version 1.0, which lacks the function.
- */
-extern bool bf_find_gate(PlannerInfo *root, RelOptInfo *table, Cost scan_cost, BfGate *gate);
-
-/* gate_plan.c: for set_rel_pathlist_hook, and for the last create_upper_paths_hook of a query. */
-extern void bf_revise_index_paths(PlannerInfo *root, RelOptInfo *table);
-extern void bf_add_index_gates(PlannerInfo *root);
 
 #endif

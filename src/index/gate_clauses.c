@@ -1,8 +1,9 @@
 /* Matches a table's restriction clauses to its filters, as indxpath.c would, and makes a gate. */
-#include "index/gate.h"
+#include "index/gate_clauses.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_statistic.h"
@@ -21,6 +22,7 @@
 #include "utils/syscache.h"
 
 #include "index/cost.h"
+#include "index/gate.h"
 
 #if PG_VERSION_NUM < 160000
 #define object_aclcheck(catalog, function, role, mode) pg_proc_aclcheck(function, role, mode)
@@ -28,14 +30,14 @@
 
 StaticAssertDecl(INDEX_MAX_KEYS < 64, "list_columns has a bit for each column");
 
-typedef struct Search
+typedef struct GateSearch
 {
 	PlannerInfo *root;
-	RelOptInfo *table;
+	RelOptInfo *rel;
 	List *calls; /* those of the gate so far, which still lack their function and max_probes */
 	List *indexes; /* the IndexOptInfo of each call */
 	bool has_only_constants;
-} Search;
+} GateSearch;
 
 /* The right side of `column = value` or `column = ANY (value)`. */
 typedef struct Operand
@@ -121,9 +123,9 @@ match_column(List *clauses, IndexOptInfo *index, int column, Operand *best)
  * unknown. A partition's own statistics cannot tell whether its values are also in the others.
  */
 static double
-greatest_frequency(PlannerInfo *root, RelOptInfo *table, AttrNumber column)
+greatest_frequency(PlannerInfo *root, RelOptInfo *rel, AttrNumber column)
 {
-	RangeTblEntry *parent = planner_rt_fetch(bf_top_parent(root, table, &column)->relid, root);
+	RangeTblEntry *parent = planner_rt_fetch(bf_top_parent(root, rel, &column)->relid, root);
 
 	if (column == 0 || parent->relkind != RELKIND_PARTITIONED_TABLE)
 		return 1;
@@ -158,9 +160,12 @@ greatest_frequency(PlannerInfo *root, RelOptInfo *table, AttrNumber column)
 	return frequency;
 }
 
-/* A bound on the chance that the table has a matching row: the number of them to expect. */
+/*
+ * Returns an upper bound on the probability that the table has a matching row, namely the expected
+ * number of such rows.
+ */
 static double
-chance_of_match(Search *search, AttrNumber column, Operand operand)
+chance_of_match(GateSearch *search, AttrNumber column, Operand operand)
 {
 	double values = 1;
 
@@ -174,9 +179,9 @@ chance_of_match(Search *search, AttrNumber column, Operand operand)
 	if (search->root->parent_root != NULL && pull_paramids((Expr *) operand.value) != NULL)
 		return 1;
 
-	double frequency = greatest_frequency(search->root, search->table, column);
+	double frequency = greatest_frequency(search->root, search->rel, column);
 
-	return frequency < 1 ? Min(values * frequency * search->table->tuples, 1) : 1;
+	return frequency < 1 ? Min(values * frequency * search->rel->tuples, 1) : 1;
 }
 
 static Const *
@@ -185,9 +190,12 @@ constant(Oid type, Datum value)
 	return makeConst(type, -1, InvalidOid, get_typlen(type), value, false, get_typbyval(type));
 }
 
-/* NULL unless the clauses fix every column of the index. Lowers `*chance` to that of the call. */
+/*
+ * Returns NULL unless every column of the index has an equality clause. Otherwise it lowers
+ * `*chance` to the probability that the call returns true.
+ */
 static Expr *
-call_for_index(Search *search, IndexOptInfo *index, List *clauses, double *chance)
+call_for_index(GateSearch *search, IndexOptInfo *index, List *clauses, double *chance)
 {
 	Operand operands[INDEX_MAX_KEYS];
 	int64 list_columns = 0;
@@ -223,11 +231,11 @@ call_for_index(Search *search, IndexOptInfo *index, List *clauses, double *chanc
 	return &call->xpr;
 }
 
-static Expr *qual_for_clauses(Search *search, List *clauses, List *enclosing, double *chance);
+static Expr *qual_for_clauses(GateSearch *search, List *clauses, List *enclosing, double *chance);
 
 /* NULL unless every arm has a qual. */
 static Expr *
-qual_for_or(Search *search, BoolExpr *clause, List *enclosing, double *chance)
+qual_for_or(GateSearch *search, BoolExpr *clause, List *enclosing, double *chance)
 {
 	int earlier_calls = list_length(search->calls);
 	bool had_only_constants = search->has_only_constants;
@@ -257,7 +265,7 @@ qual_for_or(Search *search, BoolExpr *clause, List *enclosing, double *chance)
 
 /* Both lists are ANDed. `enclosing` holds the clauses around the OR of which this is an arm. */
 static Expr *
-qual_for_clauses(Search *search, List *clauses, List *enclosing, double *chance)
+qual_for_clauses(GateSearch *search, List *clauses, List *enclosing, double *chance)
 {
 	List *all = list_concat_copy(clauses, enclosing);
 	List *calls = NIL;
@@ -265,7 +273,7 @@ qual_for_clauses(Search *search, List *clauses, List *enclosing, double *chance)
 
 	check_stack_depth();
 	*chance = 1;
-	foreach(cell, search->table->indexlist)
+	foreach(cell, search->rel->indexlist)
 	{
 		Expr *call = call_for_index(search, lfirst(cell), all, chance);
 
@@ -286,9 +294,10 @@ qual_for_clauses(Search *search, List *clauses, List *enclosing, double *chance)
 }
 
 /*
- * The function is in the schema of the access method's handler. At version 1.0 any user may have
- * taken its name there, but not for a C function. A plan is shared between roles, so it is used
- * only while all may execute it.
+ * Looks up bf_index_gate in the schema of the access method's handler. While the extension is at
+ * version 1.0, any user may have created a function of that name there, but only a superuser can
+ * have created one in C. A cached plan can be run by several roles, so the function is used only if
+ * PUBLIC may execute it.
  */
 static Oid
 gate_function(Oid access_method)
@@ -320,18 +329,18 @@ gate_function(Oid access_method)
 }
 
 bool
-bf_find_gate(PlannerInfo *root, RelOptInfo *table, Cost scan_cost, BfGate *gate)
+bf_find_gate(PlannerInfo *root, RelOptInfo *rel, Cost scan_cost, BfGate *gate)
 {
-	Search search = {.root = root, .table = table, .has_only_constants = true};
+	GateSearch search = {.root = root, .rel = rel, .has_only_constants = true};
 	List *clauses = NIL;
 	ListCell *cell;
 	ListCell *index_cell;
 
-	foreach(cell, table->baserestrictinfo)
+	foreach(cell, rel->baserestrictinfo)
 	{
 		RestrictInfo *clause = lfirst(cell);
 
-		if (!clause->pseudoconstant && restriction_is_securely_promotable(clause, table))
+		if (!clause->pseudoconstant && restriction_is_securely_promotable(clause, rel))
 			clauses = lappend(clauses, clause->clause);
 	}
 	gate->qual = qual_for_clauses(&search, clauses, NIL, &gate->chance);

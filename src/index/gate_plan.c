@@ -4,7 +4,7 @@
  * scans of partitions get cheaper if the statistics show that even the most common key is in few of
  * them. That spares such a lookup parallel workers and JIT compilation, and gets it a generic plan.
  */
-#include "index/gate.h"
+#include "index/gate_plan.h"
 
 #include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
@@ -14,53 +14,60 @@
 #include "parser/parsetree.h"
 
 #include "index/cost.h"
+#include "index/gate_clauses.h"
 
-/* Planning and starting one call and its Result node, and passing a row through that node. */
+/*
+ * The cost of planning and initializing one call with its Result node, and of passing a tuple
+ * through that node.
+ */
 #define GATE_CALL_COST (150 * cpu_tuple_cost)
 #define GATE_ROW_COST (0.25 * cpu_tuple_cost)
 
-/* Fetching a row through an index, if its page is in shared buffers. */
+/* The cost of fetching a tuple through an index, if its page is in shared buffers. */
 #define CACHED_FETCH_COST (10 * cpu_tuple_cost)
 
 /* What the paths of a table have in common. */
-typedef struct Scans
+typedef struct PathSummary
 {
 	Cost least_cost;
 	bool are_plain; /* All read the heap by the server's own scan nodes. */
 	bool are_sequential;
 	bool use_filter; /* One is a bitmap scan of a filter, which needs no gate. */
-} Scans;
+} PathSummary;
 
 static bool
-has_filter_index(PlannerInfo *root, RelOptInfo *table)
+has_filter_index(PlannerInfo *root, RelOptInfo *rel)
 {
 	ListCell *cell;
 
-	foreach(cell, table->indexlist)
+	foreach(cell, rel->indexlist)
 	{
 		if (bf_is_filter_index_info(lfirst(cell)))
-			return !planner_rt_fetch(table->relid, root)->inh;
+			return !planner_rt_fetch(rel->relid, root)->inh;
 	}
 	return false;
 }
 
-/* The paths of a query's only table come to include the nodes above its scan. */
+/*
+ * If a query has only one relation, apply_scanjoin_target_to_paths has wrapped that relation's
+ * paths in further nodes by now.
+ */
 static Path *
-scan_beneath(Path *path)
+underlying_scan(Path *path)
 {
 	switch (nodeTag(path))
 	{
 		case T_ProjectionPath:
-			return scan_beneath(((ProjectionPath *) path)->subpath);
+			return underlying_scan(((ProjectionPath *) path)->subpath);
 		case T_ProjectSetPath:
-			return scan_beneath(((ProjectSetPath *) path)->subpath);
+			return underlying_scan(((ProjectSetPath *) path)->subpath);
 		case T_GatherPath:
-			return scan_beneath(((GatherPath *) path)->subpath);
+			return underlying_scan(((GatherPath *) path)->subpath);
 		case T_GatherMergePath:
-			return scan_beneath(((GatherMergePath *) path)->subpath);
+			return underlying_scan(((GatherMergePath *) path)->subpath);
 		case T_SortPath:
 		case T_IncrementalSortPath:
-			return scan_beneath(((SortPath *) path)->subpath);
+			return underlying_scan(((SortPath *) path)->subpath);
 		default:
 			return path;
 	}
@@ -82,62 +89,62 @@ cached_scan_cost(Path *path)
  * Another extension's path may read rows that are not in the heap, and so not in the index. A gate
  * applies to whichever path is chosen, so all must be plain.
  */
-static Scans
-describe_scans(RelOptInfo *table)
+static PathSummary
+summarize_paths(RelOptInfo *rel)
 {
-	Scans scans = {
-		.least_cost = bf_seq_scan_cost(table),
-		.are_plain = table->pathlist != NIL,
+	PathSummary paths = {
+		.least_cost = bf_seq_scan_cost(rel),
+		.are_plain = rel->pathlist != NIL,
 		.are_sequential = true,
 	};
 	ListCell *cell;
 
-	foreach(cell, list_concat_copy(table->pathlist, table->partial_pathlist))
+	foreach(cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
 	{
-		Path *path = scan_beneath(lfirst(cell));
+		Path *path = underlying_scan(lfirst(cell));
 
 		if (path->pathtype == T_SeqScan)
 			continue;
 		if (IsA(path, IndexPath) || IsA(path, BitmapHeapPath))
-			scans.least_cost = Min(scans.least_cost, cached_scan_cost(path));
+			paths.least_cost = Min(paths.least_cost, cached_scan_cost(path));
 		else
-			scans.are_plain = false;
-		scans.are_sequential = false;
-		scans.use_filter |= bf_is_filter_path(path);
+			paths.are_plain = false;
+		paths.are_sequential = false;
+		paths.use_filter |= bf_is_filter_path(path);
 	}
-	return scans;
+	return paths;
 }
 
 /* The fraction of a scan that is run before a LIMIT or an EXISTS is satisfied. */
 static double
-fraction_scanned(PlannerInfo *root, RelOptInfo *table)
+fraction_scanned(PlannerInfo *root, RelOptInfo *rel)
 {
 	double wanted = root->limit_tuples > 0 ? root->limit_tuples : root->tuple_fraction;
 
-	return wanted >= 1 ? Min(wanted / Max(table->rows, 1), 1) : 1;
+	return wanted >= 1 ? Min(wanted / Max(rel->rows, 1), 1) : 1;
 }
 
 static Cost
-gate_cost(RelOptInfo *table, const BfGate *gate)
+gate_cost(RelOptInfo *rel, const BfGate *gate)
 {
-	return gate->calls * GATE_CALL_COST + table->rows * GATE_ROW_COST;
+	return gate->calls * GATE_CALL_COST + rel->rows * GATE_ROW_COST;
 }
 
 /* A gate must cost little beside the scan, or else pay for itself even for the most common key. */
 static bool
-find_worthwhile_gate(PlannerInfo *root, RelOptInfo *table, Scans scans, BfGate *gate)
+find_worthwhile_gate(PlannerInfo *root, RelOptInfo *rel, PathSummary paths, BfGate *gate)
 {
-	double fraction = fraction_scanned(root, table);
-	Cost scan_cost = scans.least_cost * fraction;
+	double fraction = fraction_scanned(root, rel);
+	Cost scan_cost = paths.least_cost * fraction;
 
-	if (!enable_bitmapscan || !scans.are_plain || scans.use_filter ||
-		!bf_is_worth_probing(scan_cost) || !bf_find_gate(root, table, scan_cost, gate))
+	if (!enable_bitmapscan || !paths.are_plain || paths.use_filter ||
+		!bf_is_worth_probing(scan_cost) || !bf_find_gate(root, rel, scan_cost, gate))
 		return false;
 
 	/* The planner has probed for these keys already, and the table may have one. */
-	if (gate->has_only_constants && bf_planner_probes(root, table))
+	if (gate->has_only_constants && bf_planner_probes(root, rel))
 		return false;
-	return gate_cost(table, gate) <= Max(BF_PROBING_FRACTION, 1 - gate->chance) * scan_cost;
+	return gate_cost(rel, gate) <= Max(BF_PROBING_FRACTION, 1 - gate->chance) * scan_cost;
 }
 
 /*
@@ -145,48 +152,51 @@ find_worthwhile_gate(PlannerInfo *root, RelOptInfo *table, Scans scans, BfGate *
  * add_path keeps it for its fewer rows, and every join would be tried with it.
  */
 static void
-drop_parameterized_filter_paths(RelOptInfo *table)
+drop_parameterized_filter_paths(RelOptInfo *rel)
 {
 	ListCell *cell;
 
-	foreach(cell, table->pathlist)
+	foreach(cell, rel->pathlist)
 	{
 		Path *path = lfirst(cell);
 
-		if (!bms_equal(PATH_REQ_OUTER(path), table->lateral_relids) && bf_is_filter_path(path))
-			table->pathlist = foreach_delete_current(table->pathlist, cell);
+		if (!bms_equal(PATH_REQ_OUTER(path), rel->lateral_relids) && bf_is_filter_path(path))
+			rel->pathlist = foreach_delete_current(rel->pathlist, cell);
 	}
 }
 
 void
-bf_revise_index_paths(PlannerInfo *root, RelOptInfo *table)
+bf_revise_index_paths(PlannerInfo *root, RelOptInfo *rel)
 {
 	BfGate gate;
 	ListCell *cell;
 
-	if (!enable_seqscan || !has_filter_index(root, table))
+	if (!enable_seqscan || !has_filter_index(root, rel))
 		return;
-	drop_parameterized_filter_paths(table);
-	if (table->reloptkind != RELOPT_OTHER_MEMBER_REL)
+	drop_parameterized_filter_paths(rel);
+	if (rel->reloptkind != RELOPT_OTHER_MEMBER_REL)
 		return;
 
-	Scans scans = describe_scans(table);
+	PathSummary paths = summarize_paths(rel);
 
-	if (!scans.are_sequential || !find_worthwhile_gate(root, table, scans, &gate))
+	if (!paths.are_sequential || !find_worthwhile_gate(root, rel, paths, &gate))
 		return;
-	foreach(cell, list_concat_copy(table->pathlist, table->partial_pathlist))
+	foreach(cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
 	{
 		Path *path = lfirst(cell);
 		Cost run_cost = path->total_cost - path->startup_cost;
 
 		path->total_cost =
-			path->startup_cost + Min(gate_cost(table, &gate) + gate.chance * run_cost, run_cost);
+			path->startup_cost + Min(gate_cost(rel, &gate) + gate.chance * run_cost, run_cost);
 	}
 }
 
-/* create_scan_plan makes a Result node of the pseudoconstant clauses in these lists. */
+/*
+ * create_scan_plan takes a scan's quals from baserestrictinfo or indrestrictinfo, and puts the
+ * pseudoconstant ones in a gating Result node.
+ */
 static void
-add_gate(PlannerInfo *root, RelOptInfo *table, Expr *qual)
+add_gate(PlannerInfo *root, RelOptInfo *rel, Expr *qual)
 {
 	RestrictInfo *clause = make_simple_restrictinfo(root, qual);
 	ListCell *cell;
@@ -196,9 +206,9 @@ add_gate(PlannerInfo *root, RelOptInfo *table, Expr *qual)
 	clause->security_level = root->qual_security_level;
 	root->hasPseudoConstantQuals = true;
 
-	/* The lists may be one and the same. */
-	table->baserestrictinfo = lappend(list_copy(table->baserestrictinfo), clause);
-	foreach(cell, table->indexlist)
+	/* indrestrictinfo may be the very same List as baserestrictinfo, so each is copied. */
+	rel->baserestrictinfo = lappend(list_copy(rel->baserestrictinfo), clause);
+	foreach(cell, rel->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
 
@@ -207,17 +217,18 @@ add_gate(PlannerInfo *root, RelOptInfo *table, Expr *qual)
 }
 
 /*
- * A plan that counts on the absence of a key has no parallel workers, and should not outlive that
- * absence if the table is large enough for them. A transient plan is made again once the oldest
- * running transaction has changed, which takes little time beside the scans that it avoids.
+ * A plan that expects a key to be absent has no parallel workers. If the table is large enough for
+ * them, the plan should be made again once the key may have arrived. The plan cache discards a
+ * transientPlan when TransactionXmin changes, and replanning is cheap beside the scans that it
+ * avoids.
  */
 static void
-expire_plan_after_writes(PlannerInfo *root, RelOptInfo *table)
+expire_plan_after_writes(PlannerInfo *root, RelOptInfo *rel)
 {
 	AttrNumber no_column = 0;
-	double siblings = Max(bf_top_parent(root, table, &no_column)->nparts, 1);
+	double siblings = Max(bf_top_parent(root, rel, &no_column)->nparts, 1);
 
-	if (table->consider_parallel && table->pages * siblings >= min_parallel_table_scan_size)
+	if (rel->consider_parallel && rel->pages * siblings >= min_parallel_table_scan_size)
 		root->glob->transientPlan = true;
 }
 
@@ -226,22 +237,22 @@ bf_add_index_gates(PlannerInfo *root)
 {
 	for (int relid = 1; relid < root->simple_rel_array_size; relid++)
 	{
-		RelOptInfo *table = root->simple_rel_array[relid];
+		RelOptInfo *rel = root->simple_rel_array[relid];
 		BfGate gate;
 		ListCell *cell;
 
-		if (table == NULL || !has_filter_index(root, table))
+		if (rel == NULL || !has_filter_index(root, rel))
 			continue;
 
-		Scans scans = describe_scans(table);
+		PathSummary paths = summarize_paths(rel);
 
-		if (scans.use_filter && enable_seqscan)
-			expire_plan_after_writes(root, table);
-		if (!find_worthwhile_gate(root, table, scans, &gate))
+		if (paths.use_filter && enable_seqscan)
+			expire_plan_after_writes(root, rel);
+		if (!find_worthwhile_gate(root, rel, paths, &gate))
 			continue;
 
 		/* A RestrictInfo may not hold an AND. */
 		foreach(cell, make_ands_implicit(gate.qual))
-			add_gate(root, table, lfirst(cell));
+			add_gate(root, rel, lfirst(cell));
 	}
 }

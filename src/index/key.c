@@ -5,7 +5,10 @@
 
 #include "keys/key_encoding.h"
 
-/* The column's own type counts, whatever its operator class, or citext would pass as text. */
+/*
+ * This checks the column's own type, and not that of its operator class. Otherwise a citext column
+ * would be accepted with text_ops.
+ */
 void
 bf_check_column_type(Form_pg_attribute column)
 {
@@ -85,7 +88,10 @@ bf_set_column_type(BfIndexKey *key, Relation index, int column, Oid type)
 {
 	Assert(column >= 0 && column < IndexRelationGetNumberOfKeyAttributes(index));
 
-	/* Of a row's descriptor, encoding reads only the types and collations. */
+	/*
+	 * bf_encode_row reads only the types and collations of a TupleDesc, so nothing else needs to
+	 * match.
+	 */
 	if (key->columns != NULL)
 		TupleDescAttr(key->columns, column)->atttypid = type;
 	else

@@ -19,13 +19,16 @@ extern void bf_check_column_type(Form_pg_attribute column);
 /* The result is in the current memory context. */
 extern BfIndexKey *bf_index_key(Relation index);
 
-/* From now on `column`, counted from 0, takes values of another type of the same key type. */
+/*
+ * Prepares `column`, counted from 0, for values of another SQL type of the same key type, as the
+ * scan key of a cross-type operator has.
+ */
 extern void bf_set_column_type(BfIndexKey *key, Relation index, int column, Oid type);
 
 /* The type that the operator class of `column` compares. */
 extern BfSqlType bf_column_type(Relation index, int column);
 
-/* A NULL is no key, but a row of NULLs is one. */
+/* A NULL in a single column is not indexed. With several columns, every row is indexed. */
 static inline bool
 bf_is_index_key(const BfIndexKey *key, const bool *nulls)
 {

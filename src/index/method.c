@@ -1,5 +1,5 @@
-/* The access method's table of callbacks, and the short ones: insert, vacuum and validate. */
-#include "index/method.h"
+/* The IndexAmRoutine, and the short callbacks: insert, vacuum and validate. */
+#include "common/compat.h"
 
 #include "access/htup_details.h"
 #include "catalog/pg_amop.h"
@@ -12,70 +12,75 @@
 #include "utils/regproc.h"
 #include "utils/syscache.h"
 
-#include "index/gate.h"
+#include "index/build.h"
+#include "index/cost.h"
 #include "index/hashes.h"
 #include "index/key.h"
+#include "index/options.h"
+#include "index/scan.h"
 
-/* Lasts for one statement. */
-typedef struct Writer
+/* This is kept in ii_AmCache for one statement. */
+typedef struct InsertState
 {
 	BfIndexKey *key;
-	MemoryContext row_context;
+	MemoryContext tuple_context;
 	BfIndexMeta meta;
-} Writer;
+} InsertState;
 
-static Writer *
-start_writer(Relation index, MemoryContext context)
+static InsertState *
+create_insert_state(Relation index, MemoryContext context)
 {
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Writer *writer = palloc(sizeof(Writer));
+	InsertState *state = palloc(sizeof(InsertState));
 
-	writer->key = bf_index_key(index);
-	writer->row_context = AllocSetContextCreate(context, "bloomfilter key", ALLOCSET_DEFAULT_SIZES);
-	bf_read_meta(index, &writer->meta);
+	state->key = bf_index_key(index);
+	state->tuple_context =
+		AllocSetContextCreate(context, "bloomfilter key", ALLOCSET_DEFAULT_SIZES);
+	bf_read_meta(index, &state->meta);
 	MemoryContextSwitchTo(caller);
-	return writer;
+	return state;
 }
 
 static bool
-insert_row(Relation index, Datum *values, bool *nulls, ItemPointer row, Relation table,
-		   IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
+index_insert_key(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation table,
+				 IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
 {
 	if (info->ii_AmCache == NULL)
-		info->ii_AmCache = start_writer(index, info->ii_Context);
+		info->ii_AmCache = create_insert_state(index, info->ii_Context);
 
-	Writer *writer = info->ii_AmCache;
+	InsertState *state = info->ii_AmCache;
 
-	if (!bf_is_index_key(writer->key, nulls))
+	if (!bf_is_index_key(state->key, nulls))
 		return false;
 
-	MemoryContext caller = MemoryContextSwitchTo(writer->row_context);
+	MemoryContext caller = MemoryContextSwitchTo(state->tuple_context);
 
-	bf_index_add(index, &writer->meta, bf_hash_index_key(writer->key, values, nulls));
+	bf_index_add(index, &state->meta, bf_hash_index_key(state->key, values, nulls));
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(writer->row_context);
+	MemoryContextReset(state->tuple_context);
 
 	/*
-	 * A serializable reader locks the index and then probes, so it either sees the key or is seen
-	 * here. The server's own check comes before the insert, and would leave a gap.
+	 * A serializable reader takes its predicate lock before it probes, so either it sees the key or
+	 * this check sees its lock. The check that index_insert makes for a method without ampredlocks
+	 * comes before the insertion, and a reader could slip in between.
 	 */
 	CheckForSerializableConflictIn(index, NULL, InvalidBlockNumber);
 	return false;
 }
 
 /*
- * The index holds no row addresses, so there are none to delete. A concurrent build, which asks for
- * them this way, inserts every row again.
+ * The index holds no TIDs, so VACUUM has none to delete. CREATE INDEX CONCURRENTLY also calls this,
+ * to learn which tuples are indexed. It hears of none, so validate_index inserts every tuple again.
  */
 static IndexBulkDeleteResult *
-delete_rows(IndexVacuumInfo *info, IndexBulkDeleteResult *stats, IndexBulkDeleteCallback is_dead,
+bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats, IndexBulkDeleteCallback is_dead,
 			void *state)
 {
 	return stats;
 }
 
 static IndexBulkDeleteResult *
-finish_vacuum(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
+vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 {
 	if (info->analyze_only)
 		return stats;
@@ -99,10 +104,10 @@ is_valid_operator(Form_pg_amop member)
 }
 
 static bool
-validate_class(Oid operator_class)
+validate_opclass(Oid opclass)
 {
 	CatCList *members =
-		SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(get_opclass_family(operator_class)));
+		SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(get_opclass_family(opclass)));
 	bool valid = true;
 
 	for (int i = 0; i < members->n_members; i++)
@@ -137,19 +142,19 @@ bf_index_handler(PG_FUNCTION_ARGS)
 		.amsearcharray = true,
 		.ampredlocks = true,
 		.amparallelvacuumoptions = VACUUM_OPTION_NO_PARALLEL,
-		.ambuild = bf_build_index,
-		.ambuildempty = bf_build_empty_index,
-		.ambuildphasename = bf_build_phase_name,
-		.aminsert = insert_row,
-		.ambulkdelete = delete_rows,
-		.amvacuumcleanup = finish_vacuum,
-		.amcostestimate = bf_estimate_index_cost,
+		.ambuild = bf_index_build,
+		.ambuildempty = bf_index_buildempty,
+		.ambuildphasename = bf_index_buildphasename,
+		.aminsert = index_insert_key,
+		.ambulkdelete = bulk_delete,
+		.amvacuumcleanup = vacuum_cleanup,
+		.amcostestimate = bf_index_costestimate,
 		.amoptions = bf_parse_index_options,
-		.amvalidate = validate_class,
-		.ambeginscan = bf_begin_index_scan,
-		.amrescan = bf_restart_index_scan,
-		.amgetbitmap = bf_get_index_bitmap,
-		.amendscan = bf_end_index_scan,
+		.amvalidate = validate_opclass,
+		.ambeginscan = bf_index_beginscan,
+		.amrescan = bf_index_rescan,
+		.amgetbitmap = bf_index_getbitmap,
+		.amendscan = bf_index_endscan,
 	};
 	PG_RETURN_POINTER(method);
 }

@@ -19,21 +19,22 @@
 #include "utils/varlena.h"
 
 #include "common/plain_scan.h"
+#include "index/build.h"
 #include "index/checks.h"
-#include "index/method.h"
 
 /*
- * Concurrent DDL takes no lock that keeps a reader out, and its commit shows a moment before its
- * invalidations arrive. An index can so seem missing, invalid or incomplete when it is not. Such a
- * finding becomes an error only if it lasts through pauses of 1, 2, 4 ... ms.
+ * The CONCURRENTLY forms of DDL take no lock that conflicts with a reader's, and their commits
+ * become visible a moment before their invalidation messages arrive. In that moment an index can
+ * seem to be missing, invalid or incomplete. So the lookup is retried after pauses of 1, 2, 4 ...
+ * ms, and only the last attempt raises an error.
  */
 #define ATTEMPTS 8
 
-typedef struct Opening
+typedef struct OpenAttempt
 {
 	BfOpenIndex found;
 	bool is_last_attempt;
-} Opening;
+} OpenAttempt;
 
 static void
 report_uncovered(Relation table, Relation index, const char *detail, const char *hint)
@@ -44,11 +45,11 @@ report_uncovered(Relation table, Relation index, const char *detail, const char 
 			errdetail_internal("%s", detail), errhint("%s", hint));
 }
 
-static bool add_index(Opening *opening, Oid index_id, bool is_named);
+static bool add_index(OpenAttempt *opening, Oid index_id, bool is_named);
 
 /* A partitioned index is valid even though a foreign partition has no part of it. */
 static bool
-add_partitions(Opening *opening, Relation table, Relation index)
+add_partitions(OpenAttempt *opening, Relation table, Relation index)
 {
 	List *children = find_inheritance_children(RelationGetRelid(index), NoLock);
 	Oid *covered = palloc(list_length(children) * sizeof(Oid));
@@ -83,7 +84,7 @@ add_partitions(Opening *opening, Relation table, Relation index)
 }
 
 static bool
-add_locked_index(Opening *opening, Relation table, Relation index, bool is_named)
+add_locked_index(OpenAttempt *opening, Relation table, Relation index, bool is_named)
 {
 	if (!bf_is_filter_index(index))
 		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
@@ -127,9 +128,9 @@ add_locked_index(Opening *opening, Relation table, Relation index, bool is_named
 	return true;
 }
 
-/* The plan of the named table covers its partitions. */
+/* This is checked for the named table only, because its plan includes its partitions. */
 static bool
-has_rows_in_place(const Opening *opening, Relation table, Relation index)
+rows_are_in_heap(const OpenAttempt *opening, Relation table, Relation index)
 {
 	if (bf_plain_scan_finds_rows(RelationGetRelid(table)))
 		return true;
@@ -141,15 +142,18 @@ has_rows_in_place(const Opening *opening, Relation table, Relation index)
 	return false;
 }
 
-/* Locks the table before the index, as everyone must. False asks for another attempt. */
+/*
+ * Locks the table before the index, which is the server's lock order. Returns false if the caller
+ * should try again.
+ */
 static bool
-add_index(Opening *opening, Oid index_id, bool is_named)
+add_index(OpenAttempt *opening, Oid index_id, bool is_named)
 {
 	Oid table_id = IndexGetRelation(index_id, true);
 	Relation table = OidIsValid(table_id) ? try_relation_open(table_id, AccessShareLock) : NULL;
 	Relation index = table != NULL ? try_relation_open(index_id, AccessShareLock) : NULL;
 	bool added = index != NULL && add_locked_index(opening, table, index, is_named) &&
-				 (!is_named || has_rows_in_place(opening, table, index));
+				 (!is_named || rows_are_in_heap(opening, table, index));
 
 	if (index != NULL)
 		relation_close(index, NoLock);
@@ -204,11 +208,11 @@ resolve(BfIndexReference reference, bool missing_ok)
 	return OidIsValid(listed) ? listed : found;
 }
 
-static BfOpenEpoch
-current_epoch(void)
+static BfValidityStamp
+current_stamp(void)
 {
 	AcceptInvalidationMessages();
-	return (BfOpenEpoch){
+	return (BfValidityStamp){
 		.invalidations = SharedInvalidMessageCounter,
 		.statement = GetCurrentStatementStartTimestamp(),
 		.transaction = MY_LOCAL_TRANSACTION_ID,
@@ -223,12 +227,13 @@ find_leaves(BfIndexReference reference)
 {
 	for (int attempt = 1;; attempt++)
 	{
-		Opening opening = {.found.epoch = current_epoch(), .is_last_attempt = attempt >= ATTEMPTS};
+		OpenAttempt opening = {.found.stamp = current_stamp(),
+							   .is_last_attempt = attempt >= ATTEMPTS};
 
 		/* While this waited for a lock, the name may have passed to another index. */
 		opening.found.oid = resolve(reference, !opening.is_last_attempt);
 		if (add_index(&opening, opening.found.oid, true) &&
-			(opening.found.epoch.invalidations == SharedInvalidMessageCounter ||
+			(opening.found.stamp.invalidations == SharedInvalidMessageCounter ||
 			 resolve(reference, true) == opening.found.oid))
 			return opening.found;
 		CHECK_FOR_INTERRUPTS();
@@ -254,11 +259,11 @@ bf_open_index(BfIndexReference reference)
 }
 
 bool
-bf_would_open_again(const BfOpenIndex *open, BfIndexReference reference)
+bf_open_index_is_current(const BfOpenIndex *open, BfIndexReference reference)
 {
-	BfOpenEpoch now = current_epoch();
+	BfValidityStamp now = current_stamp();
 
-	if (memcmp(&open->epoch, &now, sizeof(now)) != 0)
+	if (memcmp(&open->stamp, &now, sizeof(now)) != 0)
 		return false;
 	if (reference.name == NULL)
 		return reference.oid == open->oid;

@@ -34,8 +34,11 @@ typedef struct BfIndexReference
 	} \
 	extern int no_such_variable
 
-/* While this stays the same, so do the catalogs, the role and the locks that are held. */
-typedef struct BfOpenEpoch
+/*
+ * If two stamps are equal, then the catalogs, the current role and the locks that are held did not
+ * change between them.
+ */
+typedef struct BfValidityStamp
 {
 	uint64 invalidations;
 	TimestampTz statement;
@@ -43,7 +46,7 @@ typedef struct BfOpenEpoch
 	SubTransactionId subtransaction;
 	CommandId command;
 	Oid user;
-} BfOpenEpoch;
+} BfValidityStamp;
 
 /* The index and its leaves stay locked until the transaction or subtransaction ends. */
 typedef struct BfOpenIndex
@@ -53,7 +56,7 @@ typedef struct BfOpenIndex
 	BfIndexKey *key;
 
 	/* How it was found. The last two are NULL if that was by OID. */
-	BfOpenEpoch epoch;
+	BfValidityStamp stamp;
 	text *name;
 	char *search_path;
 } BfOpenIndex;
@@ -65,9 +68,9 @@ typedef struct BfOpenIndex
 extern BfOpenIndex bf_open_index(BfIndexReference reference);
 
 /*
- * Would bf_open_index give `open` again? The snapshot may have changed all the same, so each leaf
+ * Can `open` be reused for this reference? The snapshot may have changed all the same, so each leaf
  * still needs bf_check_index_age.
  */
-extern bool bf_would_open_again(const BfOpenIndex *open, BfIndexReference reference);
+extern bool bf_open_index_is_current(const BfOpenIndex *open, BfIndexReference reference);
 
 #endif

@@ -1,5 +1,5 @@
-/* The WITH options of an index. They apply when it is built. */
-#include "index/method.h"
+/* Parses and checks the reloptions. */
+#include "index/options.h"
 
 #include <math.h>
 
@@ -40,7 +40,9 @@ check_options(const BfIndexOptions *options)
 						"partition the table."));
 }
 
-/* The server accepts any number but NaN, which stands for an omitted option. The ranges are ours.
+/*
+ * The options are declared without bounds, so that check_options can give the same errors as the
+ * SQL functions do. reloptions.c refuses NaN as input, so a default of NaN marks an omitted option.
  */
 bytea *
 bf_parse_index_options(Datum options, bool validate)

@@ -1,5 +1,8 @@
-/* An index scan gives no page of the table if the filter lacks the key, and otherwise all. */
-#include "index/method.h"
+/*
+ * A bitmap index scan returns nothing if the filter lacks the key. Otherwise it returns every page
+ * of the table as a lossy page.
+ */
+#include "index/scan.h"
 
 #include "access/relscan.h"
 #include "access/table.h"
@@ -15,30 +18,30 @@
 #include "index/hashes.h"
 #include "index/key.h"
 
-/* The values that a condition allows in its column. */
-typedef struct Choices
+/* The values that a scan key allows in its column. */
+typedef struct ColumnValues
 {
 	const Datum *values; /* NULL if the column has no condition, or too long a list */
 	int count;
 	Oid type;
-} Choices;
+} ColumnValues;
 
-static Choices
-choices_of(Relation index, const ScanKeyData *condition, double max_keys)
+static ColumnValues
+values_of_scan_key(Relation index, const ScanKeyData *key, double max_keys)
 {
-	Choices choices = {.values = &condition->sk_argument, .type = condition->sk_subtype};
+	ColumnValues allowed = {.values = &key->sk_argument, .type = key->sk_subtype};
 
-	if (!OidIsValid(choices.type) || IsPolymorphicType(choices.type))
-		choices.type = bf_column_type(index, condition->sk_attno - 1).oid;
-	if (condition->sk_flags & SK_ISNULL)
-		return choices;
-	if (!(condition->sk_flags & SK_SEARCHARRAY))
+	if (!OidIsValid(allowed.type) || IsPolymorphicType(allowed.type))
+		allowed.type = bf_column_type(index, key->sk_attno - 1).oid;
+	if (key->sk_flags & SK_ISNULL)
+		return allowed;
+	if (!(key->sk_flags & SK_SEARCHARRAY))
 	{
-		choices.count = 1;
-		return choices;
+		allowed.count = 1;
+		return allowed;
 	}
 
-	ArrayType *array = DatumGetArrayTypeP(condition->sk_argument);
+	ArrayType *array = DatumGetArrayTypeP(key->sk_argument);
 	Datum *elements;
 	bool *nulls;
 	int count;
@@ -48,25 +51,25 @@ choices_of(Relation index, const ScanKeyData *condition, double max_keys)
 
 	count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
 	if (count > max_keys)
-		return (Choices){.count = count};
+		return (ColumnValues){.count = count};
 	get_typlenbyvalalign(ARR_ELEMTYPE(array), &length, &by_value, &alignment);
 	deconstruct_array(array, ARR_ELEMTYPE(array), length, by_value, alignment, &elements, &nulls,
 					  &count);
 	for (int i = 0; i < count; i++)
 	{
 		if (!nulls[i])
-			elements[choices.count++] = elements[i];
+			elements[allowed.count++] = elements[i];
 	}
-	choices.values = elements;
-	return choices;
+	allowed.values = elements;
+	return allowed;
 }
 
 static bool
-any_combination_passes(Relation index, const BfIndexMeta *meta, const Choices *choices, int columns,
-					   uint64 combinations)
+any_combination_passes(Relation index, const BfIndexMeta *meta, const ColumnValues *allowed,
+					   int columns, uint64 combinations)
 {
 	BfIndexKey *key = bf_index_key(index);
-	MemoryContext row_context =
+	MemoryContext key_context =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter key", ALLOCSET_DEFAULT_SIZES);
 	Datum values[INDEX_MAX_KEYS] = {0};
 	bool nulls[INDEX_MAX_KEYS] = {0};
@@ -74,11 +77,11 @@ any_combination_passes(Relation index, const BfIndexMeta *meta, const Choices *c
 
 	for (int column = 0; column < columns; column++)
 	{
-		Assert(choices[column].values != NULL && choices[column].count > 0);
-		bf_set_column_type(key, index, column, choices[column].type);
+		Assert(allowed[column].values != NULL && allowed[column].count > 0);
+		bf_set_column_type(key, index, column, allowed[column].type);
 	}
 
-	MemoryContext caller = MemoryContextSwitchTo(row_context);
+	MemoryContext caller = MemoryContextSwitchTo(key_context);
 
 	for (uint64 combination = 0; !passes && combination < combinations; combination++)
 	{
@@ -87,23 +90,26 @@ any_combination_passes(Relation index, const BfIndexMeta *meta, const Choices *c
 		CHECK_FOR_INTERRUPTS();
 		for (int column = 0; column < columns; column++)
 		{
-			values[column] = choices[column].values[digits % choices[column].count];
-			digits /= choices[column].count;
+			values[column] = allowed[column].values[digits % allowed[column].count];
+			digits /= allowed[column].count;
 		}
 		passes = bf_index_may_contain(index, meta, bf_hash_index_key(key, values, nulls));
-		MemoryContextReset(row_context);
+		MemoryContextReset(key_context);
 	}
 	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(row_context);
+	MemoryContextDelete(key_context);
 	return passes;
 }
 
-/* Of several conditions on a column, the narrowest stands for all: rows are checked afterwards. */
+/*
+ * If a column has several scan keys, only the one with the fewest values is probed. That is enough,
+ * since the bitmap heap scan rechecks every qual.
+ */
 static bool
-may_match(Relation index, const ScanKeyData *conditions, int count, double max_probes)
+may_match(Relation index, const ScanKeyData *keys, int count, double max_probes)
 {
 	int columns = IndexRelationGetNumberOfKeyAttributes(index);
-	Choices narrowest[INDEX_MAX_KEYS] = {0};
+	ColumnValues narrowest[INDEX_MAX_KEYS] = {0};
 	double combinations = 1;
 	BfIndexMeta meta;
 
@@ -113,15 +119,15 @@ may_match(Relation index, const ScanKeyData *conditions, int count, double max_p
 
 	for (int i = 0; i < count; i++)
 	{
-		Assert(conditions[i].sk_attno >= 1 && conditions[i].sk_attno <= columns);
+		Assert(keys[i].sk_attno >= 1 && keys[i].sk_attno <= columns);
 
-		Choices choices = choices_of(index, &conditions[i], max_keys);
-		Choices *best = &narrowest[conditions[i].sk_attno - 1];
+		ColumnValues allowed = values_of_scan_key(index, &keys[i], max_keys);
+		ColumnValues *best = &narrowest[keys[i].sk_attno - 1];
 
-		if (choices.count == 0)
+		if (allowed.count == 0)
 			return false;
-		if (choices.values != NULL && (best->values == NULL || choices.count < best->count))
-			*best = choices;
+		if (allowed.values != NULL && (best->values == NULL || allowed.count < best->count))
+			*best = allowed;
 	}
 	for (int column = 0; column < columns; column++)
 	{
@@ -134,12 +140,12 @@ may_match(Relation index, const ScanKeyData *conditions, int count, double max_p
 }
 
 bool
-bf_index_may_match(Relation index, const ScanKeyData *conditions, int count, double max_probes)
+bf_index_may_match(Relation index, const ScanKeyData *keys, int count, double max_probes)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter lookup", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	bool result = may_match(index, conditions, count, max_probes);
+	bool result = may_match(index, keys, count, max_probes);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
@@ -147,32 +153,30 @@ bf_index_may_match(Relation index, const ScanKeyData *conditions, int count, dou
 }
 
 bool
-bf_must_read_table(Relation index, Snapshot snapshot, const ScanKeyData *conditions, int count,
-				   double max_probes)
+bf_index_scan_may_match(Relation index, Snapshot snapshot, const ScanKeyData *keys, int count,
+						double max_probes)
 {
 	pgstat_count_index_scan(index);
 	PredicateLockRelation(index, snapshot);
-	return bf_replayed_after(index, snapshot) ||
-		   bf_index_may_match(index, conditions, count, max_probes);
+	return bf_replayed_after(index, snapshot) || bf_index_may_match(index, keys, count, max_probes);
 }
 
-/* A scan has no state but its conditions. */
+/* A scan has no state but its scan keys. */
 IndexScanDesc
-bf_begin_index_scan(Relation index, int key_count, int order_count)
+bf_index_beginscan(Relation index, int key_count, int order_count)
 {
 	return RelationGetIndexScan(index, key_count, order_count);
 }
 
 void
-bf_restart_index_scan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey orders,
-					  int order_count)
+bf_index_rescan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey orders, int order_count)
 {
 	if (keys != NULL && scan->numberOfKeys > 0)
 		memmove(scan->keyData, keys, scan->numberOfKeys * sizeof(ScanKeyData));
 }
 
 void
-bf_end_index_scan(IndexScanDesc scan)
+bf_index_endscan(IndexScanDesc scan)
 {
 }
 
@@ -194,7 +198,7 @@ add_every_page(Oid table_id, TIDBitmap *bitmap)
 }
 
 int64
-bf_get_index_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
+bf_index_getbitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 {
 	Relation index = scan->indexRelation;
 
@@ -202,8 +206,8 @@ bf_get_index_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 	if (scan->instrument != NULL)
 		scan->instrument->nsearches++;
 #endif
-	if (bf_must_read_table(index, scan->xs_snapshot, scan->keyData, scan->numberOfKeys,
-						   BF_MAX_PROBES))
+	if (bf_index_scan_may_match(index, scan->xs_snapshot, scan->keyData, scan->numberOfKeys,
+								BF_MAX_PROBES))
 		return add_every_page(index->rd_index->indrelid, bitmap);
 	return 0;
 }

@@ -1,9 +1,9 @@
 /*
- * The scan of a table for a build. The server's own locks a page for each row, and finds the root
- * of its HOT chain. A filter needs no addresses, so plain columns are read a page at a time, from
- * every version of a row that is not dead.
+ * table_index_build_scan locks the buffer once for each tuple, and looks up the root of each HOT
+ * chain. The index needs no offsets, so a build on plain columns reads a page at a time instead,
+ * and takes every tuple that is not dead to all snapshots.
  */
-#include "index/method.h"
+#include "index/table_scan.h"
 
 #include "access/heapam.h"
 #include "commands/progress.h"
@@ -12,16 +12,16 @@
 #include "storage/bufmgr.h"
 #include "storage/procarray.h"
 
-typedef struct PageRows
+typedef struct PageTuples
 {
 	int count;
 	int live; /* the rest are deleted, but some snapshot may see them */
-	HeapTupleData rows[MaxHeapTuplesPerPage];
-} PageRows;
+	HeapTupleData tuples[MaxHeapTuplesPerPage];
+} PageTuples;
 
-/* The rows stay in place for as long as the buffer is pinned. */
+/* The tuples stay valid for as long as the buffer is pinned, since pruning needs a cleanup lock. */
 static void
-find_rows(Relation table, Buffer buffer, TransactionId horizon, PageRows *found)
+collect_tuples(Relation table, Buffer buffer, TransactionId oldest_xmin, PageTuples *found)
 {
 	Page page = BufferGetPage(buffer);
 	BlockNumber number = BufferGetBlockNumber(buffer);
@@ -34,18 +34,19 @@ find_rows(Relation table, Buffer buffer, TransactionId horizon, PageRows *found)
 	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		ItemId item = PageGetItemId(page, offset);
-		HeapTuple row = &found->rows[found->count];
+		HeapTuple tuple = &found->tuples[found->count];
 
 		if (!ItemIdIsNormal(item))
 			continue;
-		row->t_data = (HeapTupleHeader) PageGetItem(page, item);
-		row->t_len = ItemIdGetLength(item);
-		row->t_tableOid = RelationGetRelid(table);
-		ItemPointerSet(&row->t_self, number, offset);
-		__builtin_prefetch(row->t_data);
+		tuple->t_data = (HeapTupleHeader) PageGetItem(page, item);
+		tuple->t_len = ItemIdGetLength(item);
+		tuple->t_tableOid = RelationGetRelid(table);
+		ItemPointerSet(&tuple->t_self, number, offset);
+		__builtin_prefetch(tuple->t_data);
 
-		HTSV_Result state = PageIsAllVisible(page) ? HEAPTUPLE_LIVE
-												   : HeapTupleSatisfiesVacuum(row, horizon, buffer);
+		HTSV_Result state = PageIsAllVisible(page)
+								? HEAPTUPLE_LIVE
+								: HeapTupleSatisfiesVacuum(tuple, oldest_xmin, buffer);
 
 		found->count += state != HEAPTUPLE_DEAD;
 		found->live += state == HEAPTUPLE_LIVE || state == HEAPTUPLE_INSERT_IN_PROGRESS;
@@ -53,15 +54,16 @@ find_rows(Relation table, Buffer buffer, TransactionId horizon, PageRows *found)
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 }
 
-/* Other writers must be locked out of the table. */
+/* The caller holds at least a ShareLock on the table, so nobody else writes to it. */
 static double
-scan_columns(Relation table, Relation index, IndexInfo *info, IndexBuildCallback visit, void *state)
+scan_columns(Relation table, Relation index, IndexInfo *info, IndexBuildCallback callback,
+			 void *state)
 {
-	TransactionId horizon = GetOldestNonRemovableTransactionId(table);
+	TransactionId oldest_xmin = GetOldestNonRemovableTransactionId(table);
 	BufferAccessStrategy strategy = GetAccessStrategy(BAS_BULKREAD);
 	BlockNumber pages = RelationGetNumberOfBlocks(table);
 	double live = 0;
-	PageRows found;
+	PageTuples found;
 
 	pgstat_progress_update_param(PROGRESS_SCAN_BLOCKS_TOTAL, pages);
 	for (BlockNumber page = 0; page < pages; page++)
@@ -70,16 +72,16 @@ scan_columns(Relation table, Relation index, IndexInfo *info, IndexBuildCallback
 
 		Buffer buffer = ReadBufferExtended(table, MAIN_FORKNUM, page, RBM_NORMAL, strategy);
 
-		find_rows(table, buffer, horizon, &found);
+		collect_tuples(table, buffer, oldest_xmin, &found);
 		for (int i = 0; i < found.count; i++)
 		{
 			Datum values[INDEX_MAX_KEYS];
 			bool nulls[INDEX_MAX_KEYS];
 
 			for (int column = 0; column < info->ii_NumIndexAttrs; column++)
-				values[column] = heap_getattr(&found.rows[i], info->ii_IndexAttrNumbers[column],
+				values[column] = heap_getattr(&found.tuples[i], info->ii_IndexAttrNumbers[column],
 											  RelationGetDescr(table), &nulls[column]);
-			visit(index, &found.rows[i].t_self, values, nulls, true, state);
+			callback(index, &found.tuples[i].t_self, values, nulls, true, state);
 		}
 		ReleaseBuffer(buffer);
 		live += found.live;
@@ -90,10 +92,10 @@ scan_columns(Relation table, Relation index, IndexInfo *info, IndexBuildCallback
 }
 
 double
-bf_scan_table_for_keys(Relation table, Relation index, IndexInfo *info, IndexBuildCallback visit,
+bf_scan_table_for_keys(Relation table, Relation index, IndexInfo *info, IndexBuildCallback callback,
 					   void *state)
 {
 	if (info->ii_Concurrent || info->ii_Expressions != NIL || info->ii_Predicate != NIL)
-		return table_index_build_scan(table, index, info, true, true, visit, state, NULL);
-	return scan_columns(table, index, info, visit, state);
+		return table_index_build_scan(table, index, info, true, true, callback, state, NULL);
+	return scan_columns(table, index, info, callback, state);
 }
