@@ -69,14 +69,25 @@ END $$;
 SELECT kind, bool_and(bf_contains_each(f, keys(1, 50)) =
 	ARRAY(SELECT probe_afresh(kind, fpr, k) FROM generate_series(1, 50) AS k)) AS same
 FROM stored GROUP BY kind, id ORDER BY id;
-CREATE FUNCTION buffers(expression text, kind text) RETURNS numeric LANGUAGE sql AS $$
-	SELECT min((p ->> 'Shared Hit Blocks')::numeric + (p ->> 'Shared Read Blocks')::numeric)
-	FROM generate_series(1, 2) AS turn,
-		plan(format('SELECT %s, %s FROM stored WHERE kind = %L AND fpr < 0.1', expression, turn, kind),
-			'ANALYZE, BUFFERS') AS p
-$$;
-SELECT kind, buffers('f @> 10', kind) < buffers('bf_fpr(f)', kind) / 3 AS reads_little
-FROM kinds ORDER BY id;
+-- A transaction remembers the filters that it has read, so each measurement gets its own. The first
+-- turn also reads catalogs.
+CREATE TABLE buffers (kind text, probe boolean, blocks numeric);
+DO $$
+DECLARE
+	c record;
+BEGIN
+	FOR c IN SELECT kind, probe, CASE WHEN probe THEN 'f @> 10' ELSE 'bf_fpr(f)' END AS expression
+		FROM kinds, unnest('{t,f}'::boolean[]) AS probe, generate_series(1, 2) AS turn
+	LOOP
+		INSERT INTO buffers
+		SELECT c.kind, c.probe, (p ->> 'Shared Hit Blocks')::numeric + (p ->> 'Shared Read Blocks')::numeric
+		FROM plan(format('SELECT %s FROM stored WHERE kind = %L AND fpr < 0.1', c.expression, c.kind),
+			'ANALYZE, BUFFERS') AS p;
+		COMMIT;
+	END LOOP;
+END $$;
+SELECT kind, min(blocks) FILTER (WHERE probe) < min(blocks) FILTER (WHERE NOT probe) / 3 AS reads_little
+FROM kinds JOIN buffers USING (kind) GROUP BY kind, id ORDER BY id;
 
 -- Bloom Scan, Bloom Build and workers change no answer and no byte.
 CREATE FUNCTION result(query text, OUT result text) LANGUAGE plpgsql AS $$
