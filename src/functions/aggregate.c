@@ -174,7 +174,7 @@ prepare_for_key(BfBuild *build, FunctionCallInfo fcinfo)
 {
 	if (!bf_build_has_met_key(build))
 		bf_build_meet_first_key(build, bf_argument_type(fcinfo, ARG_KEY), PG_GETARG_DATUM(ARG_KEY));
-	bf_build_make_room(build);
+	bf_build_make_room(build, 1, BF_BATCH);
 }
 
 static pg_attribute_always_inline Datum

@@ -56,22 +56,26 @@ bf_build_flush(BfBuild *build)
 }
 
 /* The buffer starts small, since most groups of a grouped aggregate are. */
-void
-bf_build_make_room(BfBuild *build)
+uint64_t *
+bf_build_make_room(BfBuild *build, size_t count, size_t batch_size)
 {
-	Assert(build->staged_count == build->staged_room && build->staged_room <= BF_BATCH);
-	if (build->staged_room == BF_BATCH)
-	{
+	Assert(count > 0 && batch_size + count <= PG_UINT16_MAX);
+	if (build->staged_count >= batch_size)
 		bf_build_flush(build);
-		return;
+
+	size_t needed = build->staged_count + count;
+
+	if (needed > build->staged_room)
+	{
+		size_t doubled = Max(2 * (size_t) build->staged_room, FIRST_STAGED_ROOM);
+		size_t room = Max(needed, Min(doubled, batch_size));
+
+		build->staged = build->staged == NULL
+							? MemoryContextAlloc(build->builder.filter.arena, room * sizeof(uint64))
+							: repalloc(build->staged, room * sizeof(uint64));
+		build->staged_room = (uint16) room;
 	}
-
-	uint16 room = Max(2 * build->staged_room, FIRST_STAGED_ROOM);
-
-	build->staged = build->staged == NULL
-						? MemoryContextAlloc(build->builder.filter.arena, room * sizeof(uint64))
-						: repalloc(build->staged, room * sizeof(uint64));
-	build->staged_room = room;
+	return build->staged + build->staged_count;
 }
 
 Datum

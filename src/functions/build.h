@@ -28,8 +28,11 @@ bf_build_has_met_key(const BfBuild *build)
 	return build->hasher.settings != NULL;
 }
 
-/* Called when `staged_count` has reached `staged_room`. */
-extern void bf_build_make_room(BfBuild *build);
+/*
+ * Returns room for `count` more staged keys. The caller fills it and advances `staged_count`. If
+ * `batch_size` keys or more are staged already, they are first added to the filter.
+ */
+extern uint64_t *bf_build_make_room(BfBuild *build, size_t count, size_t batch_size);
 
 /* Adds the keys that are staged in the build. */
 extern void bf_build_flush(BfBuild *build);

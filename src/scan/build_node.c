@@ -24,8 +24,6 @@ typedef struct Call
 	List *settings; /* of ExprState */
 	BfBuild *build; /* NULL until the first row */
 	struct varlena *result; /* the filter, or a part; NULL for a part with no rows */
-	uint64_t staged[BATCH_KEYS + BF_PAGE_ROWS];
-	size_t staged_count;
 	size_t sent; /* of a part that goes in pieces */
 } Call;
 
@@ -104,21 +102,11 @@ start_build(BuildState *state, Call *call, bool has_rows)
 }
 
 static void
-add_staged(Call *call)
-{
-	if (call->staged_count > 0)
-		bf_build_add_batch(call->build, call->staged, call->staged_count);
-	call->staged_count = 0;
-}
-
-static void
 add_page(BuildState *state, Call *call, BfPage *page)
 {
 	const bool *nulls = bf_read_keys(&call->keys, page);
-	uint64_t *staged = call->staged + call->staged_count;
 	int first = 0;
 
-	Assert(call->staged_count + page->count <= lengthof(call->staged));
 	if (call->build == NULL)
 		start_build(state, call, true);
 	while (nulls != NULL && first < page->count && nulls[first])
@@ -129,6 +117,9 @@ add_page(BuildState *state, Call *call, BfPage *page)
 		bf_build_meet_first_key(call->build,
 								bf_sql_type(call->keys.type.oid, call->keys.type.collation),
 								bf_key_datum(&call->keys, first));
+
+	uint64_t *staged = bf_build_make_room(call->build, page->count, BATCH_KEYS);
+
 	bf_stage_page(&call->keys, &call->build->hasher, page, staged);
 
 	int count = nulls != NULL ? 0 : page->count;
@@ -138,9 +129,7 @@ add_page(BuildState *state, Call *call, BfPage *page)
 		staged[count] = staged[i];
 		count += !nulls[i];
 	}
-	call->staged_count += count;
-	if (call->staged_count >= BATCH_KEYS)
-		add_staged(call);
+	call->build->staged_count += count;
 }
 
 /* Partitions can have their columns in different places. */
@@ -202,7 +191,6 @@ finish_build(BuildState *state, Call *call)
 
 	BfBuild *build = call->build;
 
-	add_staged(call);
 	if (is_partial(call))
 		call->result = build != NULL ? bf_build_serialize(build) : NULL;
 	else
