@@ -107,14 +107,17 @@ FETCH ALL seven;
 FETCH three;
 COMMIT;
 
--- A foreign table's filter becomes a parameter, which could be sent, unless CASE guards the probe.
-CREATE EXTENSION file_fdw SCHEMA scratch;
-CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+-- The filter becomes a Param only for a server that it could be sent to, unless CASE guards the probe.
+CREATE EXTENSION postgres_fdw SCHEMA scratch;
+CREATE SERVER with_us FOREIGN DATA WRAPPER postgres_fdw OPTIONS (extensions 'plpgsql, BloomFilter');
+CREATE SERVER without_us FOREIGN DATA WRAPPER postgres_fdw OPTIONS (extensions 'plpgsql');
 CREATE TABLE remote (k integer) PARTITION BY LIST (k);
-CREATE FOREIGN TABLE remote_all PARTITION OF remote DEFAULT SERVER files OPTIONS (filename '/dev/null');
+CREATE FOREIGN TABLE remote_all PARTITION OF remote DEFAULT SERVER with_us;
+CREATE FOREIGN TABLE remote_other (k integer) SERVER without_us;
 SELECT init_plans('SELECT * FROM remote_all WHERE first(10) @> k') AS foreign_table,
 	init_plans('SELECT * FROM remote WHERE first(10) @> k') AS foreign_partition,
-	init_plans('SELECT * FROM remote WHERE CASE WHEN k < 0 THEN first(10) @> k END') AS guarded;
+	init_plans('SELECT * FROM remote WHERE CASE WHEN k < 0 THEN first(10) @> k END') AS guarded,
+	init_plans('SELECT * FROM remote_other WHERE first(10) @> k') AS other_server;
 
 -- A function in FROM whose key is an outer query's, and an expression that PL/pgSQL evaluates itself.
 SELECT count(*) FROM t WHERE (SELECT p FROM (SELECT * FROM bf_contains(first(10), t.k) AS p) AS s);
@@ -176,3 +179,17 @@ SELECT name, nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel, (run(
 	('no rows', 'SELECT count(missing() @> k) FROM t WHERE k < 0'),
 	('bad bytes', 'EXECUTE guarded(''\x00'')')
 ) AS v (name, query);
+
+-- The leader computes a parallel restricted filter for its workers, if a WHERE clause needs it.
+CREATE TABLE ten AS SELECT generate_series(1, 10) AS k;
+CREATE INDEX ten_keys ON ten USING bloomfilter (k) WITH (fpr = 1e-9);
+\set export 'bf_index_export(''ten_keys'')'
+SELECT name, nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel, (run(query)).result
+FROM (VALUES
+	('alone', 'SELECT count(*) FROM t WHERE %1$s @> k'),
+	('NOT', 'SELECT 1000 - count(*) FROM parted WHERE k > 0 AND NOT k <@ %1$s'),
+	('subquery', 'SELECT count(*) FROM (SELECT k FROM t WHERE bf_contains(%1$s, k)) AS s'),
+	('grouped', 'SELECT count(*) FROM t WHERE %1$s @> k GROUP BY %1$s @> k HAVING %1$s @> k OR count(*) = 0')
+) AS v (name, form), format(form, :'export') AS query;
+SELECT count(*) FROM t WHERE k > 0 OR bf_index_export('missing') @> k;
+SELECT count(*) FROM t WHERE to_regclass('missing') IS NOT NULL AND bf_index_export('missing') @> k;

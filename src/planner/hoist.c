@@ -1,6 +1,9 @@
 #include "planner/hoist.h"
 
 #include "catalog/pg_class.h"
+#include "commands/defrem.h"
+#include "foreign/foreign.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -9,11 +12,12 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
+#include "utils/varlena.h"
 
 #include "planner/once.h"
 
-/* A parallel plan is printed for its workers, with constants in decimal, at 8 MB a second. */
-#define MAX_PRINTED_CONSTANT 8192
+/* Gather serializes its plan with nodeToString, which writes a Const at only 8 MB a second. */
+#define MAX_INLINE_CONSTANT 8192
 
 static PlannerInfo *
 subplan_root(PlannerInfo *root, const SubPlan *plan)
@@ -42,7 +46,10 @@ bf_init_plan_root(PlannerInfo *root, Expr *parameter)
 	return NULL;
 }
 
-/* The filter in a subquery that hoist() made, which no query's text gives rise to; else NULL. */
+/*
+ * Returns the filter of a subquery from make_init_plan, or NULL for any other. We mark ours with
+ * QSRC_PARSER, which the server never gives to a subquery.
+ */
 static Expr *
 hoisted_filter(const PlannerInfo *subquery)
 {
@@ -52,9 +59,9 @@ hoisted_filter(const PlannerInfo *subquery)
 }
 
 Const *
-bf_visible_filter(PlannerInfo *root, Expr *filter)
+bf_constant_filter(PlannerInfo *root, Expr *filter)
 {
-	/* Estimating would compute it, and could raise an error that no row would. */
+	/* estimate_expression_value would compute a lazy filter, which might raise an error. */
 	if (bf_once_argument(filter) != NULL)
 		return NULL;
 
@@ -75,11 +82,11 @@ reads_cte(Node *node, void *context)
 	return expression_tree_walker(node, reads_cte, context);
 }
 
-/* Does it use a row of any query around it, be that through a CTE? */
+/* Might the SubLink refer to an outer query, directly or through a correlated CTE? */
 static bool
 may_be_correlated(const PlannerInfo *root, SubLink *link)
 {
-	/* One level more than the root has, for an EXISTS that is simplified with its parent's root. */
+	/* Check one extra level, since convert_EXISTS_to_ANY simplifies with the parent's root. */
 	for (int level = 0; level <= (int) root->query_level; level++)
 	{
 		if (contain_vars_of_level((Node *) link, level) ||
@@ -89,7 +96,8 @@ may_be_correlated(const PlannerInfo *root, SubLink *link)
 	return root->parent_root != NULL && reads_cte((Node *) link, NULL);
 }
 
-/* Is there more in it than constants, client parameters, uncorrelated subqueries and calls? */
+/* Does the expression hold anything but Consts, external Params, uncorrelated SubLinks and calls?
+ */
 static bool
 varies_within_query(Node *node, void *root)
 {
@@ -128,7 +136,7 @@ varies_within_query(Node *node, void *root)
 	}
 }
 
-/* Would each row compute the same value? A parameter or a subquery is computed once as it is. */
+/* Would each row compute the same value again? A bare Param or SubLink is computed once already. */
 static bool
 is_repeated_work(PlannerInfo *root, Expr *filter)
 {
@@ -140,7 +148,8 @@ is_repeated_work(PlannerInfo *root, Expr *filter)
 }
 
 /*
- * Equal calls must stay equal, or GROUP BY would no longer match them. So they share an InitPlan.
+ * Returns the Param of an InitPlan that already computes this filter, or NULL. Equal filters must
+ * get equal Params, or the target list would no longer match the GROUP BY clause.
  */
 static Expr *
 find_hoisted(PlannerInfo *root, Expr *filter)
@@ -167,9 +176,9 @@ find_hoisted(PlannerInfo *root, Expr *filter)
 	return NULL;
 }
 
-/* Plans (SELECT filter), and returns the parameter that holds its value. */
+/* Plans (SELECT filter) as an InitPlan, and returns the Param that holds its value. */
 static Expr *
-hoist(PlannerInfo *root, Expr *filter)
+make_init_plan(PlannerInfo *root, Expr *filter)
 {
 	Query *query = makeNode(Query);
 	SubLink *link = makeNode(SubLink);
@@ -184,7 +193,10 @@ hoist(PlannerInfo *root, Expr *filter)
 
 	Expr *parameter = (Expr *) SS_process_sublinks(root, (Node *) link, false);
 
-	/* The leader sends workers the value. This keeps it from sending them the plan as well. */
+	/*
+	 * Workers get the Param's value from the leader. ExecSerializePlan would also send them every
+	 * parallel-safe subplan, and with it the Const.
+	 */
 	if (IsA(filter, Const))
 	{
 		llast_node(SubPlan, root->init_plans)->parallel_safe = false;
@@ -193,17 +205,18 @@ hoist(PlannerInfo *root, Expr *filter)
 	return parameter;
 }
 
-/* Of this query or an outer one. */
+/* Finds a Var of any query level. */
 static bool
-mentions_column(Node *node, void *context)
+contains_any_var(Node *node, void *context)
 {
 	return node != NULL &&
-		   (IsA(node, Var) || expression_tree_walker(node, mentions_column, context));
+		   (IsA(node, Var) || expression_tree_walker(node, contains_any_var, context));
 }
 
 /*
- * Functions in FROM are simplified early, perhaps for a subquery that is then merged into its
- * parent without its InitPlans. They are simplified again later, once hasLateralRTEs is set.
+ * preprocess_function_rtes simplifies functions in FROM early, perhaps with the temporary root of a
+ * subquery that is being pulled up, whose InitPlans are then lost. We wait for the second pass, in
+ * subquery_planner, which we recognize by hasLateralRTEs being set.
  */
 static bool
 may_lose_init_plans(const PlannerInfo *root)
@@ -216,67 +229,142 @@ may_lose_init_plans(const PlannerInfo *root)
 	{
 		RangeTblEntry *entry = lfirst(cell);
 
-		if (entry->rtekind == RTE_FUNCTION && mentions_column((Node *) entry->functions, NULL))
+		if (entry->rtekind == RTE_FUNCTION && contains_any_var((Node *) entry->functions, NULL))
 			return true;
 	}
 	return false;
 }
 
-/* Finds the first column of this query level, and stores it in `*found`. */
+/* Finds the first Var of this query level, and stores it in `*found`. */
 static bool
-find_own_column(Node *node, void *found)
+find_local_var(Node *node, void *found)
 {
 	if (node == NULL || !IsA(node, Var))
-		return expression_tree_walker(node, find_own_column, found);
+		return expression_tree_walker(node, find_local_var, found);
 	if (((Var *) node)->varlevelsup == 0)
 		*(Var **) found = (Var *) node;
 	return ((Var *) node)->varlevelsup == 0;
 }
 
 /*
- * The relation of the key's first column, or NULL if this query cannot take an InitPlan for the
- * probe. A key with no column of this level may sit in an aggregate or a PlaceHolderVar that will
- * move to an outer query, where the InitPlan's parameter would be out of scope.
+ * Returns the range table entry of the key's first Var, or NULL if this query level must not get an
+ * InitPlan for the probe. A key with no Var of this level may sit in an Aggref or a PlaceHolderVar
+ * that belongs to an outer query, where the InitPlan's Param would be out of scope.
  */
 static RangeTblEntry *
 source_for_init_plan(PlannerInfo *root, Expr *key)
 {
 	Var *column = NULL;
 
-	if (!find_own_column((Node *) key, &column) || may_lose_init_plans(root))
+	if (!find_local_var((Node *) key, &column) || may_lose_init_plans(root))
 		return NULL;
 
 	/*
-	 * An EXISTS that becomes an ANY is first simplified with its parent's root. The column is then
-	 * not from this range table, and a wrong guess at its relation costs only time.
+	 * convert_EXISTS_to_ANY simplifies a subquery's qual with the parent's root. The Var then
+	 * refers to another range table, so we may return the wrong entry, which only affects speed.
 	 */
 	if ((int) column->varno > list_length(root->parse->rtable))
 		return NULL;
 	return rt_fetch(column->varno, root->parse->rtable);
 }
 
+/* Finds a call of any function whose support function has the OID `*support`. */
 static bool
-has_probe(Node *node, void *context)
+has_probe(Node *node, void *support)
 {
-	if (node != NULL && IsA(node, FuncExpr) &&
-		bf_function_is(get_func_support(((FuncExpr *) node)->funcid), bf_probe_support))
-		return true;
-
 	BfProbeCall call;
 
-	return node != NULL &&
-		   (bf_match_probe_call(node, &call) || expression_tree_walker(node, has_probe, context));
+	if (node == NULL)
+		return false;
+	if (IsA(node, FuncExpr) && get_func_support(((FuncExpr *) node)->funcid) == *(Oid *) support)
+		return true;
+	return bf_match_probe_call(node, &call) || expression_tree_walker(node, has_probe, support);
 }
 
+/* Finds such a call under CASE or COALESCE. */
 static bool
-has_guarded_probe(Node *node, void *context)
+has_guarded_probe(Node *node, void *support)
 {
 	if (node != NULL && IsA(node, Query))
-		return query_tree_walker((Query *) node, has_guarded_probe, context,
+		return query_tree_walker((Query *) node, has_guarded_probe, support,
 								 QTW_IGNORE_RANGE_TABLE);
 	if (node != NULL && (IsA(node, CaseExpr) || IsA(node, CoalesceExpr)))
-		return has_probe(node, NULL);
-	return expression_tree_walker(node, has_guarded_probe, context);
+		return has_probe(node, support);
+	return expression_tree_walker(node, has_guarded_probe, support);
+}
+
+/* Is this a foreign table whose server names us in its "extensions" option? */
+static bool
+can_send_probes_to(const RangeTblEntry *table)
+{
+	List *names = NIL;
+	ListCell *cell;
+
+	if (table->relkind != RELKIND_FOREIGN_TABLE)
+		return false;
+	foreach(cell, GetForeignServer(GetForeignTable(table->relid)->serverid)->options)
+	{
+		DefElem *option = lfirst(cell);
+
+		if (strcmp(option->defname, "extensions") == 0 &&
+			!SplitIdentifierString(pstrdup(defGetString(option)), ',', &names))
+			return false;
+	}
+	foreach(cell, names)
+	{
+		if (strcmp(lfirst(cell), "bloomfilter") == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Appends the top-level AND clauses of WHERE, including those of subqueries that were pulled up. */
+static List *
+add_where_clauses(List *clauses, Node *node)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (node == NULL || IsA(node, RangeTblRef) || IsA(node, JoinExpr))
+		return clauses;
+	if (IsA(node, FromExpr))
+		return add_where_clauses(add_where_clauses(clauses, (Node *) ((FromExpr *) node)->fromlist),
+								 ((FromExpr *) node)->quals);
+	if (!IsA(node, List) && !is_andclause(node))
+		return lappend(clauses, node);
+	foreach(cell, IsA(node, List) ? (List *) node : ((BoolExpr *) node)->args)
+		clauses = add_where_clauses(clauses, lfirst(cell));
+	return clauses;
+}
+
+/*
+ * Is the filter parallel restricted, as bf_index_export is, and probed by a top-level WHERE clause?
+ * A clause with no Var may be there to guard the filter, and Gather would not wait for it.
+ */
+static bool
+blocks_parallel_scan(PlannerInfo *root, Expr *filter)
+{
+	bool is_probed = false;
+	ListCell *cell;
+
+	if (!root->glob->parallelModeOK || is_parallel_safe(root, (Node *) filter))
+		return false;
+
+	/* HAVING is simplified after WHERE, whose filter has become a Param by then. */
+	if (find_hoisted(root, filter) != NULL)
+		return true;
+	foreach(cell, add_where_clauses(NIL, (Node *) root->parse->jointree))
+	{
+		Node *clause = lfirst(cell);
+		BfProbeCall call;
+
+		if (!contain_vars_of_level(clause, 0))
+			return false;
+		if (is_notclause(clause))
+			clause = (Node *) get_notclausearg(clause);
+		is_probed |= bf_match_probe_call(clause, &call) && equal(call.filter, filter);
+	}
+	return is_probed;
 }
 
 static Expr *
@@ -284,15 +372,15 @@ in_init_plan(PlannerInfo *root, Expr *filter)
 {
 	Expr *parameter = find_hoisted(root, filter);
 
-	return parameter != NULL ? parameter : hoist(root, filter);
+	return parameter != NULL ? parameter : make_init_plan(root, filter);
 }
 
-/* Besides being printed for workers, a constant is copied into each partition's plan. */
+/* Moves a large Const to an InitPlan if the plan may be parallel or have partitions. */
 static Expr *
 hoist_constant(PlannerInfo *root, Const *filter, Expr *key)
 {
 	if (filter->constisnull ||
-		VARSIZE_ANY(DatumGetPointer(filter->constvalue)) <= MAX_PRINTED_CONSTANT)
+		VARSIZE_ANY(DatumGetPointer(filter->constvalue)) <= MAX_INLINE_CONSTANT)
 		return NULL;
 
 	RangeTblEntry *source = source_for_init_plan(root, key);
@@ -303,8 +391,8 @@ hoist_constant(PlannerInfo *root, Const *filter, Expr *key)
 }
 
 /*
- * A partition's conditions are simplified again, so a foreign one gets its InitPlan here after its
- * parent got the lazy form.
+ * `filter` may have the lazy form already. apply_child_basequals simplifies a parent's quals again
+ * for each partition, which is when a foreign partition gets its InitPlan.
  */
 static Expr *
 hoist_expression(PlannerInfo *root, Oid probe, Expr *filter, Expr *key)
@@ -321,17 +409,19 @@ hoist_expression(PlannerInfo *root, Oid probe, Expr *filter, Expr *key)
 	}
 
 	RangeTblEntry *source = source_for_init_plan(root, key);
+	Oid support = get_func_support(probe);
 
-	if (source != NULL && (lazy == NULL || source->relkind == RELKIND_FOREIGN_TABLE) &&
+	if (source != NULL &&
+		(lazy == NULL || can_send_probes_to(source) || blocks_parallel_scan(root, computed)) &&
 		!checkExprHasSubLink((Node *) computed) && !varies_within_query((Node *) computed, root) &&
-		!has_guarded_probe((Node *) root->parse, NULL))
+		!has_guarded_probe((Node *) root->parse, &support))
 		return in_init_plan(root, computed);
 	return lazy;
 }
 
 /*
- * PL/pgSQL evaluates a SELECT with no FROM and no subquery by itself, and keeps that expression's
- * state from one execution to the next. Nothing may be hoisted there.
+ * PL/pgSQL runs a SELECT with no FROM and no subquery as a "simple expression", whose ExprState it
+ * keeps from one execution to the next. A hoisted filter would go stale there.
  */
 static bool
 may_be_simple_expression(const PlannerInfo *root)

@@ -1,29 +1,36 @@
 /*
- * Rewrites a probe so that a filter that is the same for all rows is computed once. Under a generic
- * plan even a cast of $1 would run for each row, and that one validates the filter.
+ * Hoisting rewrites a probe so that a filter that is the same for all rows is computed only once.
+ * Without it, a generic plan would run even the cast in $1::bloomfilter for each row, and that cast
+ * verifies the checksum of the whole filter.
  *
- * An expression is computed lazily, by the first row that needs it (once.h). An InitPlan cannot
- * promise that, because Gather and foreign scans evaluate their parameters before any row. So an
- * InitPlan is used only for:
+ * The usual rewrite is the lazy form of once.h, which the first row that needs it computes. An
+ * InitPlan is not lazy enough: Gather and postgres_fdw evaluate their Params before they fetch a
+ * row, and so could raise an error that the original query would never reach. We use an InitPlan
+ * only where the lazy form cannot do the job:
  *
- * - a large constant, which cannot fail;
- * - a probe of a foreign table, since only a parameter can be sent to the remote server;
- * - a database whose catalog lacks the lazy form, until ALTER EXTENSION UPDATE.
+ * - The filter is a large Const, which would be copied into each partition's plan and serialized
+ *   for parallel workers. It cannot raise an error.
+ * - The key is a column of a foreign table whose server accepts our operators. postgres_fdw can
+ * send a Param, but not the lazy form.
+ * - The filter is parallel restricted, and a top-level WHERE clause probes it. The lazy form would
+ *   rule out a parallel scan, whereas the leader can compute an InitPlan for its workers.
+ * - The extension's catalog is at version 1.0, and lacks the functions of the lazy form.
  *
- * The last two do without it in a query that has a probe under CASE or COALESCE.
+ * The server itself evaluates stable expressions in quals early, to estimate selectivity, and users
+ * prevent that with CASE. So a query with a probe under CASE or COALESCE gets no such InitPlan.
  */
 #ifndef BF_PLANNER_HOIST_H
 #define BF_PLANNER_HOIST_H
 
-#include "planner/planner.h"
+#include "planner/calls.h"
 
-/* The answer to SupportRequestSimplify: a new call, or NULL to leave this one as it is. */
+/* Answers SupportRequestSimplify: returns a new call, or NULL to leave this one as it is. */
 extern Node *bf_hoist_filter(PlannerInfo *root, FuncExpr *probe);
 
-/* The constant behind a filter expression, also one moved to an InitPlan; else NULL. */
-extern Const *bf_visible_filter(PlannerInfo *root, Expr *filter);
+/* Returns the filter's value if it is known at plan time, even if it was hoisted; else NULL. */
+extern Const *bf_constant_filter(PlannerInfo *root, Expr *filter);
 
-/* The planner state of the InitPlan that sets this parameter; else NULL. */
+/* Returns the PlannerInfo of the InitPlan that sets this Param, or NULL for any other node. */
 extern PlannerInfo *bf_init_plan_root(PlannerInfo *root, Expr *parameter);
 
 #endif

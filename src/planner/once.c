@@ -15,60 +15,61 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
-#include "core/memory.h"
-#include "planner/planner.h"
 #include "common/value.h"
+#include "core/memory.h"
+#include "planner/calls.h"
 
-/* Marks the planner's numbers. SQL cannot give an integer a type modifier. */
+/* Marks the Consts that the planner made. In SQL, an integer cannot be given a typmod. */
 #define PLANNER_TYPMOD 1
 
 PG_FUNCTION_INFO_V1(bf_once_get);
 PG_FUNCTION_INFO_V1(bf_once_claim);
 PG_FUNCTION_INFO_V1(bf_once_set);
 
-/* What one planning or one execution has, by number: expressions, or their Computed values. */
-typedef struct Numbered
+/* The lazy filters of one statement, by number: Exprs while planning, LazyValues in an execution.
+ */
+typedef struct Registry
 {
 	const void *owner; /* a PlannerGlobal, or an es_query_cxt */
 	List *items;
-	dlist_node in_all;
+	dlist_node link;
 	MemoryContextCallback on_reset;
-} Numbered;
+} Registry;
 
-typedef struct Computed
+typedef struct LazyValue
 {
 	bool claimed;
-	struct varlena *filter; /* NULL until it is set, and if it is NULL */
-} Computed;
+	struct varlena *filter; /* NULL until it is set, or if the value is SQL's NULL */
+} LazyValue;
 
-static dlist_head all_numbered = DLIST_STATIC_INIT(all_numbered);
+static dlist_head registries = DLIST_STATIC_INIT(registries);
 
 static void
-unlink_numbered(void *numbered)
+unlink_registry(void *registry)
 {
-	dlist_delete(&((Numbered *) numbered)->in_all);
+	dlist_delete(&((Registry *) registry)->link);
 }
 
-/* The owner must last as long as `context`. */
-static Numbered *
-numbered_of(const void *owner, MemoryContext context)
+/* Finds or makes the owner's registry. The owner must last as long as `context`. */
+static Registry *
+registry_of(const void *owner, MemoryContext context)
 {
 	dlist_iter iterator;
 
-	dlist_foreach(iterator, &all_numbered)
+	dlist_foreach(iterator, &registries)
 	{
-		Numbered *numbered = dlist_container(Numbered, in_all, iterator.cur);
+		Registry *registry = dlist_container(Registry, link, iterator.cur);
 
-		if (numbered->owner == owner)
-			return numbered;
+		if (registry->owner == owner)
+			return registry;
 	}
 
-	Numbered *numbered = MemoryContextAlloc(context, sizeof(Numbered));
+	Registry *registry = MemoryContextAlloc(context, sizeof(Registry));
 
-	*numbered = (Numbered){.owner = owner, .on_reset = {.func = unlink_numbered, .arg = numbered}};
-	MemoryContextRegisterResetCallback(context, &numbered->on_reset);
-	dlist_push_head(&all_numbered, &numbered->in_all);
-	return numbered;
+	*registry = (Registry){.owner = owner, .on_reset = {.func = unlink_registry, .arg = registry}};
+	MemoryContextRegisterResetCallback(context, &registry->on_reset);
+	dlist_push_head(&registries, &registry->link);
+	return registry;
 }
 
 /*
@@ -79,7 +80,7 @@ static int
 number_for(PlannerInfo *root, Expr *filter)
 {
 	MemoryContext context = GetMemoryChunkContext(root->glob);
-	Numbered *planning = numbered_of(root->glob, context);
+	Registry *planning = registry_of(root->glob, context);
 	ListCell *cell;
 
 	foreach(cell, planning->items)
@@ -148,7 +149,7 @@ bf_make_once(PlannerInfo *root, Oid schema, Expr *filter)
 	return (Expr *) once;
 }
 
-/* The number in a call that the planner made, or -1. */
+/* Returns the number in a call that the planner made, or -1 for any other node. */
 static int
 number_in(Node *call)
 {
@@ -169,23 +170,23 @@ bf_once_argument(Expr *node)
 	if (!IsA(node, CoalesceExpr) || number_in(linitial(((CoalesceExpr *) node)->args)) < 0)
 		return NULL;
 
-	/* Simplifying a COALESCE does not merge it with another, so it keeps its two arguments. */
+	/* eval_const_expressions does not flatten nested COALESCEs, so ours keeps its two arguments. */
 	CaseExpr *first_time = lsecond_node(CaseExpr, ((CoalesceExpr *) node)->args);
 	FuncExpr *set = (FuncExpr *) linitial_node(CaseWhen, first_time->args)->result;
 
-	/* For an estimate, the planner may have folded the call. */
+	/* estimate_expression_value may have folded the call to a Const. */
 	return IsA(set, FuncExpr) ? lsecond(set->args) : NULL;
 }
 
-static Computed *
+static LazyValue *
 value_in(MemoryContext query, int number)
 {
-	Numbered *execution = numbered_of(query, query);
+	Registry *execution = registry_of(query, query);
 	MemoryContext caller = MemoryContextSwitchTo(query);
 
 	Assert(number >= 0);
 	while (list_length(execution->items) <= number)
-		execution->items = lappend(execution->items, palloc0(sizeof(Computed)));
+		execution->items = lappend(execution->items, palloc0(sizeof(LazyValue)));
 	MemoryContextSwitchTo(caller);
 	return list_nth(execution->items, number);
 }
@@ -197,8 +198,8 @@ bf_once_is_computed(Expr *node, MemoryContext query)
 		   value_in(query, number_in(linitial(((CoalesceExpr *) node)->args)))->claimed;
 }
 
-/* NULL for a call that a user wrote. A plan's expressions have es_query_cxt as their fn_mcxt. */
-static inline Computed *
+/* Returns NULL for a call that a user wrote. In a plan's expressions, fn_mcxt is es_query_cxt. */
+static inline LazyValue *
 value_of(FunctionCallInfo fcinfo)
 {
 	FmgrInfo *call = fcinfo->flinfo;
@@ -211,7 +212,7 @@ value_of(FunctionCallInfo fcinfo)
 Datum
 bf_once_get(PG_FUNCTION_ARGS)
 {
-	Computed *value = value_of(fcinfo);
+	LazyValue *value = value_of(fcinfo);
 
 	if (value == NULL || value->filter == NULL)
 		PG_RETURN_NULL();
@@ -221,7 +222,7 @@ bf_once_get(PG_FUNCTION_ARGS)
 Datum
 bf_once_claim(PG_FUNCTION_ARGS)
 {
-	Computed *value = value_of(fcinfo);
+	LazyValue *value = value_of(fcinfo);
 
 	if (value == NULL)
 		PG_RETURN_BOOL(true);
@@ -232,11 +233,11 @@ bf_once_claim(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(is_first);
 }
 
-/* A filter in TOAST stays a pointer, so that the store can share it and read it by chunks. */
+/* A TOAST pointer is kept as it is, so that the filter cache can read the value by chunks. */
 Datum
 bf_once_set(PG_FUNCTION_ARGS)
 {
-	Computed *value = value_of(fcinfo);
+	LazyValue *value = value_of(fcinfo);
 
 	if (value == NULL)
 		PG_RETURN_DATUM(PG_GETARG_DATUM(1));
@@ -251,20 +252,21 @@ bf_once_set(PG_FUNCTION_ARGS)
 }
 
 /*
- * Support for bf_once_set. The planner charges each row for every call in the form, so this moves
- * the expression's cost to startup, and takes back that of the two other calls.
+ * The support function of bf_once_set. cost_qual_eval charges every row for all branches of the
+ * lazy form. We move the expression's cost to startup, and refund the two calls that later rows
+ * skip.
  */
 PG_FUNCTION_INFO_V1(bf_once_support);
 Datum
 bf_once_support(PG_FUNCTION_ARGS)
 {
-	SupportRequestCost *asked = (SupportRequestCost *) PG_GETARG_POINTER(0);
+	SupportRequestCost *request = (SupportRequestCost *) PG_GETARG_POINTER(0);
 	QualCost expression;
 
-	if (!IsA(asked, SupportRequestCost) || number_in(asked->node) < 0)
+	if (!IsA(request, SupportRequestCost) || number_in(request->node) < 0)
 		PG_RETURN_POINTER(NULL);
-	cost_qual_eval_node(&expression, lsecond(((FuncExpr *) asked->node)->args), asked->root);
-	asked->startup = expression.per_tuple;
-	asked->per_tuple = -(expression.per_tuple + 2 * cpu_operator_cost);
-	PG_RETURN_POINTER(asked);
+	cost_qual_eval_node(&expression, lsecond(((FuncExpr *) request->node)->args), request->root);
+	request->startup = expression.per_tuple;
+	request->per_tuple = -(expression.per_tuple + 2 * cpu_operator_cost);
+	PG_RETURN_POINTER(request);
 }

@@ -1,5 +1,4 @@
-/* Estimates the share of rows that pass a probe, from whatever the planner can see. */
-#include "planner/planner.h"
+#include "planner/selectivity.h"
 
 #include <math.h>
 
@@ -14,24 +13,27 @@
 
 #include "core/growth.h"
 #include "functions/filter_cache.h"
-#include "planner/hoist.h"
 #include "functions/info.h"
+#include "planner/hoist.h"
 
-/* People filter when they expect to drop most rows. */
-#define UNSEEN_FILTER_SELECTIVITY 0.1
+/* The default for a filter that the planner cannot see. People probe to drop most rows. */
+#define DEFAULT_PROBE_SELECTIVITY 0.1
 
-/* The share of `distinct` values that pass, if they include all keys of the filter. */
+/*
+ * The fraction of a column's `distinct` values that pass. Like eqjoinsel, it assumes that the
+ * smaller set is contained in the larger.
+ */
 static double
-share_if_keys_occur(double keys, double fpr, double distinct)
+containment_selectivity(double keys, double fpr, double distinct)
 {
 	double present = Min(keys / Max(distinct, 1), 1);
 
 	return present + (1 - present) * fpr;
 }
 
-/* The settings of a call of bf_agg, as far as constants give them and they bear on its rate. */
+/* Reads those settings of a bf_agg call that are Consts and affect its false-positive rate. */
 static BfSettings
-visible_settings(const Aggref *build)
+constant_settings(const Aggref *build)
 {
 	BfSettings settings = bf_default_settings;
 	int count = list_length(build->aggargtypes);
@@ -50,8 +52,8 @@ visible_settings(const Aggref *build)
 }
 
 /*
- * The distinct keys that (SELECT bf_agg(key) FROM ...) will meet, and its rate; -1 for any other
- * expression.
+ * If `filter` is the Param of an InitPlan (SELECT bf_agg(key) FROM ...), estimates its distinct
+ * keys and sets `*fpr` to its false-positive rate. Returns -1 for any other expression.
  */
 static double
 keys_in_subquery(PlannerInfo *root, Expr *filter, double *fpr)
@@ -72,14 +74,15 @@ keys_in_subquery(PlannerInfo *root, Expr *filter, double *fpr)
 							? find_base_rel(subquery, relid)
 							: NULL;
 	Expr *key = linitial_node(TargetEntry, ((Aggref *) result)->args)->expr;
-	BfSettings settings = visible_settings((Aggref *) result);
+	BfSettings settings = constant_settings((Aggref *) result);
 
 	*fpr = bf_first_layer_budget(&settings);
 	return input != NULL ? estimate_num_groups(subquery, list_make1(key), input->rows, NULL, NULL)
 						 : -1;
 }
 
-/* Statistics can hold 20,000 values, and a filter 1,024 layers. */
+/* This checks for interrupts because statistics can hold 20,000 values, and a filter 1,024 layers.
+ */
 static bool
 may_contain(BfOpenFilter *open, Datum key)
 {
@@ -87,9 +90,12 @@ may_contain(BfOpenFilter *open, Datum key)
 	return bf_open_filter_may_contain(open, key);
 }
 
-/* Refines `guess` with the histogram's bounds, a small sample, where they speak against it. */
+/*
+ * Probes the histogram's bounds as a sample of the column. The sample is small, so it replaces
+ * `guess` only if the two differ by more than about two standard deviations.
+ */
 static double
-share_of_histogram(VariableStatData *column, BfOpenFilter *open, double guess)
+histogram_probe_selectivity(VariableStatData *column, BfOpenFilter *open, double guess)
 {
 	AttStatsSlot bounds;
 	int passed = 0;
@@ -108,10 +114,13 @@ share_of_histogram(VariableStatData *column, BfOpenFilter *open, double guess)
 	return guess;
 }
 
-/* Common values are probed one by one. The others share what is left of the filter's keys. */
+/*
+ * Probes each entry of the MCV list. The filter's remaining keys are assumed to be spread over the
+ * column's other values.
+ */
 static double
-share_of_statistics(VariableStatData *column, BfOpenFilter *open, const BfInfo *info,
-					double distinct, double not_null)
+statistics_selectivity(VariableStatData *column, BfOpenFilter *open, const BfInfo *info,
+					   double distinct, double not_null)
 {
 	double keys = info->cardinality;
 	double passing = 0;
@@ -132,27 +141,28 @@ share_of_statistics(VariableStatData *column, BfOpenFilter *open, const BfInfo *
 		free_attstatsslot(&common);
 	}
 
-	double guess = share_if_keys_occur(Max(keys, 0), info->fpr, distinct);
+	double guess = containment_selectivity(Max(keys, 0), info->fpr, distinct);
 
-	return passing + Max(not_null, 0) * share_of_histogram(column, open, guess);
+	return passing + Max(not_null, 0) * histogram_probe_selectivity(column, open, guess);
 }
 
 static double
-share_of_visible_filter(Datum datum, VariableStatData *column, BfSqlType type, double distinct,
-						double not_null)
+constant_filter_selectivity(Datum datum, VariableStatData *column, BfSqlType type, double distinct,
+							double not_null)
 {
-	/* Each partition is estimated on its own, and they share one reading of the filter. */
+	/* This runs once for each partition, so it goes through the cache to read the filter once. */
 	BfFilterCache *cache = bf_new_filter_cache(CurrentMemoryContext, type);
 	BfDescription filter = bf_describe(&cache->user, datum);
 
 	/*
-	 * Planning must raise no error about a value, and must not show one that the user may not read.
+	 * Probe the statistics only if hashing a value cannot raise an error, and the user may read the
+	 * column. Otherwise the estimate would reveal which values it holds.
 	 */
 	if (HeapTupleIsValid(column->statsTuple) && column->acl_ok &&
 		bf_always_hashes(&filter.settings, type) && getBaseType(column->atttype) == type.oid)
-		return share_of_statistics(column, bf_open_filter(cache, datum, SIZE_MAX), &filter.info,
-								   distinct, not_null);
-	return not_null * share_if_keys_occur(filter.info.cardinality, filter.info.fpr, distinct);
+		return statistics_selectivity(column, bf_open_filter(cache, datum, SIZE_MAX), &filter.info,
+									  distinct, not_null);
+	return not_null * containment_selectivity(filter.info.cardinality, filter.info.fpr, distinct);
 }
 
 Selectivity
@@ -167,15 +177,15 @@ bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid)
 	double not_null = HeapTupleIsValid(column.statsTuple)
 						  ? 1 - ((Form_pg_statistic) GETSTRUCT(column.statsTuple))->stanullfrac
 						  : 1;
-	Selectivity share = not_null * UNSEEN_FILTER_SELECTIVITY;
-	Const *filter = bf_visible_filter(root, call->filter);
+	Selectivity selectivity = not_null * DEFAULT_PROBE_SELECTIVITY;
+	Const *filter = bf_constant_filter(root, call->filter);
 
 	if (filter != NULL && filter->constisnull)
-		share = 0;
+		selectivity = 0;
 	else if (distinct_is_guess)
 		;
 	else if (filter != NULL)
-		share = share_of_visible_filter(
+		selectivity = constant_filter_selectivity(
 			filter->constvalue, &column,
 			bf_try_sql_type(exprType((Node *) call->key), call->collation), distinct, not_null);
 	else
@@ -184,9 +194,9 @@ bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid)
 		double keys = keys_in_subquery(root, call->filter, &fpr);
 
 		if (keys >= 0)
-			share = not_null * share_if_keys_occur(keys, fpr, distinct);
+			selectivity = not_null * containment_selectivity(keys, fpr, distinct);
 	}
 	ReleaseVariableStats(column);
-	CLAMP_PROBABILITY(share);
-	return share;
+	CLAMP_PROBABILITY(selectivity);
+	return selectivity;
 }

@@ -17,7 +17,7 @@
 #include "scan/scan.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"
-#include "planner/planner.h"
+#include "planner/calls.h"
 
 /*
  * The share of cpu_tuple_cost that a row is spared when it goes into a filter without being formed.

@@ -9,7 +9,7 @@
 #ifndef BF_SCAN_FILTER_ORDER_H
 #define BF_SCAN_FILTER_ORDER_H
 
-#include "planner/planner.h"
+#include "planner/calls.h"
 
 extern void bf_charge_for_filter_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 										 RelOptInfo *inner, JoinType type,

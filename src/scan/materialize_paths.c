@@ -14,7 +14,7 @@
 #include "scan/scan.h"
 #include "scan/scan_paths.h"
 #include "functions/io.h"
-#include "planner/planner.h"
+#include "planner/calls.h"
 
 static bool
 is_filter_type(Oid type)

@@ -2,7 +2,7 @@
 #ifndef BF_SCAN_PROBE_CLAUSE_H
 #define BF_SCAN_PROBE_CLAUSE_H
 
-#include "planner/planner.h"
+#include "planner/calls.h"
 
 /* A probe's answer. Absent and present are also false and true. */
 typedef enum BfAnswer
