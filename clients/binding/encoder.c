@@ -9,9 +9,6 @@
 #include "core/key_bits.h"
 #include "core/memory.h"
 
-#define MEMBER_PREFIX_SIZE 4
-#define DAYS_FROM_1970_TO_2000 10957
-
 void
 bf_encoder_init(BfEncoder *encoder)
 {
@@ -102,12 +99,12 @@ grow(BfEncoder *encoder, size_t needed)
 static uint8_t *
 append(BfEncoder *encoder, size_t size)
 {
-	size_t start = encoder->size + (encoder->depth > 0 ? MEMBER_PREFIX_SIZE : 0);
+	size_t start = encoder->size + (encoder->depth > 0 ? BF_MEMBER_PREFIX_SIZE : 0);
 
 	if (start + size > encoder->room && !grow(encoder, start + size))
 		return NULL;
 	if (encoder->depth > 0)
-		bf_store32(encoder->data + encoder->size, (uint32_t) size);
+		bf_write_member_prefix(encoder->data + encoder->size, size);
 	encoder->size = start + size;
 	return encoder->data + start;
 }
@@ -167,11 +164,9 @@ bf_put_float(BfEncoder *encoder, double number)
 bool
 bf_put_moment(BfEncoder *encoder, BfKeyCode code, int64_t days, int64_t microseconds)
 {
-	uint64_t count = (uint64_t) (days - DAYS_FROM_1970_TO_2000);
+	int64_t key = code == BF_KEY_DATE ? days : bf_timestamp_key(days, microseconds);
 
-	if (code != BF_KEY_DATE)
-		count = count * BF_MICROSECONDS_A_DAY + (uint64_t) microseconds;
-	return put_bits(encoder, code, count, 8);
+	return put_bits(encoder, code, (uint64_t) key, 8);
 }
 
 static bool
@@ -184,7 +179,7 @@ put_moment_text(BfEncoder *encoder, BfKeyCode code, BfBytes text)
 	if (moment.infinity == 0)
 		return bf_put_moment(encoder, code, moment.days, moment.microseconds);
 
-	uint64_t latest = code == BF_KEY_DATE ? INT32_MAX : INT64_MAX;
+	uint64_t latest = code == BF_KEY_DATE ? BF_LAST_DATE_KEY : BF_LAST_TIMESTAMP_KEY;
 
 	return put_bits(encoder, code, moment.infinity > 0 ? latest : ~latest, 8);
 }
@@ -251,14 +246,14 @@ bf_put_null(BfEncoder *encoder)
 
 	if (end == NULL)
 		return false;
-	bf_store32(end - MEMBER_PREFIX_SIZE, BF_NULL_MEMBER);
+	bf_write_null_member(end - BF_MEMBER_PREFIX_SIZE);
 	encoder->next_type +=
 		bf_key_type_size(encoder->key_type.data + encoder->next_type, BF_MAX_KEY_TYPE_SIZE);
 	return true;
 }
 
 bool
-bf_open_row(BfEncoder *encoder, size_t fields)
+bf_begin_row(BfEncoder *encoder, size_t fields)
 {
 	if (bf_expected_code(encoder) == BF_KEY_ROW &&
 		encoder->key_type.data[encoder->next_type + 1] != fields)
@@ -274,12 +269,13 @@ bf_open_row(BfEncoder *encoder, size_t fields)
 }
 
 void
-bf_close_row(BfEncoder *encoder)
+bf_end_row(BfEncoder *encoder)
 {
 	size_t start = encoder->row_starts[--encoder->depth];
 
 	if (encoder->depth > 0)
-		bf_store32(encoder->data + start - MEMBER_PREFIX_SIZE, (uint32_t) (encoder->size - start));
+		bf_write_member_prefix(encoder->data + start - BF_MEMBER_PREFIX_SIZE,
+							   encoder->size - start);
 }
 
 bool

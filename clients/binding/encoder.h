@@ -47,12 +47,12 @@ extern bool bf_put_float(BfEncoder *encoder, double number);
  */
 extern bool bf_put_bytes(BfEncoder *encoder, BfKeyCode code, BfBytes bytes);
 
-/* A date or either timestamp, counted from 1970. */
+/* A date or either timestamp, with its days counted from 2000 as by bf_date_key. */
 extern bool bf_put_moment(BfEncoder *encoder, BfKeyCode code, int64_t days, int64_t microseconds);
 
 extern bool bf_put_null(BfEncoder *encoder);
-extern bool bf_open_row(BfEncoder *encoder, size_t fields);
-extern void bf_close_row(BfEncoder *encoder);
+extern bool bf_begin_row(BfEncoder *encoder, size_t fields);
+extern void bf_end_row(BfEncoder *encoder);
 
 /* Fails, for a value that has no key type. */
 extern bool bf_refuse_key(const BfEncoder *encoder);

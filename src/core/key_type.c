@@ -67,10 +67,10 @@ write_name(char *end, const uint8_t *key_type)
 	if (key_type[0] == BF_KEY_ARRAY)
 		return write_text(write_name(end, key_type + 1), "[]");
 
-	const uint8_t *field = key_type + 2;
+	const uint8_t *field = bf_first_field_type(key_type);
 
 	end = write_text(end, "(");
-	for (int i = 0; i < key_type[1]; i++, field += bf_key_type_size(field, BF_MAX_KEY_TYPE_SIZE))
+	for (int i = 0; i < bf_field_count(key_type); i++, field = bf_next_field_type(field))
 		end = write_name(write_text(end, i > 0 ? ", " : ""), field);
 	return write_text(end, ")");
 }

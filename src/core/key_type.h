@@ -40,7 +40,27 @@ typedef enum BfKeyCode
 /* The size of the key type at `type`, or 0 if no well-formed one ends within `limit` bytes. */
 extern size_t bf_key_type_size(const uint8_t *type, size_t limit);
 
-/* Each byte of a key type gives at most "double precision, ". */
+/* These three walk over the fields of a well-formed row type. */
+static inline int
+bf_field_count(const uint8_t *row_type)
+{
+	return row_type[1];
+}
+
+static inline const uint8_t *
+bf_first_field_type(const uint8_t *row_type)
+{
+	return row_type + 2;
+}
+
+static inline const uint8_t *
+bf_next_field_type(const uint8_t *field_type)
+{
+	return field_type +
+		   (field_type[0] < BF_KEY_ARRAY ? 1 : bf_key_type_size(field_type, BF_MAX_KEY_TYPE_SIZE));
+}
+
+/* Room for any name. No byte of a key type adds more to it than "double precision, ". */
 typedef char BfKeyTypeName[18 * BF_MAX_KEY_TYPE_SIZE + 1];
 
 extern const char *const bf_scalar_key_names[BF_KEY_ARRAY];

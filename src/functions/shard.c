@@ -80,7 +80,7 @@ has_untyped_text(Oid type, Datum value, bool isnull)
 
 	if (type == RECORDOID && !isnull)
 	{
-		BfRow row = bf_open_row(value);
+		BfRow row = bf_deform_row(value);
 
 		for (int i = 0; !found && i < row.columns->natts; i++)
 			found = has_untyped_text(TupleDescAttr(row.columns, i)->atttypid, row.values[i],

@@ -6,6 +6,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/typcache.h"
 
 #include "keys/key_encoding.h"
@@ -54,7 +55,7 @@ static bool always_encodes(const uint8 *key_type, BfSqlType type);
 static bool
 fields_always_encode(const uint8 *key_type, TupleDesc columns)
 {
-	const uint8 *field_type = key_type + 2;
+	const uint8 *field_type = bf_first_field_type(key_type);
 	int fields = 0;
 
 	for (int i = 0; i < columns->natts; i++)
@@ -63,12 +64,12 @@ fields_always_encode(const uint8 *key_type, TupleDesc columns)
 
 		if (column->attisdropped)
 			continue;
-		if (++fields > key_type[1] ||
+		if (++fields > bf_field_count(key_type) ||
 			!always_encodes(field_type, bf_try_sql_type(column->atttypid, column->attcollation)))
 			return false;
-		field_type += bf_key_type_size(field_type, BF_MAX_KEY_TYPE_SIZE);
+		field_type = bf_next_field_type(field_type);
 	}
-	return fields == key_type[1];
+	return fields == bf_field_count(key_type);
 }
 
 static bool
@@ -91,7 +92,7 @@ always_encodes(const uint8 *key_type, BfSqlType type)
 		return always;
 	}
 
-	/* Most other encodings have codes that UTF-8 lacks. */
+	/* In most other database encodings, some characters fail to convert to UTF-8. */
 	if (type.code == BF_KEY_TEXT || type.code == BF_KEY_CHAR || type.code == BF_KEY_JSONB)
 		return bf_text_needs_no_conversion() || GetDatabaseEncoding() == PG_LATIN1;
 	return true;
@@ -145,7 +146,7 @@ hash_any_key(const BfHasher *hasher, Datum key)
 	return bf_hash_encoded(hasher->settings, encoded);
 }
 
-/* Is the key its own encoding, as it lies in memory? */
+/* Can the key be hashed where it lies, with no conversion or detoasting? */
 static inline bool
 is_plain(BfRoute route, Datum key)
 {
@@ -174,7 +175,7 @@ bf_encode_and_hash(const BfHasher *hasher, Datum key)
 										: hash_any_key(hasher, key);
 }
 
-/* In these two, `route` is a constant, for a loop of its own. */
+/* These two are inlined with a constant `route`, so that each route gets a specialized loop. */
 static pg_attribute_always_inline int
 stage_integers(BfRoute route, const Datum *keys, int count, uint64_t *staged)
 {
@@ -191,7 +192,7 @@ stage_hashes(BfRoute route, const Datum *keys, int count, uint64_t *staged, BfRe
 
 	for (; i < count && is_plain(route, keys[i]); i++)
 	{
-		/* Rows with strings mostly take more than one line. */
+		/* A tuple with a string usually spans more than one cache line, so prefetch two. */
 		bf_read_ahead(&left);
 		if (route == BF_ROUTE_VARLENA)
 			bf_read_ahead(&left);
@@ -201,9 +202,10 @@ stage_hashes(BfRoute route, const Datum *keys, int count, uint64_t *staged, BfRe
 	return i;
 }
 
-__attribute__((flatten)) int
-bf_stage_plain_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged,
-					BfReadAhead *ahead)
+/* Stages keys up to the first that would need memory, and returns their number. */
+static __attribute__((flatten)) int
+stage_plain_keys(const BfHasher *hasher, const Datum *keys, int count, uint64_t *staged,
+				 BfReadAhead *ahead)
 {
 	switch (hasher->route)
 	{
@@ -220,4 +222,33 @@ bf_stage_plain_keys(const BfHasher *hasher, const Datum *keys, int count, uint64
 		default:
 			return 0;
 	}
+}
+
+void
+bf_stage_keys(const BfHasher *hasher, const Datum *keys, const bool *nulls, int count,
+			  uint64_t *staged, BfReadAhead *ahead)
+{
+	int done = 0;
+
+	/* The Datum of a NULL is 0, which can be read as an integer but not as a pointer. */
+	if (nulls == NULL || (bf_stages_integers(hasher) && FLOAT8PASSBYVAL))
+		done = stage_plain_keys(hasher, keys, count, staged, ahead);
+	if (done == count)
+		return;
+	bf_require_key_type(hasher->settings->key_type.data, hasher->type);
+
+	MemoryContext per_key =
+		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter keys", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(per_key);
+
+	for (int i = done; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		bf_read_ahead(ahead);
+		staged[i] = nulls != NULL && nulls[i] ? 0 : bf_stage_key(hasher, keys[i]);
+		if (!per_key->isReset)
+			MemoryContextReset(per_key);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(per_key);
 }

@@ -1,4 +1,9 @@
-/* From a SQL value to the hash that a given filter works on. */
+/*
+ * From a SQL value to the hash that a given filter works on.
+ *
+ * Batches hold "staged" keys. A staged integer is the integer itself, because the core hashes
+ * integers several at a time with SIMD. Any other staged key is already its hash.
+ */
 #ifndef BF_KEYS_HASHER_H
 #define BF_KEYS_HASHER_H
 
@@ -10,7 +15,10 @@
 #include "core/memory.h"
 #include "keys/key_types.h"
 
-/* Common keys are their own encoding, and take a route that needs no bf_encode_key. */
+/*
+ * How a hasher gets at a key's encoding. The Datum of a common type is its own encoding, so only
+ * BF_ROUTE_ENCODE calls bf_encode_key for every key.
+ */
 typedef enum BfRoute
 {
 	BF_ROUTE_INT16,
@@ -28,7 +36,7 @@ typedef struct BfHasher
 	BfRoute route;
 } BfHasher;
 
-/* `settings` must have a key type, and outlive the hasher. A mismatch fails at the first key. */
+/* `settings` must have a key type, and outlive the hasher. A wrong `type` is an error later. */
 extern BfHasher bf_hasher(const BfSettings *settings, BfSqlType type);
 
 /* Does every value of `type` hash for this filter without an error? */
@@ -40,10 +48,7 @@ extern uint64 bf_hash_encoded(const BfSettings *settings, BfBytes encoded);
 
 extern uint64 bf_encode_and_hash(const BfHasher *hasher, Datum key);
 
-/*
- * A key as it goes into a batch: an integer stays as it is, since the core hashes those several at
- * a time, and any other becomes its hash. This may allocate in the current memory context.
- */
+/* Stages one key. This may allocate in the current memory context. */
 static pg_attribute_always_inline uint64
 bf_stage_key(const BfHasher *hasher, Datum key)
 {
@@ -56,9 +61,12 @@ bf_stage_key(const BfHasher *hasher, Datum key)
 	return bf_encode_and_hash(hasher, key);
 }
 
-/* Stages keys up to the first that would need memory, and returns their number. */
-extern int bf_stage_plain_keys(const BfHasher *hasher, const Datum *keys, int count,
-							   uint64_t *staged, BfReadAhead *ahead);
+/*
+ * Stages `count` keys, and leaves no memory allocated. `nulls` may be NULL if no key is. A NULL
+ * key must have the Datum 0, and is staged as an arbitrary number.
+ */
+extern void bf_stage_keys(const BfHasher *hasher, const Datum *keys, const bool *nulls, int count,
+						  uint64_t *staged, BfReadAhead *ahead);
 
 static inline bool
 bf_stages_integers(const BfHasher *hasher)

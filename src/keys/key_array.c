@@ -4,7 +4,6 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 /* An array stores only its elements that are not NULL, so the walk never needs the null bitmap. */
 static int
@@ -39,7 +38,7 @@ bf_peek_key(const BfKeyArray *keys)
 	return fetch_att(keys->next, keys->by_value, keys->length);
 }
 
-/* The arguments after `keys` are constants where that matters, for a loop of its own. */
+/* This is inlined with constant storage attributes, to specialize the loop for int4 and int8. */
 static pg_attribute_always_inline void
 take_elements(BfKeyArray *keys, int count, Datum *elements, bool by_value, int length,
 			  char alignment)
@@ -69,22 +68,6 @@ bf_stage_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *staged)
 		take_elements(keys, count, elements, true, 4, TYPALIGN_INT);
 	else
 		take_elements(keys, count, elements, keys->by_value, keys->length, keys->alignment);
-
-	int done = bf_stage_plain_keys(hasher, elements, count, staged, &(BfReadAhead){0});
-
-	if (done == count)
-		return count;
-
-	MemoryContext scratch =
-		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter keys", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(scratch);
-
-	for (int i = done; i < count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		staged[i] = bf_stage_key(hasher, elements[i]);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
+	bf_stage_keys(hasher, elements, NULL, count, staged, &(BfReadAhead){0});
 	return count;
 }

@@ -9,7 +9,7 @@
 typedef struct BfKeyArray
 {
 	BfSqlType element_type;
-	int left; /* keys not yet staged; NULLs are no keys */
+	int left; /* the number of elements not yet staged, without NULLs */
 	char *next;
 	int16 length;
 	bool by_value;
@@ -18,7 +18,7 @@ typedef struct BfKeyArray
 
 extern BfKeyArray bf_key_array(ArrayType *array, Oid collation);
 
-/* The next key, of which there must be one. */
+/* Returns the next key without consuming it. `left` must be positive. */
 extern Datum bf_peek_key(const BfKeyArray *keys);
 
 /* Stages up to BF_BATCH more keys, and returns how many. */

@@ -4,27 +4,23 @@
 #include <sys/socket.h>
 
 #include "catalog/pg_type.h"
-#include "common/int.h"
-#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/inet.h"
-#include "utils/numeric.h"
 #include "utils/timestamp.h"
 #include "utils/uuid.h"
 
+#include "common/value.h"
+#include "core/calendar.h"
 #include "core/key_bits.h"
 #include "keys/key_from_text.h"
-#include "common/value.h"
+#include "keys/key_jsonb.h"
 
-/* The short on-disk form of numeric, which pg_upgrade keeps fixed. */
-#define NUMERIC_FORM_MASK 0xC000
-#define NUMERIC_SHORT_FORM 0x8000
-#define NUMERIC_SHORT_NEGATIVE 0x2000
-#define NUMERIC_SHORT_WEIGHT_MASK 0x007F
-#define NUMERIC_BASE 10000
+/* Dates and timestamps are encoded as they are stored, so the clients must count as we do. */
+StaticAssertDecl(POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE == BF_DAYS_FROM_1970_TO_2000,
+				 "the core's epoch differs from the server's");
 
 static BfBytes
 encode_uint32(uint32 number, BfScratch *scratch)
@@ -34,131 +30,22 @@ encode_uint32(uint32 number, BfScratch *scratch)
 }
 
 static BfBytes
-encode_uint64(uint64 number, BfScratch *scratch)
-{
-	bf_store64(scratch->bytes, number);
-	return (BfBytes){scratch->bytes, 8};
-}
-
-static BfBytes
-string_info_bytes(const StringInfoData *string)
-{
-	return (BfBytes){(const uint8 *) string->data, string->len};
-}
-
-void
-bf_append_uint32(StringInfo out, uint32 number)
-{
-	BfScratch scratch;
-
-	appendBinaryStringInfo(out, (const char *) encode_uint32(number, &scratch).data, 4);
-}
-
-void
-bf_append_sized(StringInfo out, BfBytes bytes)
-{
-	int size = 4 + (int) bytes.size;
-
-	if (size >= out->maxlen - out->len)
-		enlargeStringInfo(out, size);
-	bf_store32(out->data + out->len, (uint32) bytes.size);
-	memcpy(out->data + out->len + 4, bytes.data, bytes.size);
-	out->len += size;
-}
-
-/* Reads most whole numbers that fit from their stored form, ten times faster than as text. */
-static bool
-read_small_whole_numeric(BfBytes stored, int64 *whole)
-{
-	uint16 words[6] = {0}; /* the header, then digits in base 10000 */
-
-	if (stored.size > sizeof(words))
-		return false;
-	memcpy(words, stored.data, stored.size);
-
-	size_t whole_digits = (words[0] & NUMERIC_SHORT_WEIGHT_MASK) + 1;
-
-	if ((words[0] & NUMERIC_FORM_MASK) != NUMERIC_SHORT_FORM || whole_digits >= lengthof(words) ||
-		stored.size > (1 + whole_digits) * sizeof(uint16))
-		return false;
-	*whole = 0;
-	for (size_t i = 1; i <= whole_digits; i++)
-	{
-		if (pg_mul_s64_overflow(*whole, NUMERIC_BASE, whole) ||
-			pg_add_s64_overflow(*whole, words[i], whole))
-			return false;
-	}
-	if (words[0] & NUMERIC_SHORT_NEGATIVE)
-		*whole = -*whole;
-	return true;
-}
-
-BfBytes
-bf_encode_numeric(Datum value, BfScratch *scratch)
-{
-	int64 whole;
-
-	if (read_small_whole_numeric(bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(value)), &whole))
-		return encode_uint64(whole, scratch);
-
-	char *digits = numeric_normalize(DatumGetNumeric(value));
-	char *end;
-
-	errno = 0;
-	whole = strtoll(digits, &end, 10);
-
-	char *prefixed = *end == '\0' && errno == 0 ? NULL : psprintf(BF_DECIMAL_PREFIX "%s", digits);
-
-	pfree(digits);
-	if (prefixed == NULL)
-		return encode_uint64(whole, scratch);
-	return (BfBytes){(const uint8 *) prefixed, strlen(prefixed)};
-}
-
-static BfBytes
 encode_number(Oid type, Datum value, BfScratch *scratch)
 {
 	switch (type)
 	{
 		case INT2OID:
-			return encode_uint64((int64) DatumGetInt16(value), scratch);
+			return bf_encode_uint64((int64) DatumGetInt16(value), scratch);
 		case INT4OID:
-			return encode_uint64((int64) DatumGetInt32(value), scratch);
+			return bf_encode_uint64((int64) DatumGetInt32(value), scratch);
 		case INT8OID:
-			return encode_uint64(DatumGetInt64(value), scratch);
+			return bf_encode_uint64(DatumGetInt64(value), scratch);
 		default:
 			return bf_encode_numeric(value, scratch);
 	}
 }
 
-bool
-bf_text_needs_no_conversion(void)
-{
-	return GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
-}
-
-static bool
-is_ascii(const char *chars, int length)
-{
-	char seen = 0;
-
-	for (int i = 0; i < length; i++)
-		seen = (char) (seen | chars[i]);
-	return !IS_HIGHBIT_SET(seen);
-}
-
-BfBytes
-bf_encode_string(const char *chars, int length)
-{
-	if (bf_text_needs_no_conversion() || is_ascii(chars, length))
-		return (BfBytes){(const uint8 *) chars, length};
-
-	const char *utf8 = pg_server_to_any(chars, length, PG_UTF8);
-
-	return (BfBytes){(const uint8 *) utf8, strlen(utf8)};
-}
-
-/* In the database's encoding. A name, and a literal within a row, end with a zero byte. */
+/* A string in the database encoding. Values of type name and unknown are C strings. */
 static BfBytes
 stored_string(Oid type, Datum value)
 {
@@ -205,25 +92,15 @@ encode_inet(inet *value, BfScratch *scratch)
 	return (BfBytes){scratch->bytes, 1 + ip_addrsize(value)};
 }
 
-static BfBytes
-encode_jsonb(Datum value)
-{
-	StringInfoData out;
-
-	initStringInfo(&out);
-	bf_append_jsonb(&out, value);
-	return string_info_bytes(&out);
-}
-
 static void
 append_member(StringInfo out, const uint8 *key_type, BfSqlType type, Datum value, bool isnull)
 {
 	BfScratch scratch;
 
 	if (isnull)
-		bf_append_uint32(out, BF_NULL_MEMBER);
+		bf_append_null_member(out);
 	else
-		bf_append_sized(out, bf_encode_key(key_type, type, value, &scratch));
+		bf_append_member(out, bf_encode_key(key_type, type, value, &scratch));
 }
 
 static BfBytes
@@ -248,20 +125,20 @@ encode_array(const uint8 *key_type, Oid collation, ArrayType *array)
 		CHECK_FOR_INTERRUPTS();
 		append_member(&out, key_type + 1, element_type, element, isnull);
 	}
-	return string_info_bytes(&out);
+	return bf_string_info_bytes(&out);
 }
 
 BfBytes
 bf_encode_row(const uint8 *key_type, const BfRow *row)
 {
-	const uint8 *field_type = key_type + 2;
+	const uint8 *field_type = bf_first_field_type(key_type);
 	int fields = 0;
 	StringInfoData out;
 
 	Assert(key_type[0] == BF_KEY_ROW);
 	for (int i = 0; i < row->columns->natts; i++)
 		fields += !TupleDescAttr(row->columns, i)->attisdropped;
-	if (fields != key_type[1])
+	if (fields != bf_field_count(key_type))
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("a row of %d fields does not match the bloomfilter key type %s", fields,
 					   bf_key_type_name(key_type)),
@@ -279,16 +156,15 @@ bf_encode_row(const uint8 *key_type, const BfRow *row)
 											: bf_sql_type(column->atttypid, column->attcollation);
 
 		append_member(&out, field_type, type, row->values[i], row->nulls[i]);
-		field_type +=
-			field_type[0] < BF_KEY_ARRAY ? 1 : bf_key_type_size(field_type, BF_MAX_KEY_TYPE_SIZE);
+		field_type = bf_next_field_type(field_type);
 	}
-	return string_info_bytes(&out);
+	return bf_string_info_bytes(&out);
 }
 
 static BfBytes
 encode_composite(const uint8 *key_type, Datum value)
 {
-	BfRow row = bf_open_row(value);
+	BfRow row = bf_deform_row(value);
 	BfBytes encoded = bf_encode_row(key_type, &row);
 
 	ReleaseTupleDesc(row.columns);
@@ -343,16 +219,16 @@ bf_encode_key(const uint8 *key_type, BfSqlType type, Datum value, BfScratch *scr
 		case BF_KEY_REAL:
 			return encode_uint32(bf_real_key_bits(DatumGetFloat4(value)), scratch);
 		case BF_KEY_DOUBLE:
-			return encode_uint64(bf_double_key_bits(DatumGetFloat8(value)), scratch);
+			return bf_encode_uint64(bf_double_key_bits(DatumGetFloat8(value)), scratch);
 		case BF_KEY_BOOLEAN:
 			scratch->bytes[0] = DatumGetBool(value);
 			return (BfBytes){scratch->bytes, 1};
 		case BF_KEY_DATE:
-			return encode_uint64((int64) DatumGetDateADT(value), scratch);
+			return bf_encode_uint64((int64) DatumGetDateADT(value), scratch);
 		case BF_KEY_TIME:
 		case BF_KEY_TIMESTAMP:
 		case BF_KEY_TIMESTAMPTZ:
-			return encode_uint64(DatumGetInt64(value), scratch);
+			return bf_encode_uint64(DatumGetInt64(value), scratch);
 		case BF_KEY_TIMETZ:
 			return encode_timetz(DatumGetTimeTzADTP(value), scratch);
 		case BF_KEY_INTERVAL:
@@ -364,7 +240,7 @@ bf_encode_key(const uint8 *key_type, BfSqlType type, Datum value, BfScratch *scr
 		case BF_KEY_MACADDR8:
 			return (BfBytes){(const uint8 *) DatumGetPointer(value), sizeof(macaddr8)};
 		case BF_KEY_JSONB:
-			return encode_jsonb(value);
+			return bf_encode_jsonb(value);
 		case BF_KEY_ARRAY:
 			return encode_array(key_type, type.collation, DatumGetArrayTypeP(value));
 		case BF_KEY_ROW:

@@ -29,7 +29,7 @@ split_fields(const char *text, Fields *fields)
 						 MAXDATEFIELDS, &fields->count) == 0;
 }
 
-/* What a field says in every session alike. */
+/* Flags for what a field fixes in the same way under all settings, or for its failure to. */
 enum
 {
 	SAYS_DATE = 1 << 0,
@@ -39,7 +39,7 @@ enum
 	DEPENDS_ON_SESSION = 1 << 4,
 };
 
-/* What the session takes a word for, when it tries it as a time zone abbreviation. */
+/* The result of DecodeTimezoneAbbrev for a word, under this session's settings. */
 typedef struct Abbreviation
 {
 	int type; /* TZ, DTZ, DYNTZ or UNKNOWN_FIELD */
@@ -138,7 +138,7 @@ classify_field(Fields *fields, int index, BfKeyCode code, Datum value)
 	}
 }
 
-/* `value` is what this session has read `text` as. */
+/* Could another session read this date or time differently? This one read it as `value`. */
 static bool
 moment_depends_on_session(const char *text, BfKeyCode code, Datum value)
 {

@@ -1,8 +1,8 @@
 /*
- * The encoding of jsonb keys. The stored form will not do: it keeps the scale of numbers, and its
- * bytes and its order of object keys depend on the database's encoding.
+ * We cannot hash a jsonb value as it is stored. That form keeps the scale of numbers, so equal
+ * values differ, and its strings and its order of object keys depend on the database encoding.
  */
-#include "keys/key_encoding.h"
+#include "keys/key_jsonb.h"
 
 #include "miscadmin.h"
 #include "utils/jsonb.h"
@@ -43,11 +43,11 @@ append_value(StringInfo out, const JsonbValue *value)
 			break;
 		case jbvNumeric:
 			appendStringInfoChar(out, 'n');
-			bf_append_sized(out, bf_encode_numeric(NumericGetDatum(value->val.numeric), &scratch));
+			bf_append_member(out, bf_encode_numeric(NumericGetDatum(value->val.numeric), &scratch));
 			break;
 		case jbvString:
 			appendStringInfoChar(out, 's');
-			bf_append_sized(out, bf_encode_string(value->val.string.val, value->val.string.len));
+			bf_append_member(out, bf_encode_string(value->val.string.val, value->val.string.len));
 			break;
 		case jbvBinary:
 			append_container(out, value->val.binary.data);
@@ -74,7 +74,7 @@ append_object(StringInfo out, JsonbIterator *iterator, uint32 count)
 	qsort(members, count, sizeof(Member), compare_names);
 	for (uint32 i = 0; i < count; i++)
 	{
-		bf_append_sized(out, members[i].name);
+		bf_append_member(out, members[i].name);
 		append_value(out, &members[i].value);
 	}
 	pfree(members);
@@ -105,8 +105,12 @@ append_container(StringInfo out, JsonbContainer *container)
 	}
 }
 
-void
-bf_append_jsonb(StringInfo out, Datum value)
+BfBytes
+bf_encode_jsonb(Datum value)
 {
-	append_container(out, &DatumGetJsonbP(value)->root);
+	StringInfoData out;
+
+	initStringInfo(&out);
+	append_container(&out, &DatumGetJsonbP(value)->root);
+	return bf_string_info_bytes(&out);
 }

@@ -48,7 +48,7 @@ bf_key_code_input(BfKeyCode code)
 	return scalar_types[code].input;
 }
 
-/* Needs no catalog, which matters for the fields of a row key. */
+/* This does no syscache lookup, because it runs for each field of each row key. */
 static BfKeyCode
 builtin_code(Oid type)
 {
@@ -134,7 +134,7 @@ bf_argument_type(FunctionCallInfo fcinfo, int argument)
 }
 
 BfRow
-bf_open_row(Datum value)
+bf_deform_row(Datum value)
 {
 	HeapTupleHeader header = DatumGetHeapTupleHeader(value);
 	HeapTupleData tuple = {.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
@@ -147,10 +147,11 @@ bf_open_row(Datum value)
 	return row;
 }
 
-static void describe(StringInfo out, BfSqlType type, const Datum *value, int depth);
+/* Appends the key type of `type`. `value` is a sample, which may be NULL. */
+static void append_key_type(StringInfo out, BfSqlType type, const Datum *value, int depth);
 
 static void
-describe_array(StringInfo out, BfSqlType type, const Datum *value, int depth)
+append_element_type(StringInfo out, BfSqlType type, const Datum *value, int depth)
 {
 	BfSqlType element = bf_sql_type(get_element_type(type.oid), type.collation);
 	Datum first = (Datum) 0;
@@ -163,18 +164,18 @@ describe_array(StringInfo out, BfSqlType type, const Datum *value, int depth)
 		while (missing && array_iterate(elements, &first, &missing))
 			;
 	}
-	describe(out, element, missing ? NULL : &first, depth);
+	append_key_type(out, element, missing ? NULL : &first, depth);
 }
 
 static void
-describe_row(StringInfo out, BfSqlType type, const Datum *value, int depth)
+append_field_types(StringInfo out, BfSqlType type, const Datum *value, int depth)
 {
 	if (value == NULL && type.oid == RECORDOID)
 		ereport(ERROR, errcode(ERRCODE_INDETERMINATE_DATATYPE),
 				errmsg("could not determine the fields of a bloomfilter key of type record"),
 				errhint("Use a named composite type."));
 
-	BfRow row = value != NULL ? bf_open_row(*value)
+	BfRow row = value != NULL ? bf_deform_row(*value)
 							  : (BfRow){.columns = lookup_rowtype_tupdesc(type.oid, -1)};
 	int count_at = out->len;
 	int fields = 0;
@@ -186,8 +187,8 @@ describe_row(StringInfo out, BfSqlType type, const Datum *value, int depth)
 
 		if (column->attisdropped)
 			continue;
-		describe(out, bf_sql_type(column->atttypid, column->attcollation),
-				 value == NULL || row.nulls[i] ? NULL : &row.values[i], depth);
+		append_key_type(out, bf_sql_type(column->atttypid, column->attcollation),
+						value == NULL || row.nulls[i] ? NULL : &row.values[i], depth);
 		fields++;
 	}
 	out->data[count_at] = (char) fields;
@@ -195,7 +196,7 @@ describe_row(StringInfo out, BfSqlType type, const Datum *value, int depth)
 }
 
 static void
-describe(StringInfo out, BfSqlType type, const Datum *value, int depth)
+append_key_type(StringInfo out, BfSqlType type, const Datum *value, int depth)
 {
 	if (out->len >= BF_MAX_KEY_TYPE_SIZE - (type.code == BF_KEY_ROW) ||
 		(type.code >= BF_KEY_ARRAY && depth == BF_MAX_KEY_DEPTH))
@@ -206,9 +207,9 @@ describe(StringInfo out, BfSqlType type, const Datum *value, int depth)
 				errhint("Convert the key with to_jsonb."));
 	appendStringInfoChar(out, (char) type.code);
 	if (type.code == BF_KEY_ARRAY)
-		describe_array(out, type, value, depth + 1);
+		append_element_type(out, type, value, depth + 1);
 	else if (type.code == BF_KEY_ROW)
-		describe_row(out, type, value, depth + 1);
+		append_field_types(out, type, value, depth + 1);
 }
 
 BfBytes
@@ -217,7 +218,7 @@ bf_key_type_of(BfSqlType type, const Datum *value)
 	StringInfoData out;
 
 	initStringInfo(&out);
-	describe(&out, type, value, 0);
+	append_key_type(&out, type, value, 0);
 	Assert(bf_key_type_size((const uint8 *) out.data, out.len) == (size_t) out.len);
 	return (BfBytes){(const uint8 *) out.data, out.len};
 }

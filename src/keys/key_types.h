@@ -22,11 +22,12 @@ typedef struct BfSqlType
 } BfSqlType;
 
 /*
- * Fails for a type or collation that cannot be a key. Members of arrays and rows are not examined.
+ * Classifies a type, and raises an error if it or its collation cannot be a key. The elements of an
+ * array and the fields of a row are checked later, when a key is encoded.
  */
 extern BfSqlType bf_sql_type(Oid type, Oid collation);
 
-/* The same, but the code is BF_KEY_NONE where that would fail. */
+/* The same, but it returns the code BF_KEY_NONE in place of an error. */
 extern BfSqlType bf_try_sql_type(Oid type, Oid collation);
 
 /* The type of an argument of the function being called. */
@@ -54,7 +55,7 @@ typedef struct BfRow
 	const BfSqlType *types; /* optional, to save looking them up for each row */
 } BfRow;
 
-/* The caller releases the descriptor. */
-extern BfRow bf_open_row(Datum value);
+/* Splits a composite Datum into its fields. The caller must call ReleaseTupleDesc on `columns`. */
+extern BfRow bf_deform_row(Datum value);
 
 #endif

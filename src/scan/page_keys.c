@@ -32,7 +32,7 @@ bf_key_columns(Expr *key, Index relid)
 	return list_member_ptr(columns, NULL) ? NIL : columns;
 }
 
-/* NULL if one cannot be a key, which is an error only once a row is encoded. */
+/* Returns NULL if a field cannot be a key. The error must wait until a row is encoded. */
 static const BfSqlType *
 field_types(List *fields)
 {
@@ -114,34 +114,32 @@ bf_key_datum(BfPageKeys *keys, int row)
 	return HeapTupleGetDatum(heap_form_tuple(fields->columns, fields->values, fields->nulls));
 }
 
+/* Encodes each row key straight from its columns, without forming a tuple. */
+static void
+stage_row_keys(BfPageKeys *keys, const BfSettings *settings, BfPage *page, uint64_t *staged)
+{
+	MemoryContext caller = MemoryContextSwitchTo(keys->scratch);
+
+	bf_require_key_type(settings->key_type.data, keys->type);
+	for (int i = 0; i < page->count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		bf_read_ahead(&page->ahead);
+		staged[i] =
+			bf_hash_encoded(settings, bf_encode_row(settings->key_type.data, gather_row(keys, i)));
+		MemoryContextReset(keys->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
 void
 bf_stage_page(BfPageKeys *keys, const BfHasher *hasher, BfPage *page, uint64_t *staged)
 {
 	const BfColumn *column = &keys->columns[0];
-	const BfSettings *settings = hasher->settings;
-	int done = 0;
 
-	/* A NULL's value is 0, which will do for an integer. */
-	if (keys->row.columns == NULL &&
-		(!column->has_nulls || (bf_stages_integers(hasher) && FLOAT8PASSBYVAL)))
-		done = bf_stage_plain_keys(hasher, column->values, page->count, staged, &page->ahead);
-	if (done == page->count)
-		return;
-
-	MemoryContext caller = MemoryContextSwitchTo(keys->scratch);
-
-	bf_require_key_type(settings->key_type.data, keys->type);
-	for (int i = done; i < page->count; i++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		bf_read_ahead(&page->ahead);
-		if (keys->row.columns != NULL)
-			staged[i] = bf_hash_encoded(
-				settings, bf_encode_row(settings->key_type.data, gather_row(keys, i)));
-		else
-			staged[i] = column->nulls[i] ? 0 : bf_stage_key(hasher, column->values[i]);
-		if (!keys->scratch->isReset)
-			MemoryContextReset(keys->scratch);
-	}
-	MemoryContextSwitchTo(caller);
+	if (keys->row.columns == NULL)
+		bf_stage_keys(hasher, column->values, column->has_nulls ? column->nulls : NULL, page->count,
+					  staged, &page->ahead);
+	else if (page->count > 0)
+		stage_row_keys(keys, hasher->settings, page, staged);
 }

@@ -13,7 +13,7 @@ typedef struct BfPageKeys
 	BfSqlType type; /* its code is BF_KEY_NONE if it cannot be a key */
 	BfColumn *columns;
 	int column_count;
-	BfRow row; /* for a row of columns; else its descriptor is NULL */
+	BfRow row; /* used if the key is a RowExpr; otherwise row.columns is NULL */
 	MemoryContext scratch;
 } BfPageKeys;
 
@@ -22,7 +22,7 @@ extern List *bf_key_columns(Expr *key, Index relid);
 
 extern void bf_page_keys_init(BfPageKeys *keys, Expr *key, Oid collation);
 
-/* Says which of a table's columns hold the key, until the next call. */
+/* Sets the table to read from, and its Vars that hold the key. Call it again for another table. */
 extern void bf_page_keys_bind(BfPageKeys *keys, TupleDesc table, List *columns);
 
 extern bool bf_page_keys_always_hash(const BfPageKeys *keys, const BfSettings *settings);
@@ -30,7 +30,7 @@ extern bool bf_page_keys_always_hash(const BfPageKeys *keys, const BfSettings *s
 /* Reads the columns. Returns which keys are NULL, or NULL if none is. */
 extern const bool *bf_read_keys(BfPageKeys *keys, BfPage *page);
 
-/* One of the keys that were read, in the current memory context. */
+/* Returns one of the keys that were read. A row key is formed in the current memory context. */
 extern Datum bf_key_datum(BfPageKeys *keys, int row);
 
 /* Stages the keys that were read. Those that are NULL get an arbitrary number. */

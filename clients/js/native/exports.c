@@ -178,7 +178,7 @@ EXPORT(putInput)(BfKeyCode code, size_t size)
 bool
 EXPORT(putDate)(int year, int month, int day)
 {
-	return bf_put_moment(&encoder, BF_KEY_DATE, bf_days_since_1970(year, month, day), 0);
+	return bf_put_moment(&encoder, BF_KEY_DATE, bf_date_key(year, month, day), 0);
 }
 
 bool
@@ -190,13 +190,13 @@ EXPORT(putNull)(void)
 bool
 EXPORT(openRow)(size_t fields)
 {
-	return bf_open_row(&encoder, fields);
+	return bf_begin_row(&encoder, fields);
 }
 
 void
 EXPORT(closeRow)(void)
 {
-	bf_close_row(&encoder);
+	bf_end_row(&encoder);
 }
 
 bool

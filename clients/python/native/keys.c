@@ -99,8 +99,8 @@ put_integer(BfEncoder *encoder, PyObject *key)
 static int64_t
 days_of(PyObject *date)
 {
-	return bf_days_since_1970(PyDateTime_GET_YEAR(date), PyDateTime_GET_MONTH(date),
-							  PyDateTime_GET_DAY(date));
+	return bf_date_key(PyDateTime_GET_YEAR(date), PyDateTime_GET_MONTH(date),
+					   PyDateTime_GET_DAY(date));
 }
 
 /* As for psycopg, an aware datetime is a timestamptz and a naive one a timestamp. */
@@ -133,14 +133,14 @@ static bool put_key(BfEncoder *encoder, PyObject *key);
 static bool
 put_tuple(BfEncoder *encoder, PyObject *key)
 {
-	if (!bf_py_check(bf_open_row(encoder, (size_t) PyTuple_GET_SIZE(key)), key))
+	if (!bf_py_check(bf_begin_row(encoder, (size_t) PyTuple_GET_SIZE(key)), key))
 		return false;
 	for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(key); i++)
 	{
 		if (!put_key(encoder, PyTuple_GET_ITEM(key, i)))
 			return false;
 	}
-	bf_close_row(encoder);
+	bf_end_row(encoder);
 	return true;
 }
 
