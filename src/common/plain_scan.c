@@ -1,7 +1,8 @@
 /*
- * A verdict is kept for as long as a cached plan of its query would be: an extension that moves
- * rows has to invalidate the table, or prepared statements would miss them too. Unlike a cached
- * plan, it also lapses when the role, the planner's hooks or a setting of any extension changes.
+ * Planning is slow, so the answer for each table, its verdict, is cached until a relcache
+ * invalidation, as a cached plan would be. An extension that moves rows must send one, or prepared
+ * statements would miss those rows too. Unlike a cached plan, a verdict also expires when the role,
+ * the planner hooks or any extension's GUC changes.
  */
 #include "common/plain_scan.h"
 
@@ -30,11 +31,13 @@ typedef struct Verdict
 	bool is_known;
 	bool finds_rows;
 	bool is_dependency; /* the plan of some other table depends on this one */
-	uint64 environment; /* hash_environment() when it was reached */
-	uint64 generation; /* dependency_generation then, or 0 if it depends on no other table */
+	uint64 environment; /* hash_environment() at the time of planning */
+	uint64 generation; /* dependency_generation at that time, or 0 if no other table is involved */
 } Verdict;
 
 static HTAB *verdicts;
+
+/* Advances when a table with is_dependency is invalidated, which expires all dependent verdicts. */
 static uint64 dependency_generation = 1;
 static uint64 invalidation_count;
 
@@ -46,7 +49,7 @@ select_whole_rows(Relation table)
 	RangeTblRef *reference = makeNode(RangeTblRef);
 	Oid row_type = OidIsValid(table->rd_rel->reltype) ? table->rd_rel->reltype : RECORDOID;
 
-	/* An extension may take ONLY as a request for the bare heap, so it is used only if need be. */
+	/* An extension may read ONLY as a request for the bare heap, so avoid it if we can. */
 	bool is_only = table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE &&
 				   find_inheritance_children(RelationGetRelid(table), NoLock) != NIL;
 
@@ -68,7 +71,10 @@ select_whole_rows(Relation table)
 	return query;
 }
 
-/* Adds the tables that the plan scans. False if it does more than return all of their rows. */
+/*
+ * Appends the OIDs of the scanned tables. False unless the plan only appends unfiltered
+ * SeqScans.
+ */
 static bool
 add_scanned_tables(const PlannedStmt *statement, Plan *plan, List **tables)
 {
@@ -124,7 +130,9 @@ is_plain_scan_of(const PlannedStmt *statement, Relation table)
 	return next == list_length(scanned);
 }
 
-/* The settings that loaded libraries have defined. Unlike placeholders, they are never freed. */
+/*
+ * Lists the GUCs that loaded libraries have defined. Unlike placeholders, they are never freed.
+ */
 static List *
 find_extension_settings(void)
 {
@@ -176,7 +184,7 @@ hash_setting(uint64 hash, const struct config_generic *setting)
 	return hash_more(hash, text != NULL ? text : "", text != NULL ? strlen(text) : 0);
 }
 
-/* A hash of what can change another extension's mind without any invalidation. */
+/* Hashes the state that can change another extension's plan without any invalidation. */
 static uint64
 hash_environment(void)
 {
@@ -264,7 +272,7 @@ remember_verdict(Oid table_id, bool finds_rows, uint64 environment, const Planne
 }
 
 static bool
-reach_verdict(Oid table_id, uint64 environment)
+plan_and_check(Oid table_id, uint64 environment)
 {
 	MemoryContext planning =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter plan", ALLOCSET_DEFAULT_SIZES);
@@ -317,7 +325,7 @@ bf_plain_scan_finds_rows(Oid table_id)
 	is_planning = true;
 	PG_TRY();
 	{
-		finds_rows = reach_verdict(table_id, environment);
+		finds_rows = plan_and_check(table_id, environment);
 	}
 	PG_FINALLY();
 	{

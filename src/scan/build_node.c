@@ -14,29 +14,30 @@
 #include "functions/aggregate.h"
 #include "functions/parts.h"
 
-/* Keys are added several pages at a time, since each batch starts by waiting for memory. */
+/* A batch spans several pages, because prefetching cannot hide its first cache misses. */
 #define BATCH_KEYS 1024
 
-typedef struct Call
+/* The state of one bf_agg call. */
+typedef struct PerAggregate
 {
 	const Aggref *aggregate;
 	BfPageKeys keys;
 	List *settings; /* of ExprState */
 	BfBuild *build; /* NULL until the first row */
-	struct varlena *result; /* the filter, or a part; NULL for a part with no rows */
-	size_t sent; /* of a part that goes in pieces */
-} Call;
+	struct varlena *result; /* the filter, or the serialized partial state (NULL if no rows) */
+	size_t sent; /* bytes of a partial state that a worker has returned so far */
+} PerAggregate;
 
-typedef struct BuildState
+typedef struct BloomBuildState
 {
 	CustomScanState custom;
 	PlanState *input;
-	BfScanState *scan; /* whose columns the calls read */
-	Call *calls;
+	BfScanState *scan; /* the scan whose columns the keys are bound to */
+	PerAggregate *calls;
 	int call_count;
-	MemoryContext memory; /* of the builds and their results */
+	MemoryContext memory; /* holds the builds and their results; reset by a rescan */
 	bool done;
-} BuildState;
+} BloomBuildState;
 
 static BfScanState *
 as_bloom_scan(PlanState *node)
@@ -47,9 +48,9 @@ as_bloom_scan(PlanState *node)
 }
 
 static void
-begin(CustomScanState *node, EState *estate, int flags)
+begin_build(CustomScanState *node, EState *estate, int flags)
 {
-	BuildState *state = (BuildState *) node;
+	BloomBuildState *state = (BloomBuildState *) node;
 	CustomScan *plan = (CustomScan *) node->ss.ps.plan;
 
 	state->input = ExecInitNode(linitial(plan->custom_plans), estate, flags);
@@ -66,10 +67,10 @@ begin(CustomScanState *node, EState *estate, int flags)
 	state->memory =
 		AllocSetContextCreate(CurrentMemoryContext, "Bloom Build", ALLOCSET_DEFAULT_SIZES);
 	state->call_count = list_length(plan->custom_scan_tlist);
-	state->calls = palloc0(state->call_count * sizeof(Call));
+	state->calls = palloc0(state->call_count * sizeof(PerAggregate));
 	for (int i = 0; i < state->call_count; i++)
 	{
-		Call *call = &state->calls[i];
+		PerAggregate *call = &state->calls[i];
 
 		call->aggregate =
 			castNode(Aggref, list_nth_node(TargetEntry, plan->custom_scan_tlist, i)->expr);
@@ -81,13 +82,13 @@ begin(CustomScanState *node, EState *estate, int flags)
 }
 
 static bool
-is_partial(const Call *call)
+is_partial(const PerAggregate *call)
 {
 	return DO_AGGSPLIT_SKIPFINAL(call->aggregate->aggsplit);
 }
 
 static void
-start_build(BuildState *state, Call *call, bool has_rows)
+start_build(BloomBuildState *state, PerAggregate *call, bool has_rows)
 {
 	BfSettings settings =
 		bf_evaluate_agg_settings(call->settings, state->custom.ss.ps.ps_ExprContext, has_rows);
@@ -102,7 +103,7 @@ start_build(BuildState *state, Call *call, bool has_rows)
 }
 
 static void
-add_page(BuildState *state, Call *call, BfPage *page)
+add_page(BloomBuildState *state, PerAggregate *call, BfPage *page)
 {
 	const bool *nulls = bf_read_keys(&call->keys, page);
 	int first = 0;
@@ -132,19 +133,19 @@ add_page(BuildState *state, Call *call, BfPage *page)
 	call->build->staged_count += count;
 }
 
-/* Partitions can have their columns in different places. */
+/* Points each key at this scan's columns, as attribute numbers differ between partitions. */
 static void
-bind_keys(BuildState *state, BfScanState *scan)
+bind_keys(BloomBuildState *state, BfScanState *scan)
 {
 	Scan *plan = (Scan *) scan->custom.ss.ps.plan;
-	List *places = ((CustomScan *) state->custom.ss.ps.plan)->custom_private;
+	List *positions = ((CustomScan *) state->custom.ss.ps.plan)->custom_private;
 
 	for (int i = 0; i < state->call_count; i++)
 	{
 		List *columns = NIL;
 		ListCell *cell;
 
-		foreach(cell, (List *) list_nth(places, i))
+		foreach(cell, (List *) list_nth(positions, i))
 		{
 			TargetEntry *target = list_nth(plan->plan.targetlist, lfirst_int(cell));
 
@@ -155,7 +156,7 @@ bind_keys(BuildState *state, BfScanState *scan)
 	state->scan = scan;
 }
 
-/* The executor has counted the page as one row. */
+/* Corrects EXPLAIN ANALYZE, which has counted the page's dummy tuple as one row. */
 static void
 count_rows(PlanState *node, const BfPage *page)
 {
@@ -163,8 +164,9 @@ count_rows(PlanState *node, const BfPage *page)
 		InstrUpdateTupleCount(node->instrument, page->count - 1);
 }
 
+/* Adds the keys of the page whose dummy tuple the child has just returned. */
 static void
-take_page(BuildState *state)
+take_page(BloomBuildState *state)
 {
 	AppendState *append = IsA(state->input, AppendState) ? (AppendState *) state->input : NULL;
 	PlanState *source = append != NULL ? append->appendplans[append->as_whichplan] : state->input;
@@ -182,9 +184,9 @@ take_page(BuildState *state)
 	MemoryContextSwitchTo(caller);
 }
 
-/* A part with no rows stays NULL, and the Finalize Aggregate above finds the settings itself. */
+/* Over no rows a partial state stays NULL, and bf_agg_final computes the settings itself. */
 static void
-finish_build(BuildState *state, Call *call)
+finish_build(BloomBuildState *state, PerAggregate *call)
 {
 	if (call->build == NULL && !is_partial(call))
 		start_build(state, call, false);
@@ -202,9 +204,9 @@ finish_build(BuildState *state, Call *call)
 }
 
 static void
-build_all(BuildState *state)
+build_all(BloomBuildState *state)
 {
-	for (TupleTableSlot *marker; marker = ExecProcNode(state->input), !TupIsNull(marker);)
+	for (TupleTableSlot *dummy; dummy = ExecProcNode(state->input), !TupIsNull(dummy);)
 		take_page(state);
 
 	MemoryContext caller = MemoryContextSwitchTo(state->memory);
@@ -215,9 +217,12 @@ build_all(BuildState *state)
 	state->done = true;
 }
 
-/* A worker's parts take as many rows as the largest has pieces. Any other results take one. */
+/*
+ * Returns the results, normally as one tuple. A worker splits a large partial state into pieces
+ * (see functions/parts.h), and returns tuples until every aggregate has sent its last piece.
+ */
 static TupleTableSlot *
-next_results(BuildState *state)
+next_results(BloomBuildState *state)
 {
 	TupleTableSlot *slot = ExecClearTuple(state->custom.ss.ss_ScanTupleSlot);
 	ExprContext *context = state->custom.ss.ps.ps_ExprContext;
@@ -231,7 +236,7 @@ next_results(BuildState *state)
 
 	for (int i = 0; i < state->call_count; i++)
 	{
-		Call *call = &state->calls[i];
+		PerAggregate *call = &state->calls[i];
 		struct varlena *value = call->result;
 
 		if (value != NULL && is_partial(call) && IsParallelWorker())
@@ -247,14 +252,12 @@ next_results(BuildState *state)
 }
 
 static TupleTableSlot *
-next_row(CustomScanState *node)
+exec_build(CustomScanState *node)
 {
-	/*
-	 * As ExecScan does, but this node has no table whose changed row a recheck could stand in for.
-	 */
+	/* We cannot use ExecScan, which under EvalPlanQual would look for a scan relation. */
 	ExprContext *context = node->ss.ps.ps_ExprContext;
 
-	context->ecxt_scantuple = next_results((BuildState *) node);
+	context->ecxt_scantuple = next_results((BloomBuildState *) node);
 	if (TupIsNull(context->ecxt_scantuple))
 		return NULL;
 	if (!ExecQual(node->ss.ps.qual, context))
@@ -267,9 +270,9 @@ next_row(CustomScanState *node)
 }
 
 static void
-restart(CustomScanState *node)
+rescan_build(CustomScanState *node)
 {
-	BuildState *state = (BuildState *) node;
+	BloomBuildState *state = (BloomBuildState *) node;
 
 	if (node->ss.ps.chgParam != NULL)
 		UpdateChangedParamSet(state->input, node->ss.ps.chgParam);
@@ -281,23 +284,23 @@ restart(CustomScanState *node)
 }
 
 static void
-end(CustomScanState *node)
+end_build(CustomScanState *node)
 {
 	ExecEndNode(linitial(node->custom_ps));
 }
 
 static const CustomExecMethods exec_methods = {
 	.CustomName = "Bloom Build",
-	.BeginCustomScan = begin,
-	.ExecCustomScan = next_row,
-	.EndCustomScan = end,
-	.ReScanCustomScan = restart,
+	.BeginCustomScan = begin_build,
+	.ExecCustomScan = exec_build,
+	.EndCustomScan = end_build,
+	.ReScanCustomScan = rescan_build,
 };
 
 static Node *
 create_state(CustomScan *plan)
 {
-	return (Node *) bf_new_node_state(sizeof(BuildState), &exec_methods);
+	return (Node *) bf_new_node_state(sizeof(BloomBuildState), &exec_methods);
 }
 
 const CustomScanMethods bf_build_methods = {.CustomName = "Bloom Build",

@@ -19,15 +19,16 @@
 #include "scan/scan_paths.h"
 #include "planner/calls.h"
 
+/* The fraction of cpu_tuple_cost that is saved for a tuple that is never stored in a slot. */
+#define SAVED_TUPLE_COST_FRACTION 0.75
+
+/* The cost of sending one distinct hash to the leader, as a fraction of parallel_tuple_cost. */
+#define HASH_TRANSFER_COST_FRACTION 0.06
+
 /*
- * The share of cpu_tuple_cost that a row is spared when it goes into a filter without being formed.
+ * The table itself or one of its leaf children, with the parent's target translated to its
+ * Vars.
  */
-#define SPARED_ROW_SHARE 0.75
-
-/* The share of parallel_tuple_cost that it takes to hand a distinct hash to the leader. */
-#define HANDED_OVER_SHARE 0.06
-
-/* A heap that holds rows of the table, and the table's target in terms of its own columns. */
 typedef struct Leaf
 {
 	RelOptInfo *table;
@@ -46,8 +47,9 @@ settings_of(Aggref *call)
 	return list_copy_tail(get_tlist_exprs(call->args, false), 1);
 }
 
+/* Is this a bf_agg of plain columns, whose settings are the same for every row? */
 static bool
-is_page_build(Node *node, Index relid)
+is_suitable_aggregate(Node *node, Index relid)
 {
 	if (!bf_is_build_aggregate(node))
 		return false;
@@ -60,9 +62,9 @@ is_page_build(Node *node, Index relid)
 		   !contain_volatile_functions(settings) && !contain_subplans(settings);
 }
 
-/* The distinct aggregates in a target and a HAVING clause, if Bloom Build can do all; else NIL. */
+/* Returns the distinct Aggrefs of a target and HAVING, or NIL unless all suit Bloom Build. */
 static List *
-page_builds(PathTarget *target, List *having, Index relid)
+suitable_aggregates(PathTarget *target, List *having, Index relid)
 {
 	List *found = pull_var_clause((Node *) list_concat_copy(target->exprs, having),
 								  PVC_INCLUDE_AGGREGATES | PVC_RECURSE_WINDOWFUNCS |
@@ -71,7 +73,7 @@ page_builds(PathTarget *target, List *having, Index relid)
 
 	foreach(cell, found)
 	{
-		if (!is_page_build(lfirst(cell), relid))
+		if (!is_suitable_aggregate(lfirst(cell), relid))
 			return NIL;
 	}
 	return list_concat_unique(NIL, found);
@@ -90,7 +92,7 @@ has_plain_columns(const Leaf *leaf)
 	return true;
 }
 
-/* Adds the table itself, or its unpruned partitions or other children. False if one is no heap. */
+/* Appends the table, or its unpruned leaf children. False if one cannot get a Bloom Scan. */
 static bool
 add_leaves(PlannerInfo *root, RelOptInfo *table, PathTarget *target, List **leaves)
 {
@@ -134,7 +136,7 @@ relids_of(List *leaves)
 	return relids;
 }
 
-/* An Append leaves partitions to be pruned as the query runs. */
+/* Children go under an ordinary Append, which keeps run-time partition pruning working. */
 static Path *
 input_path(PlannerInfo *root, RelOptInfo *table, List *leaves, int workers)
 {
@@ -148,7 +150,7 @@ input_path(PlannerInfo *root, RelOptInfo *table, List *leaves, int workers)
 
 		scan->pathtarget = leaf->target;
 		if (leaf->table->baserestrictinfo == NIL)
-			scan->total_cost -= SPARED_ROW_SHARE * cpu_tuple_cost * scan->rows;
+			scan->total_cost -= SAVED_TUPLE_COST_FRACTION * cpu_tuple_cost * scan->rows;
 		if (leaf->table == table)
 			return scan;
 		scans = lappend(scans, scan);
@@ -158,14 +160,14 @@ input_path(PlannerInfo *root, RelOptInfo *table, List *leaves, int workers)
 }
 
 static List *
-places_in(List *targets, List *columns)
+positions_in(List *targets, List *columns)
 {
-	List *places = NIL;
+	List *positions = NIL;
 	ListCell *cell;
 
 	foreach(cell, columns)
-		places = lappend_int(places, tlist_member(lfirst(cell), targets)->resno - 1);
-	return places;
+		positions = lappend_int(positions, tlist_member(lfirst(cell), targets)->resno - 1);
+	return positions;
 }
 
 static Plan *
@@ -187,7 +189,8 @@ plan_build(PlannerInfo *root, RelOptInfo *result, CustomPath *path, List *target
 		List *columns = pull_var_clause((Node *) key_of(lfirst(cell)), 0);
 
 		plan->custom_exprs = lappend(plan->custom_exprs, settings_of(lfirst(cell)));
-		plan->custom_private = lappend(plan->custom_private, places_in(input->targetlist, columns));
+		plan->custom_private =
+			lappend(plan->custom_private, positions_in(input->targetlist, columns));
 	}
 	plan->methods = &bf_build_methods;
 	foreach(cell, IsA(input, Append) ? ((Append *) input)->appendplans : children)
@@ -226,9 +229,12 @@ build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table, List *leave
 	return &custom->path;
 }
 
-/* Without a capacity, workers can only gather hashes. The leader does the rest, for all of them. */
+/*
+ * Without a capacity, workers cannot size a filter. They send their distinct hashes to the
+ * leader, which inserts all of them.
+ */
 static Cost
-handover_cost(PlannerInfo *root, RelOptInfo *table, List *calls)
+hash_transfer_cost(PlannerInfo *root, RelOptInfo *table, List *calls)
 {
 	double keys = 0;
 	ListCell *cell;
@@ -240,7 +246,7 @@ handover_cost(PlannerInfo *root, RelOptInfo *table, List *calls)
 		if (list_length(arguments) == 1)
 			keys += estimate_num_groups(root, arguments, table->rows, NULL, NULL);
 	}
-	return keys * HANDED_OVER_SHARE * parallel_tuple_cost;
+	return keys * HASH_TRANSFER_COST_FRACTION * parallel_tuple_cost;
 }
 
 static void
@@ -255,12 +261,12 @@ add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table
 
 	int workers = bf_scan_workers(table, pages);
 
-	/* The planner has then made the relation of partial results, with its target. */
+	/* partial_costs_set tells that create_partial_grouping_paths has made the partial rel. */
 	if (workers == 0 || !extra->partial_costs_set || !result->consider_parallel)
 		return;
 
 	RelOptInfo *parts = fetch_upper_rel(root, UPPERREL_PARTIAL_GROUP_AGG, result->relids);
-	List *calls = page_builds(parts->reltarget, NIL, table->relid);
+	List *calls = suitable_aggregates(parts->reltarget, NIL, table->relid);
 
 	if (calls == NIL)
 		return;
@@ -270,7 +276,7 @@ add_parallel_build_path(PlannerInfo *root, RelOptInfo *result, RelOptInfo *table
 
 	if (!part->parallel_safe)
 		return;
-	part->total_cost += handover_cost(root, table, calls);
+	part->total_cost += hash_transfer_cost(root, table, calls);
 	part->startup_cost = part->total_cost;
 
 	Path *gather = (Path *) create_gather_path(root, parts, part, parts->reltarget, NULL, &rows);
@@ -285,14 +291,14 @@ void
 bf_add_build_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *table,
 				   RelOptInfo *result, void *extra)
 {
-	/* A constant condition would put a Result node between the build and its scan. */
+	/* A pseudoconstant qual would put a gating Result between Bloom Build and its scan. */
 	if (stage != UPPERREL_GROUP_AGG || table->reloptkind != RELOPT_BASEREL ||
 		root->parse->groupClause != NIL || root->parse->groupingSets != NIL ||
 		root->hasPseudoConstantQuals || !bf_is_worth_scanning_pages(table))
 		return;
 
 	List *having = (List *) ((GroupPathExtraData *) extra)->havingQual;
-	List *calls = page_builds(result->reltarget, having, table->relid);
+	List *calls = suitable_aggregates(result->reltarget, having, table->relid);
 	List *leaves = NIL;
 
 	if (calls == NIL || !add_leaves(root, table, table->reltarget, &leaves) || leaves == NIL ||

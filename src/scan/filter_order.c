@@ -11,8 +11,7 @@
 
 #include "functions/filter_store.h"
 
-/* In comparisons: reading a slice from TOAST, and finding a filter that has left the CPU's cache.
- */
+/* The costs of fetching a TOAST slice and of a CPU cache miss, in units of cpu_operator_cost. */
 #define SLICE_OPERATIONS 400
 #define MISS_OPERATIONS 20
 
@@ -66,7 +65,7 @@ toast_bytes_of(Oid relid)
 	return bytes;
 }
 
-/* What the rows that a scan of this relation returns keep in TOAST, with its children's. */
+/* Estimates the TOASTed bytes of the rows that this relation and its children return. */
 static double
 toast_bytes(PlannerInfo *root, Index relid)
 {
@@ -92,30 +91,34 @@ toast_bytes(PlannerInfo *root, Index relid)
 }
 
 static double
-share_beyond(size_t room, double bytes)
+fraction_beyond(size_t room, double bytes)
 {
 	return bytes > (double) room ? 1 - (double) room / bytes : 0;
 }
 
-/* Takes the NestLoops of these two sides out of `*paths`, and returns them with their full cost. */
+/*
+ * Removes the NestPaths with this outer and inner rel from `*paths`, and returns them with
+ * their cost raised. The caller adds them again, since add_path keeps the list sorted by cost.
+ */
 static List *
-take_loops(List **paths, const RelOptInfo *outer, const RelOptInfo *inner, Cost for_a_pair)
+recost_nestloops(List **paths, const RelOptInfo *outer, const RelOptInfo *inner, Cost cost_per_pair)
 {
-	List *loops = NIL;
+	List *nestloops = NIL;
 	ListCell *cell;
 
 	foreach(cell, *paths)
 	{
-		JoinPath *loop = lfirst(cell);
+		JoinPath *nestloop = lfirst(cell);
 
-		if (!IsA(loop, NestPath) || loop->outerjoinpath->parent != outer ||
-			loop->innerjoinpath->parent != inner)
+		if (!IsA(nestloop, NestPath) || nestloop->outerjoinpath->parent != outer ||
+			nestloop->innerjoinpath->parent != inner)
 			continue;
-		loop->path.total_cost += loop->outerjoinpath->rows * loop->innerjoinpath->rows * for_a_pair;
-		loops = lappend(loops, loop);
+		nestloop->path.total_cost +=
+			nestloop->outerjoinpath->rows * nestloop->innerjoinpath->rows * cost_per_pair;
+		nestloops = lappend(nestloops, nestloop);
 		*paths = foreach_delete_current(*paths, cell);
 	}
-	return loops;
+	return nestloops;
 }
 
 void
@@ -127,29 +130,30 @@ bf_charge_for_filter_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *ou
 	FilterSearch in_outer = {.side = outer->relids};
 	ListCell *cell;
 
-	/* With filters on both sides, neither order is safe. */
+	/* With filters on both sides, neither join order is better. */
 	if (type != JOIN_INNER || extra->sjinfo->jointype != JOIN_INNER ||
 		!find_filter((Node *) expressions, &in_inner) ||
 		find_filter((Node *) expressions, &in_outer))
 		return;
 
 	double bytes = toast_bytes(root, in_inner.found);
-	Cost for_a_pair = (share_beyond(bf_store_budget(), bytes) * SLICE_OPERATIONS +
-					   share_beyond(CPU_CACHE_BYTES, bytes) * MISS_OPERATIONS) *
-					  cpu_operator_cost;
+	Cost cost_per_pair = (fraction_beyond(bf_store_budget(), bytes) * SLICE_OPERATIONS +
+						  fraction_beyond(CPU_CACHE_BYTES, bytes) * MISS_OPERATIONS) *
+						 cpu_operator_cost;
 
-	if (for_a_pair == 0)
+	if (cost_per_pair == 0)
 		return;
 
-	List *loops = take_loops(&join->pathlist, outer, inner, for_a_pair);
-	List *partial_loops = take_loops(&join->partial_pathlist, outer, inner, for_a_pair);
+	List *nestloops = recost_nestloops(&join->pathlist, outer, inner, cost_per_pair);
+	List *partial_nestloops =
+		recost_nestloops(&join->partial_pathlist, outer, inner, cost_per_pair);
 
-	foreach(cell, loops)
+	foreach(cell, nestloops)
 		add_path(join, lfirst(cell));
-	foreach(cell, partial_loops)
+	foreach(cell, partial_nestloops)
 		add_partial_path(join, lfirst(cell));
 
-	/* At their earlier cost, these may have displaced the paths of the other order. */
-	if (loops != NIL || partial_loops != NIL)
+	/* At their old cost, these paths may have displaced those of the opposite join order. */
+	if (nestloops != NIL || partial_nestloops != NIL)
 		add_paths_to_joinrel(root, join, inner, outer, type, extra->sjinfo, extra->restrictlist);
 }

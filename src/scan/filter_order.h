@@ -1,16 +1,17 @@
 /*
- * Steers a join of keys to many stored filters.
+ * Corrects the cost of a NestLoop that joins keys to many stored filters.
  *
- * With the filters on a NestLoop's inner side, each outer row visits all of them, and those that
- * do not fit in the store cost a TOAST lookup for each probe. On the outer side each is loaded
- * once. The planner sees only the filters' pointers, and costs both orders alike, so this adds the
- * lookups.
+ * With the filters on the inner side, each outer row probes all of them, and those that do not fit
+ * in bloomfilter.cache_size cost a TOAST fetch for each probe. With the filters on the outer side,
+ * each is loaded once. The planner sees only the width of TOAST pointers and costs both join orders
+ * alike, so we add the cost of the fetches.
  */
 #ifndef BF_SCAN_FILTER_ORDER_H
 #define BF_SCAN_FILTER_ORDER_H
 
 #include "planner/calls.h"
 
+/* For set_join_pathlist_hook. */
 extern void bf_charge_for_filter_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 										 RelOptInfo *inner, JoinType type,
 										 JoinPathExtraData *extra);

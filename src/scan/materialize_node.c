@@ -9,8 +9,8 @@
 #include "scan/scan.h"
 #include "functions/filter_store.h"
 
-/* The first rows are kept under the store's budget. Those that do not fit go to a tuplestore. */
-typedef struct MaterializeState
+/* Tuples are kept under bloomfilter.cache_size. Those that do not fit go to a tuplestore. */
+typedef struct BloomMaterializeState
 {
 	CustomScanState custom;
 	BfStoreUser *budget;
@@ -20,18 +20,18 @@ typedef struct MaterializeState
 	Tuplestorestate *overflow; /* NULL until a row does not fit */
 	TupleTableSlot *stored;
 	bool input_ended;
-} MaterializeState;
+} BloomMaterializeState;
 
 static PlanState *
-input_of(const MaterializeState *state)
+input_of(const BloomMaterializeState *state)
 {
 	return linitial(state->custom.custom_ps);
 }
 
 static void
-begin(CustomScanState *node, EState *estate, int flags)
+begin_materialize(CustomScanState *node, EState *estate, int flags)
 {
-	MaterializeState *state = (MaterializeState *) node;
+	BloomMaterializeState *state = (BloomMaterializeState *) node;
 	Plan *input = linitial(((CustomScan *) node->ss.ps.plan)->custom_plans);
 
 	Assert(!(flags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
@@ -52,7 +52,7 @@ row_size(TupleTableSlot *row)
 }
 
 static void
-keep(MaterializeState *state, TupleTableSlot *row)
+keep(BloomMaterializeState *state, TupleTableSlot *row)
 {
 	Assert(state->position == list_length(state->kept));
 	if (state->overflow == NULL && state->position < BF_FEW_FILTERS &&
@@ -69,14 +69,15 @@ keep(MaterializeState *state, TupleTableSlot *row)
 	{
 		state->overflow = tuplestore_begin_heap(false, false, work_mem);
 
-		/* A reader that has met the end stays there as rows are added. */
+		/* Put the read pointer at EOF, where it stays as tuples are appended. */
 		tuplestore_advance(state->overflow, true);
 	}
 	tuplestore_puttupleslot(state->overflow, row);
 }
 
+/* Returns the next tuple from memory, else from the tuplestore, else from the child. */
 static TupleTableSlot *
-fetch(MaterializeState *state)
+fetch(BloomMaterializeState *state)
 {
 	if (state->position < list_length(state->kept))
 		return ExecStoreMinimalTuple(list_nth(state->kept, state->position++), state->stored,
@@ -97,11 +98,11 @@ fetch(MaterializeState *state)
 }
 
 static TupleTableSlot *
-next_row(CustomScanState *node)
+exec_materialize(CustomScanState *node)
 {
 	TupleTableSlot *slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
 	ExprContext *context = node->ss.ps.ps_ExprContext;
-	TupleTableSlot *row = fetch((MaterializeState *) node);
+	TupleTableSlot *row = fetch((BloomMaterializeState *) node);
 
 	if (row == NULL)
 		return NULL;
@@ -117,7 +118,7 @@ next_row(CustomScanState *node)
 }
 
 static void
-forget(MaterializeState *state)
+discard_tuples(BloomMaterializeState *state)
 {
 	ExecClearTuple(state->stored);
 	if (state->overflow != NULL)
@@ -130,38 +131,38 @@ forget(MaterializeState *state)
 }
 
 static void
-restart(CustomScanState *node)
+rescan_materialize(CustomScanState *node)
 {
-	MaterializeState *state = (MaterializeState *) node;
+	BloomMaterializeState *state = (BloomMaterializeState *) node;
 
 	if (node->ss.ps.chgParam != NULL)
 		UpdateChangedParamSet(input_of(state), node->ss.ps.chgParam);
 	if (input_of(state)->chgParam != NULL)
-		forget(state);
+		discard_tuples(state);
 	else if (state->overflow != NULL)
 		tuplestore_rescan(state->overflow);
 	state->position = 0;
 }
 
 static void
-end(CustomScanState *node)
+end_materialize(CustomScanState *node)
 {
-	forget((MaterializeState *) node);
+	discard_tuples((BloomMaterializeState *) node);
 	ExecEndNode(linitial(node->custom_ps));
 }
 
 static const CustomExecMethods exec_methods = {
 	.CustomName = "Bloom Materialize",
-	.BeginCustomScan = begin,
-	.ExecCustomScan = next_row,
-	.EndCustomScan = end,
-	.ReScanCustomScan = restart,
+	.BeginCustomScan = begin_materialize,
+	.ExecCustomScan = exec_materialize,
+	.EndCustomScan = end_materialize,
+	.ReScanCustomScan = rescan_materialize,
 };
 
 static Node *
 create_state(CustomScan *plan)
 {
-	return (Node *) bf_new_node_state(sizeof(MaterializeState), &exec_methods);
+	return (Node *) bf_new_node_state(sizeof(BloomMaterializeState), &exec_methods);
 }
 
 const CustomScanMethods bf_materialize_methods = {.CustomName = "Bloom Materialize",

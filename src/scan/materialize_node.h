@@ -1,8 +1,10 @@
 /*
- * Bloom Materialize: keeps rows with computed filters for rescans, and hands them out uncopied.
+ * Bloom Materialize is a Material node for a few tuples that hold computed filters. It keeps them
+ * in memory for rescans, and returns them without copying.
  *
- * The server's Materialize reads a row back from disk once it exceeds work_mem, and a CTE Scan
- * always copies it. In a loop, either would handle a whole filter for each probe.
+ * The server's Material reads a tuple back from disk once it exceeds work_mem, and a CteScan copies
+ * each tuple that it returns. On the inner side of a NestLoop, or in a correlated SubPlan, either
+ * would copy a whole filter for each probe.
  */
 #ifndef BF_SCAN_MATERIALIZE_NODE_H
 #define BF_SCAN_MATERIALIZE_NODE_H
@@ -11,7 +13,10 @@
 
 #include "nodes/extensible.h"
 
-/* More rows than this are not a few filters: they get no such node, or only work_mem. */
+/*
+ * The planner adds the node only if it expects at most this many tuples. Any further ones that
+ * arrive go to an ordinary tuplestore.
+ */
 #define BF_FEW_FILTERS 1000
 
 extern const CustomScanMethods bf_materialize_methods;

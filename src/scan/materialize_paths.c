@@ -28,7 +28,7 @@ is_filter_type(Oid type)
 	return bf_function_is(input, bf_in);
 }
 
-/* A large filter in a local table's row is only a pointer. */
+/* A large filter in a local table is a TOAST pointer, which is cheap to copy. */
 static bool
 is_stored_column(PlannerInfo *root, Node *output)
 {
@@ -40,7 +40,10 @@ is_stored_column(PlannerInfo *root, Node *output)
 	return source->rtekind == RTE_RELATION && source->relkind != RELKIND_FOREIGN_TABLE;
 }
 
-/* The planner would test such a condition twice: above the new node, and above its input. */
+/*
+ * create_scan_plan would put a pseudoconstant qual both above our node and above its child, and
+ * so use its SubPlan twice.
+ */
 static bool
 has_gating_subquery(const RelOptInfo *relation)
 {
@@ -62,7 +65,7 @@ gives_few_filters(PlannerInfo *root, const Path *path)
 	return false;
 }
 
-/* The input tests the relation's conditions. */
+/* `clauses` is ignored, because the child plan already evaluates the relation's quals. */
 static Plan *
 plan_materialize(PlannerInfo *root, RelOptInfo *relation, CustomPath *path, List *targets,
 				 List *clauses, List *children)
@@ -86,7 +89,10 @@ is_bloom_materialize(const Path *path)
 	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
 }
 
-/* It takes the place of `path` at the same cost, so no choice of the planner's changes. */
+/*
+ * Wraps `path`, or replaces it if it is a MaterialPath. The cost stays the same, so the
+ * planner's other choices do not change.
+ */
 static Path *
 materialized(Path *path)
 {
@@ -116,8 +122,9 @@ locks_rows(Node *node, void *context)
 }
 
 /*
- * Would each scan of this relation give the same rows, and do nothing else? One that locks rows
- * skips those that the statement has changed meanwhile. A planned subquery may hide anything.
+ * Would each rescan of this relation return the same rows, with no side effect? FOR UPDATE
+ * skips rows that the statement has changed in the meantime, and a SubPlan could hide a
+ * volatile call.
  */
 static bool
 is_repeatable(PlannerInfo *root, const RelOptInfo *relation)
@@ -126,7 +133,7 @@ is_repeatable(PlannerInfo *root, const RelOptInfo *relation)
 	Node *own = (Node *) list_concat(extract_actual_clauses(relation->baserestrictinfo, false),
 									 relation->reltarget->exprs);
 
-	/* Conditions that were pushed down are only in the planner's copy of the subquery. */
+	/* Quals that were pushed down appear only in the planner's copy of the subquery. */
 	Node *planned = relation->subroot != NULL ? (Node *) relation->subroot->parse : NULL;
 
 	return !contain_volatile_functions((Node *) list_make3(own, subquery, planned)) &&
@@ -136,11 +143,12 @@ is_repeatable(PlannerInfo *root, const RelOptInfo *relation)
 static Path *
 revise_inner_side(PlannerInfo *root, Path *path)
 {
-	bool is_kept = path->pathtype == T_Material;
-	bool copies_rows = is_kept || path->pathtype == T_CteScan || path->pathtype == T_FunctionScan;
+	bool is_material = path->pathtype == T_Material;
+	bool copies_rows =
+		is_material || path->pathtype == T_CteScan || path->pathtype == T_FunctionScan;
 
 	if (copies_rows && gives_few_filters(root, path) &&
-		(is_kept || is_repeatable(root, path->parent)))
+		(is_material || is_repeatable(root, path->parent)))
 		return materialized(path);
 	return path;
 }
@@ -151,7 +159,7 @@ bf_materialize_inner_sides(PlannerInfo *root, RelOptInfo *join)
 	bf_revise_inner_sides(root, join, revise_inner_side);
 }
 
-/* Does this subquery use columns of an outer one, and so run for each of its rows? */
+/* Does this subquery take Params from an outer query, and so get rescanned for its rows? */
 static bool
 is_correlated(const PlannerInfo *root)
 {
