@@ -14,7 +14,7 @@
 #include "index/key.h"
 #include "index/options.h"
 #include "index/table_scan.h"
-#include "pages/layers.h"
+#include "index/layers.h"
 
 /* The default capacity. With a quarter more than the rows, the rate starts near a third of fpr. */
 #define HEADROOM_FRACTION 0.25
@@ -112,13 +112,13 @@ fill_layer(FilterBuildState *build, BfLayer *layer, uint64 first, uint64 end)
 
 /* Appends `layer` with these hashes, unless they would overfill it. */
 static bool
-try_layer(FilterBuildState *build, BfIndexLayer layer, uint64 first, uint64 end)
+try_layer(FilterBuildState *build, BfPagedLayer layer, uint64 first, uint64 end)
 {
 	BfSettings settings = bf_index_settings(&build->meta);
 	BfFilter filter = bf_empty_filter(&settings, CurrentMemoryContext);
 
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_FILL);
-	bf_check(bf_append_new_layer(&filter, bf_index_layer_shape(&layer)), &filter);
+	bf_check(bf_append_new_layer(&filter, bf_paged_layer_shape(&layer)), &filter);
 	fill_layer(build, filter.layers, first, end);
 	layer.weight_reserved = bf_weight_to_reserve(&layer, filter.layers->data);
 
@@ -155,7 +155,7 @@ build_layers(FilterBuildState *build, uint64 asked_capacity)
 	/* One layer is enough, unless it would be too large or the keys collide far beyond chance. */
 	do
 	{
-		BfIndexLayer layer = bf_plan_index_layer(meta);
+		BfPagedLayer layer = bf_plan_index_layer(meta);
 		uint64 count = build->key_count - done;
 
 		if (layer.weight_limit < PG_UINT64_MAX)

@@ -9,7 +9,7 @@
 
 #include "core/format.h"
 #include "core/unite.h"
-#include "pages/layers.h"
+#include "index/layers.h"
 #include "common/errors.h"
 
 static void
@@ -43,7 +43,7 @@ copy_leaf(Oid leaf_id, BfBytes key_type)
 	for (int i = 0; i < meta.layer_count; i++)
 		check_fits_a_value(
 			bf_append_borrowed_layer(&outline,
-									 &(BfLayer){.shape = bf_index_layer_shape(&meta.layers[i])}),
+									 &(BfLayer){.shape = bf_paged_layer_shape(&meta.layers[i])}),
 			leaf_id, &outline);
 
 	/* A layer that has reserved no weight is empty. */

@@ -7,7 +7,7 @@
 #include "storage/lmgr.h"
 
 #include "core/hash.h"
-#include "pages/layers.h"
+#include "index/layers.h"
 
 typedef struct LockedBlock
 {
@@ -17,7 +17,7 @@ typedef struct LockedBlock
 } LockedBlock;
 
 static inline LockedBlock
-lock_block(Relation index, const BfIndexLayer *layer, uint64 round_hash, int mode)
+lock_block(Relation index, const BfPagedLayer *layer, uint64 round_hash, int mode)
 {
 	Assert(layer->blocks > 0 && layer->first_page > BF_META_PAGE);
 
@@ -31,7 +31,7 @@ lock_block(Relation index, const BfIndexLayer *layer, uint64 round_hash, int mod
 }
 
 static bool
-layer_may_contain(Relation index, const BfIndexLayer *layer, uint64 hash)
+layer_may_contain(Relation index, const BfPagedLayer *layer, uint64 hash)
 {
 	bool passes = true;
 
@@ -70,7 +70,7 @@ static bool
 reserve_weight(Relation index, int number, uint64 weight)
 {
 	Buffer buffer = bf_lock_page(index, BF_META_PAGE, BUFFER_LOCK_EXCLUSIVE, 0);
-	BfIndexLayer *layer = &((BfIndexMeta *) bf_page_contents(buffer))->layers[number];
+	BfPagedLayer *layer = &((BfIndexMeta *) bf_page_contents(buffer))->layers[number];
 	bool fits = weight <= layer->weight_limit - layer->weight_reserved;
 	uint64 reserved = layer->weight_reserved + weight;
 
@@ -87,21 +87,14 @@ reserve_weight(Relation index, int number, uint64 weight)
 static bool
 set_bits(Relation index, const BfIndexMeta *meta, LockedBlock block, uint64_t round_hash)
 {
-	const BfIndexLayer *layer = &meta->layers[meta->layer_count - 1];
+	const BfPagedLayer *layer = &meta->layers[meta->layer_count - 1];
 	uint8 changed[BF_BLOCK_BYTES];
-	BfLoad before = {0};
-	BfLoad after = {0};
 
 	memcpy(changed, block.bytes, sizeof(changed));
-	bf_kernels->insert(changed, 1, &round_hash, 1);
-	bf_kernels->measure(block.bytes, block.bytes, 1, &before);
-	bf_kernels->measure(changed, changed, 1, &after);
-	Assert(after.set_bits > before.set_bits && after.weight >= before.weight);
-	Assert(block.page->weight >= before.weight);
 
-	uint64 weight = block.page->weight + after.weight - before.weight;
-	uint64 lacking =
-		bf_reserved_weight(layer, weight) - bf_reserved_weight(layer, block.page->weight);
+	uint64 added = bf_set_block_bits(changed, round_hash);
+	uint64 weight = block.page->weight + added;
+	uint64 lacking = bf_weight_lacking(layer, block.page->weight, added);
 	BfPageEdit edits[] = {
 		{block.bytes, changed, sizeof(changed)},
 		{&block.page->weight, &weight, sizeof(weight)},
@@ -122,7 +115,7 @@ add_to_last_layer(Relation index, const BfIndexMeta *meta, uint64 hash)
 {
 	Assert(meta->layer_count > 0);
 
-	const BfIndexLayer *layer = &meta->layers[meta->layer_count - 1];
+	const BfPagedLayer *layer = &meta->layers[meta->layer_count - 1];
 	bool fits = true;
 
 	for (uint32 round = 0; fits && round < layer->rounds; round++)
@@ -138,7 +131,7 @@ add_to_last_layer(Relation index, const BfIndexMeta *meta, uint64 hash)
 }
 
 static void
-list_layer(Relation index, const BfIndexLayer *layer)
+list_layer(Relation index, const BfPagedLayer *layer)
 {
 	Buffer buffer = bf_lock_page(index, BF_META_PAGE, BUFFER_LOCK_EXCLUSIVE, 0);
 	BfIndexMeta *stored = bf_page_contents(buffer);
@@ -167,7 +160,7 @@ grow(Relation index, BfIndexMeta *meta)
 	Assert(meta->layer_count >= known);
 	if (meta->layer_count == known)
 	{
-		BfIndexLayer layer = bf_plan_index_layer(meta);
+		BfPagedLayer layer = bf_plan_index_layer(meta);
 
 		bf_write_empty_index_layer(index, &layer);
 		Assert(layer.first_page + bf_layer_page_count(&layer) <= RelationGetNumberOfBlocks(index));

@@ -2,7 +2,7 @@
 #ifndef BF_INDEX_HASHES_H
 #define BF_INDEX_HASHES_H
 
-#include "pages/pages.h"
+#include "index/pages.h"
 
 /* A "no" holds for the snapshots that were taken before `meta` was read. */
 extern bool bf_index_may_contain(Relation index, const BfIndexMeta *meta, uint64 hash);

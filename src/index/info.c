@@ -7,7 +7,7 @@
 #include "access/table.h"
 #include "utils/builtins.h"
 
-#include "pages/layers.h"
+#include "index/layers.h"
 
 typedef struct Totals
 {

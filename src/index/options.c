@@ -7,7 +7,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/growth.h"
-#include "pages/layers.h"
+#include "index/layers.h"
 #include "functions/settings.h"
 
 #define DEFAULT_FPR 0.001

@@ -1,18 +1,8 @@
-/*
- * A layer is full when the weight of its blocks reaches a limit. One sum in the list of layers
- * would make every insert write that page too. So each page keeps its own sum, and reserves weight
- * from the layer a step at a time. The reservations bound the rate, whatever the keys and the
- * writers.
- */
-#include "pages/layers.h"
+#include "index/layers.h"
 
 #include "miscadmin.h"
 
-#include "core/growth.h"
 #include "common/errors.h"
-
-/* Over the life of a page, which takes some 3,000 keys. */
-#define STEPS_PER_PAGE 64
 
 BfSettings
 bf_index_settings(const BfIndexMeta *meta)
@@ -25,64 +15,20 @@ bf_index_settings(const BfIndexMeta *meta)
 	};
 }
 
-static double
-rate_at_weight(BfShape shape, uint64 weight)
-{
-	return bf_blocked_kind.rate(
-		&(BfLayer){.shape = shape, .measured = true, .load.weight = weight});
-}
-
-static uint64
-greatest_weight_within(BfShape shape, double budget)
-{
-	uint64 weight = 0;
-
-	for (uint64 bit = UINT64CONST(1) << 63; bit > 0; bit >>= 1)
-	{
-		if (rate_at_weight(shape, weight | bit) <= budget)
-			weight |= bit;
-	}
-	return weight;
-}
-
-BfIndexLayer
+BfPagedLayer
 bf_plan_index_layer(const BfIndexMeta *meta)
 {
 	BfSettings settings = bf_index_settings(meta);
-	BfIndexLayer layer = {.first_page = BF_META_PAGE + 1};
-	bool is_first = meta->layer_count == 0;
-	double unspent = meta->fpr;
-	double held = 0;
-	BfShape shape;
+	BfPagedLayer layer =
+		bf_plan_paged_layer(&settings, meta->layers, meta->layer_count, BF_BLOCKS_PER_PAGE);
 
 	Assert(meta->layer_count < BF_INDEX_MAX_LAYERS);
+	layer.first_page = BF_META_PAGE + 1;
 	for (int i = 0; i < meta->layer_count; i++)
 	{
 		Assert(meta->layers[i].first_page == layer.first_page);
 		layer.first_page += bf_layer_page_count(&meta->layers[i]);
-		unspent -=
-			rate_at_weight(bf_index_layer_shape(&meta->layers[i]), meta->layers[i].weight_limit);
-		held += (double) meta->layers[i].room;
 	}
-
-	double budget =
-		is_first ? bf_first_layer_budget(&settings) : bf_later_layer_budget(meta->fpr, unspent);
-
-	layer.room = is_first ? meta->capacity : bf_later_layer_room(held);
-	while (!bf_blocked_kind.plan(layer.room, is_first ? meta->fpr : budget, budget, &shape))
-	{
-		CHECK_FOR_INTERRUPTS();
-		layer.room -= layer.room / 8;
-	}
-	layer.blocks = shape.bits / BF_BLOCK_BITS;
-	layer.rounds = shape.hashes / BF_BLOCK_WORDS;
-
-	uint64 weight = greatest_weight_within(shape, budget);
-	BlockNumber pages = bf_layer_page_count(&layer);
-
-	/* Each page may leave up to a step unused. That comes out of the later layers' budgets. */
-	layer.weight_step = Max(weight / pages / STEPS_PER_PAGE, 1);
-	layer.weight_limit = weight + pages * layer.weight_step;
 
 	/* The last possible layer gives up its rate rather than refuse a key. */
 	if (meta->layer_count == BF_INDEX_MAX_LAYERS - 1)
@@ -90,26 +36,20 @@ bf_plan_index_layer(const BfIndexMeta *meta)
 	return layer;
 }
 
-/* The bytes of blocks on a layer's page number `page`. Only the last is short. */
 static size_t
-bytes_on_page(const BfIndexLayer *layer, BlockNumber page)
+bytes_on_page(const BfPagedLayer *layer, BlockNumber page)
 {
-	Assert(page < bf_layer_page_count(layer));
-	return Min(layer->blocks - page * BF_BLOCKS_PER_PAGE, BF_BLOCKS_PER_PAGE) * BF_BLOCK_BYTES;
+	return bf_bytes_on_page(layer, BF_BLOCKS_PER_PAGE, page);
 }
 
 static uint64
-page_weight(const BfIndexLayer *layer, const uint8 *blocks, BlockNumber page)
+page_weight(const BfPagedLayer *layer, const uint8 *blocks, BlockNumber page)
 {
-	const uint8 *start = blocks + page * BF_BYTES_PER_PAGE;
-	BfLoad load = {0};
-
-	bf_kernels->measure(start, start, bytes_on_page(layer, page) / BF_BLOCK_BYTES, &load);
-	return load.weight;
+	return bf_weight_of_blocks(blocks + page * BF_BYTES_PER_PAGE, bytes_on_page(layer, page));
 }
 
 uint64
-bf_weight_to_reserve(const BfIndexLayer *layer, const uint8 *blocks)
+bf_weight_to_reserve(const BfPagedLayer *layer, const uint8 *blocks)
 {
 	uint64 reserved = 0;
 
@@ -122,7 +62,7 @@ bf_weight_to_reserve(const BfIndexLayer *layer, const uint8 *blocks)
 }
 
 void
-bf_write_index_layer(Relation index, const BfIndexLayer *layer, const uint8 *blocks)
+bf_write_index_layer(Relation index, const BfPagedLayer *layer, const uint8 *blocks)
 {
 	BfLayerPage contents;
 
@@ -148,7 +88,7 @@ bf_write_index_layer(Relation index, const BfIndexLayer *layer, const uint8 *blo
  * written one are sound, and only a crash leaves pages of zeros after that.
  */
 void
-bf_write_empty_index_layer(Relation index, const BfIndexLayer *layer)
+bf_write_empty_index_layer(Relation index, const BfPagedLayer *layer)
 {
 	BlockNumber existing = RelationGetNumberOfBlocks(index);
 	BlockNumber end = layer->first_page + bf_layer_page_count(layer);
@@ -166,9 +106,9 @@ bf_write_empty_index_layer(Relation index, const BfIndexLayer *layer)
 }
 
 void
-bf_copy_index_layer(Relation index, const BfIndexLayer *layer, BfFilter *filter)
+bf_copy_index_layer(Relation index, const BfPagedLayer *layer, BfFilter *filter)
 {
-	bf_check(bf_append_new_layer(filter, bf_index_layer_shape(layer)), filter);
+	bf_check(bf_append_new_layer(filter, bf_paged_layer_shape(layer)), filter);
 
 	BfLayer *copy = &filter->layers[filter->layer_count - 1];
 

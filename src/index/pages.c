@@ -1,4 +1,4 @@
-#include "pages/pages.h"
+#include "index/pages.h"
 
 #include "access/xloginsert.h"
 #include "miscadmin.h"
@@ -6,7 +6,7 @@
 #define META_MAGIC 0x42464958 /* "BFIX" */
 #define META_VERSION 1
 
-StaticAssertDecl(offsetof(BfIndexMeta, layers) == 24 && sizeof(BfIndexLayer) == 48,
+StaticAssertDecl(offsetof(BfIndexMeta, layers) == 24 && sizeof(BfPagedLayer) == 48,
 				 "another layout needs another META_VERSION");
 StaticAssertDecl(SizeOfPageHeaderData + sizeof(BfIndexMeta) <= BLCKSZ, "the list fits one page");
 StaticAssertDecl(SizeOfPageHeaderData % MAXIMUM_ALIGNOF == 0, "contents follow the header");
@@ -95,82 +95,4 @@ bf_write_page(Relation index, ForkNumber fork, BlockNumber page, bool exists, co
 	END_CRIT_SECTION();
 
 	UnlockReleaseBuffer(buffer);
-}
-
-/*
- * The data of a generic WAL record: runs of an offset, a length and that many bytes, as
- * applyPageRedo reads them. GenericXLogFinish would find the same runs by copying the page twice
- * and comparing it byte by byte, which takes several times as long as the rest of an insert.
- */
-#if PG_VERSION_NUM >= 190000
-#warning "compare Delta with applyPageRedo in generic_xlog.c, and run test/t/index_standby.pl"
-#endif
-
-typedef struct RunHeader
-{
-	OffsetNumber offset;
-	OffsetNumber length;
-} RunHeader;
-
-typedef struct Delta
-{
-	size_t size;
-	char runs[(BF_MAX_PAGE_EDITS + 1) * (sizeof(RunHeader) + sizeof(BfIndexLayer))];
-} Delta;
-
-/* Makes an edit, and notes the span of the bytes that changed. */
-static void
-apply_edit(Page page, BfPageEdit edit, Delta *delta)
-{
-	char *target = edit.target;
-	const char *bytes = edit.bytes;
-	size_t start = 0;
-	size_t end = edit.size;
-
-	Assert(edit.size <= sizeof(BfIndexLayer));
-	Assert(target >= page && target + edit.size <= page + BLCKSZ);
-	while (start < end && target[start] == bytes[start])
-		start++;
-	while (start < end && target[end - 1] == bytes[end - 1])
-		end--;
-	if (start == end)
-		return;
-
-	RunHeader run = {.offset = target + start - page, .length = end - start};
-
-	Assert(delta->size + sizeof(run) + run.length <= sizeof(delta->runs));
-	memcpy(target + start, bytes + start, run.length);
-	memcpy(delta->runs + delta->size, &run, sizeof(run));
-	memcpy(delta->runs + delta->size + sizeof(run), bytes + start, run.length);
-	delta->size += sizeof(run) + run.length;
-}
-
-void
-bf_edit_page(Relation index, Buffer buffer, const BfPageEdit *edits, int count)
-{
-	Page page = BufferGetPage(buffer);
-	LocationIndex *stored_end = &((PageHeader) page)->pd_lower;
-	LocationIndex end = *stored_end;
-	Delta delta = {0};
-
-	Assert(count <= BF_MAX_PAGE_EDITS);
-	START_CRIT_SECTION();
-	for (int i = 0; i < count; i++)
-	{
-		apply_edit(page, edits[i], &delta);
-		end = Max(end, (char *) edits[i].target + edits[i].size - page);
-	}
-	apply_edit(page, (BfPageEdit){stored_end, &end, sizeof(end)}, &delta);
-	MarkBufferDirty(buffer);
-	if (RelationNeedsWAL(index))
-	{
-		XLogBeginInsert();
-		XLogRegisterBuffer(0, buffer, REGBUF_STANDARD);
-		XLogRegisterBufData(0, delta.runs, (int) delta.size);
-
-		XLogRecPtr logged_at = XLogInsert(RM_GENERIC_ID, 0);
-
-		PageSetLSN(page, logged_at);
-	}
-	END_CRIT_SECTION();
 }
