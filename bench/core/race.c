@@ -69,10 +69,10 @@ core_build(const int64_t *keys, size_t count, size_t bits)
 	BfFilter empty = bf_empty_filter(&settings, NULL);
 	BfBuilder *builder = bf_host_alloc(NULL, sizeof(BfBuilder));
 
-	bf_builder_start(builder, &empty, 1);
+	bf_builder_start(builder, &empty, BF_NO_QUOTA);
 
 	/* The other libraries allocate at once too. A builder would wait, in case the keys are few. */
-	require(bf_open_sized_layer(&builder->filter, 1) == BF_OK, "allocate");
+	require(bf_open_sized_layer(&builder->filter, BF_NO_QUOTA) == BF_OK, "allocate");
 	require(bf_builder_add_int64(builder, keys, count) == BF_OK, "build");
 	return builder;
 }

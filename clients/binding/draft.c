@@ -34,7 +34,7 @@ bf_draft_start(BfDraft *draft)
 
 	if (!bf_granted(bf_request_check(&draft->request), &empty.settings, (BfArgument){0}))
 		return false;
-	bf_builder_start(&draft->builder, &empty, 1);
+	bf_builder_start(&draft->builder, &empty, BF_NO_QUOTA);
 	return true;
 }
 

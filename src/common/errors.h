@@ -14,7 +14,7 @@ extern void bf_check(BfStatus status, BfFilter *filter);
 /* The same for a status from uniting or intersecting. `action` is the verb. */
 extern void bf_check_pair(BfStatus status, const char *action, BfFilter *left, BfFilter *right);
 
-/* Reports bytes that are no filter: softly, if `context` is an ErrorSaveContext. */
+/* Reports an invalid value: softly, if `context` is an ErrorSaveContext. */
 extern void bf_report_invalid(BfStatus status, BfBytes value, int sqlstate, Node *context);
 
 /* The SQL name of a stored key type, in the current memory context. */

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "core/growth.h"
-#include "core/unite.h"
 #include "core/invariant.h"
 
 /*
@@ -25,8 +23,9 @@ builds_at_once(const BfFilter *filter)
 }
 
 /*
- * One copy more than a kind can count stands for any number. Hashes that will all go into one layer
- * can come in order, which spares it cache misses; others must come spread, to fill layers evenly.
+ * The set keeps one copy more of a hash than the kind can count, since further ones change nothing.
+ * If all hashes will go into one layer, they are visited in order, which saves cache misses.
+ * Otherwise they must come in no order, so that each layer gets an even spread of them.
  */
 static BfHashSet
 nothing_waiting(const BfFilter *filter)
@@ -39,16 +38,16 @@ nothing_waiting(const BfFilter *filter)
 }
 
 void
-bf_builder_start(BfBuilder *builder, const BfFilter *filter, uint32_t parts)
+bf_builder_start(BfBuilder *builder, const BfFilter *filter, BfQuota quota)
 {
-	*builder = (BfBuilder){.filter = *filter, .waiting = nothing_waiting(filter), .parts = parts};
+	*builder = (BfBuilder){.filter = *filter, .waiting = nothing_waiting(filter), .quota = quota};
 	builder->ceiling = bf_rate_ceiling(&builder->filter);
 }
 
 typedef struct Pouring
 {
 	BfFilter *filter;
-	uint32_t parts;
+	BfQuota quota;
 	size_t left;
 	size_t keys; /* that take room, in all */
 } Pouring;
@@ -62,12 +61,12 @@ pour_batch(void *context, const uint64_t *hashes, size_t count)
 	BF_ASSERT(count <= BF_BATCH && count <= pouring->left);
 	memcpy(batch, hashes, count * sizeof(uint64_t));
 	pouring->left -= count;
-	BF_TRY(bf_fill_last_layer(pouring->filter, pouring->parts, batch, &count));
+	BF_TRY(bf_fill_last_layer(pouring->filter, pouring->quota, batch, &count));
 	while (count > 0)
 	{
-		BF_TRY(bf_open_next_layer(pouring->filter, pouring->parts,
+		BF_TRY(bf_open_next_layer(pouring->filter, pouring->quota,
 								  BF_MIN(pouring->left + count, pouring->keys)));
-		BF_TRY(bf_fill_last_layer(pouring->filter, pouring->parts, batch, &count));
+		BF_TRY(bf_fill_last_layer(pouring->filter, pouring->quota, batch, &count));
 	}
 	return BF_OK;
 }
@@ -81,9 +80,9 @@ keys_to_fit(const BfHashSet *set, const BfKind *kind)
 
 /* Adds a deduplicated set to a filter that has a layer, and grows it as needed. */
 static BfStatus
-pour(const BfHashSet *set, BfFilter *filter, uint32_t parts)
+pour(const BfHashSet *set, BfFilter *filter, BfQuota quota)
 {
-	Pouring pouring = {filter, parts, set->count, keys_to_fit(set, filter->settings.kind)};
+	Pouring pouring = {filter, quota, set->count, keys_to_fit(set, filter->settings.kind)};
 
 	return bf_hash_set_visit(set, pour_batch, &pouring);
 }
@@ -91,7 +90,7 @@ pour(const BfHashSet *set, BfFilter *filter, uint32_t parts)
 static BfStatus
 fill_or_wait(BfBuilder *builder, uint64_t *hashes, size_t count)
 {
-	BF_TRY(bf_fill_last_layer(&builder->filter, builder->parts, hashes, &count));
+	BF_TRY(bf_fill_last_layer(&builder->filter, builder->quota, hashes, &count));
 	if (count > 0 && builder->filter.settings.on_full == BF_ON_FULL_ERROR)
 		return BF_FULL;
 	return bf_hash_set_add(&builder->waiting, hashes, count);
@@ -118,10 +117,10 @@ open_first_layer_if_due(BfBuilder *builder)
 	if (waited.count < BF_MIN(bf_shape_bytes(shape) / sizeof(uint64_t), MAX_WAITING_FOR_FIRST))
 		return BF_OK;
 
-	/* Parts this large could not lie side by side in one value, so shares would gain nothing. */
+	/* A quota leaves room for layers that cannot be ORed, but these are too large for that. */
 	if (bf_shape_bytes(shape) > BF_MAX_BYTES / 4)
-		builder->parts = 1;
-	BF_TRY(bf_open_sized_layer(&builder->filter, builder->parts));
+		builder->quota = BF_NO_QUOTA;
+	BF_TRY(bf_open_sized_layer(&builder->filter, builder->quota));
 	builder->waiting = nothing_waiting(&builder->filter);
 
 	BfStatus status = bf_hash_set_visit(&waited, fill_or_wait_again, builder);
@@ -143,7 +142,7 @@ bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count)
 	if (builder->waiting.count >= MAX_WAITING_FOR_NEXT)
 	{
 		BF_TRY(bf_hash_set_dedupe(&builder->waiting));
-		BF_TRY(pour(&builder->waiting, &builder->filter, builder->parts));
+		BF_TRY(pour(&builder->waiting, &builder->filter, builder->quota));
 		bf_hash_set_clear(&builder->waiting);
 	}
 	return BF_OK;
@@ -192,8 +191,7 @@ bf_builder_merge_layers(BfBuilder *builder, BfFilter *part)
 	return BF_OK;
 }
 
-/*
- * No layer but the first may fill yet: the rest of the budget belongs to the parts still to come.
+/* Only the first layer takes keys for now. The builders still to be merged need the other budgets.
  */
 BfStatus
 bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count)
@@ -211,17 +209,18 @@ build_one_layer(const BfHashSet *set, BfFilter *result)
 	double budget = bf_first_layer_budget(&result->settings);
 
 	bf_filter_clear(result);
-	BF_TRY(bf_open_sized_layer(result, 1));
+	BF_TRY(bf_open_sized_layer(result, BF_NO_QUOTA));
 	if (kind->build != NULL)
 		return kind->build(result->layers, set, budget, result->arena);
 	result->layers[0].sure_room = set->count;
-	BF_TRY(pour(set, result, 1));
+	BF_TRY(pour(set, result, BF_NO_QUOTA));
 	return bf_layer_rate(result, 0) <= budget ? BF_OK : BF_FULL;
 }
 
 /*
- * One layer for at least `least` keys, and just large enough. One time in a million they overfill
- * it, and get a larger one. So do copies that take room, which pack badly, but only up to a point.
+ * Builds the smallest layer for at least `least` keys. One time in a million the keys overfill it,
+ * and a larger one is tried. That also happens when a cuckoo filter has many repeated keys, which
+ * pack badly; there it is given up at about three times the size.
  */
 static BfStatus
 build_to_fit(const BfHashSet *set, uint64_t least, BfFilter *result)
@@ -267,9 +266,9 @@ bf_builder_finish(BfBuilder *builder, void *arena, BfFilter *result)
 	{
 		if (is_sized_from_data(&result->settings) || builds_at_once(result))
 			return build_at_once(&builder->waiting, result);
-		BF_TRY(bf_open_sized_layer(result, 1));
+		BF_TRY(bf_open_sized_layer(result, BF_NO_QUOTA));
 	}
-	BF_TRY(pour(&builder->waiting, result, 1));
+	BF_TRY(pour(&builder->waiting, result, BF_NO_QUOTA));
 	if (isfinite(builder->ceiling) && bf_filter_rate(result) > builder->ceiling)
 		return builder->merged ? BF_FULL : BF_CROWDED;
 	return BF_OK;

@@ -1,14 +1,16 @@
 /*
  * Builds a filter from a stream of hashes, or adds them to an existing one.
  *
- * Hashes wait in a set while that is the better place: to the end when the filter is sized from the
- * data or its kind builds from all keys at once, while a layer would take more memory than they do,
- * and when the layers are full, so that one new layer can take millions of them.
+ * Hashes wait in a set, and do not go straight into a layer, in three cases:
+ *
+ * - To the end, if the filter is sized from the data or its kind is built from all keys at once.
+ * - While the first layer would take more memory than they do.
+ * - When the layers are full, so that one new layer can be sized for millions of them.
  */
 #ifndef BF_CORE_BUILDER_H
 #define BF_CORE_BUILDER_H
 
-#include "core/filter.h"
+#include "core/growth.h"
 #include "core/hash_set.h"
 
 typedef struct BfBuilder
@@ -16,12 +18,12 @@ typedef struct BfBuilder
 	BfFilter filter; /* the key type may be set at any time before bf_builder_finish */
 	BfHashSet waiting;
 	double ceiling; /* the rate that the result must not pass */
-	uint32_t parts; /* see growth.h */
-	bool merged; /* has it taken in parts? */
+	BfQuota quota;
+	bool merged; /* has it merged other builders? */
 } BfBuilder;
 
 /* Takes over `filter`, and allocates in its arena. */
-extern void bf_builder_start(BfBuilder *builder, const BfFilter *filter, uint32_t parts);
+extern void bf_builder_start(BfBuilder *builder, const BfFilter *filter, BfQuota quota);
 
 /* Adds up to BF_BATCH hashes, and may overwrite them. */
 extern BfStatus bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count);
@@ -29,9 +31,7 @@ extern BfStatus bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t coun
 /* Adds any number of integer keys. The filter must have no hash key. */
 extern BfStatus bf_builder_add_int64(BfBuilder *builder, const int64_t *keys, size_t count);
 
-/*
- * These two take in a copy of another part: first its filter, then its waiting hashes in batches.
- */
+/* These merge another builder: first its filter, and then its waiting hashes in batches. */
 extern BfStatus bf_builder_merge_layers(BfBuilder *builder, BfFilter *part);
 extern BfStatus bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count);
 

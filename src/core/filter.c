@@ -1,6 +1,5 @@
 #include "core/filter.h"
 
-#include "core/format.h"
 #include "core/memory.h"
 #include "core/invariant.h"
 
@@ -130,6 +129,23 @@ bf_filter_room_taken(BfFilter *filter)
 	return slots;
 }
 
+size_t
+bf_written_size(const BfFilter *filter)
+{
+	size_t size = BF_FIXED_HEADER_SIZE + filter->settings.key_type.size +
+				  filter->settings.hash_key.size + BF_CHECKSUM_SIZE;
+
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+		size += BF_LAYER_ENTRY_SIZE + bf_shape_bytes(filter->layers[i].shape);
+	return size;
+}
+
+bool
+bf_has_room_for(const BfFilter *filter, BfShape shape)
+{
+	return bf_written_size(filter) + BF_LAYER_ENTRY_SIZE + bf_shape_bytes(shape) <= BF_MAX_BYTES;
+}
+
 BfStatus
 bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer)
 {
@@ -184,6 +200,31 @@ bf_own_all_layers(BfFilter *filter)
 {
 	for (uint32_t i = 0; i < filter->layer_count; i++)
 		BF_TRY(bf_own_layer(filter, i));
+	return BF_OK;
+}
+
+BfStatus
+bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit)
+{
+	const BfKind *kind = into->settings.kind;
+
+	bf_host_poll();
+	if (index < into->layer_count && kind->unite_within != NULL &&
+		bf_same_shape(into->layers[index].shape, layer->shape))
+	{
+		BF_TRY(bf_own_layer(into, index));
+
+		BfStatus status = kind->unite_within(&into->layers[index], layer, limit, into->arena);
+
+		if (status == BF_OK)
+			into->layers[index].sure_room = 0;
+		if (status != BF_FULL)
+			return status;
+	}
+	BF_TRY(bf_append_borrowed_layer(into, layer));
+
+	/* Its room was computed for a budget that other layers now draw on too. */
+	into->layers[into->layer_count - 1].sure_room = 0;
 	return BF_OK;
 }
 

@@ -13,6 +13,11 @@
 #define BF_MAX_LAYERS 1024
 #define BF_MAX_HASH_KEY_SIZE 255
 
+/* What a stored value takes besides its layers. A filter must always fit one; see format.h. */
+#define BF_FIXED_HEADER_SIZE 32
+#define BF_LAYER_ENTRY_SIZE ((size_t) 8)
+#define BF_CHECKSUM_SIZE 8
+
 /* From the strictest to the loosest. These numbers are stored. */
 typedef enum BfOnFull
 {
@@ -21,7 +26,7 @@ typedef enum BfOnFull
 	BF_ON_FULL_SATURATE = 3,
 } BfOnFull;
 
-/* Borrowed bytes, which must outlive their holder. */
+/* Bytes that belong to someone else, who must keep them for as long as they are used. */
 typedef struct BfBytes
 {
 	const uint8_t *data;
@@ -68,7 +73,7 @@ bf_empty_filter(const BfSettings *settings, void *arena)
 	return (BfFilter){.settings = *settings, .arena = arena};
 }
 
-/* Is this the empty filter with default settings, which asks nothing of a union? */
+/* Is this the empty filter with default settings? A union ignores the settings of that one. */
 extern bool bf_is_blank(const BfFilter *filter);
 
 /* What an exact shape does when full, unless told otherwise. */
@@ -97,14 +102,20 @@ extern void bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size
 extern void bf_filter_probe_int64(const BfFilter *filter, const int64_t *keys, size_t count,
 								  bool *maybe_present);
 
-/* These measure layers when first asked, and remember it. */
+/* These count a layer's set bits on first use, and cache the result in the layer. */
 extern BfLayer *bf_measured_layer(BfFilter *filter, uint32_t index);
 extern double bf_layer_rate(BfFilter *filter, uint32_t index);
 extern double bf_filter_rate(BfFilter *filter);
 extern double bf_filter_cardinality(BfFilter *filter);
 
-/* In the units of capacity: distinct keys, or adds if each takes room. */
+/* How much capacity is in use: distinct keys, or all adds if a repeated key takes room again. */
 extern double bf_filter_room_taken(BfFilter *filter);
+
+/* The size of the filter as a stored value. */
+extern size_t bf_written_size(const BfFilter *filter);
+
+/* Would the value stay within BF_MAX_BYTES with one more layer of this shape? */
+extern bool bf_has_room_for(const BfFilter *filter, BfShape shape);
 
 /* Appends a layer of zeros. */
 extern BfStatus bf_append_new_layer(BfFilter *filter, BfShape shape);
@@ -112,9 +123,15 @@ extern BfStatus bf_append_new_layer(BfFilter *filter, BfShape shape);
 /* Appends a layer that borrows the data of `layer`. */
 extern BfStatus bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer);
 
-/* Makes a layer writable and independent of its lender, by copying it if it is borrowed. */
+/* Copies a layer's data if it is borrowed, so that the layer can be changed and kept. */
 extern BfStatus bf_own_layer(BfFilter *filter, uint32_t index);
 extern BfStatus bf_own_all_layers(BfFilter *filter);
+
+/*
+ * Merges `layer` into layer `index`, if that has the same shape and its rate stays within `limit`.
+ * Otherwise appends it as a borrowed layer.
+ */
+extern BfStatus bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit);
 
 /* A filter in `arena` that borrows the layers of `original`. */
 extern BfStatus bf_filter_borrow(const BfFilter *original, void *arena, BfFilter *copy);

@@ -1,10 +1,10 @@
 #include "core/format.h"
 
-#include "core/growth.h"
 #include "core/hash.h"
 #include "core/key_type.h"
 #include "core/memory.h"
 #include "core/invariant.h"
+#include "core/sizing.h"
 
 /* Offsets in the fixed header. The key type, the hash key and the layer table follow it. */
 enum
@@ -20,31 +20,11 @@ enum
 	AT_HASH_KEY_SIZE = 31,
 };
 
-#define LAYER_ENTRY_SIZE ((size_t) 8)
-#define CHECKSUM_SIZE 8
-
 size_t
 bf_header_size(const uint8_t *value)
 {
 	return BF_FIXED_HEADER_SIZE + value[AT_KEY_TYPE_SIZE] + value[AT_HASH_KEY_SIZE] +
-		   LAYER_ENTRY_SIZE * bf_load16(value + AT_LAYER_COUNT);
-}
-
-size_t
-bf_written_size(const BfFilter *filter)
-{
-	size_t size = BF_FIXED_HEADER_SIZE + filter->settings.key_type.size +
-				  filter->settings.hash_key.size + CHECKSUM_SIZE;
-
-	for (uint32_t i = 0; i < filter->layer_count; i++)
-		size += LAYER_ENTRY_SIZE + bf_shape_bytes(filter->layers[i].shape);
-	return size;
-}
-
-bool
-bf_has_room_for(const BfFilter *filter, BfShape shape)
-{
-	return bf_written_size(filter) + LAYER_ENTRY_SIZE + bf_shape_bytes(shape) <= BF_MAX_BYTES;
+		   BF_LAYER_ENTRY_SIZE * bf_load16(value + AT_LAYER_COUNT);
 }
 
 static uint8_t *
@@ -77,7 +57,7 @@ bf_write(const BfFilter *filter, uint8_t *value)
 	uint8_t *cursor = append(value + BF_FIXED_HEADER_SIZE, settings->key_type);
 
 	cursor = append(cursor, settings->hash_key);
-	for (uint32_t i = 0; i < filter->layer_count; i++, cursor += LAYER_ENTRY_SIZE)
+	for (uint32_t i = 0; i < filter->layer_count; i++, cursor += BF_LAYER_ENTRY_SIZE)
 	{
 		bf_store32(cursor, filter->layers[i].shape.bits);
 		bf_store16(cursor + 4, (uint16_t) filter->layers[i].shape.hashes);
@@ -89,12 +69,12 @@ bf_write(const BfFilter *filter, uint8_t *value)
 
 		cursor = append(cursor, (BfBytes){layer->data, bf_shape_bytes(layer->shape)});
 	}
-	BF_ASSERT(cursor + CHECKSUM_SIZE == value + bf_written_size(filter));
+	BF_ASSERT(cursor + BF_CHECKSUM_SIZE == value + bf_written_size(filter));
 	bf_host_poll();
 	bf_store64(cursor, bf_hash_bytes(value, (size_t) (cursor - value)));
 }
 
-/* Tells a foreign or newer value from a damaged one. */
+/* These checks come first, so that other data or a newer format is not reported as damage. */
 static BfStatus
 check_envelope(BfBytes prefix, size_t value_size)
 {
@@ -107,7 +87,7 @@ check_envelope(BfBytes prefix, size_t value_size)
 	if (value_size > BF_MAX_BYTES)
 		return BF_TOO_LARGE;
 	if (prefix.size < BF_FIXED_HEADER_SIZE || prefix.size < bf_header_size(prefix.data) ||
-		value_size < bf_header_size(prefix.data) + CHECKSUM_SIZE)
+		value_size < bf_header_size(prefix.data) + BF_CHECKSUM_SIZE)
 		return BF_BAD_LENGTH;
 	return BF_OK;
 }
@@ -150,7 +130,7 @@ read_settings(const uint8_t *header, BfSettings *settings)
 static BfShape
 read_shape(const uint8_t *table, uint32_t index)
 {
-	const uint8_t *entry = table + LAYER_ENTRY_SIZE * index;
+	const uint8_t *entry = table + BF_LAYER_ENTRY_SIZE * index;
 
 	return (BfShape){
 		.bits = bf_load32(entry), .hashes = bf_load16(entry + 4), .variant = bf_load16(entry + 6)};
@@ -165,8 +145,8 @@ bf_read_header(BfBytes prefix, size_t value_size, void *arena, BfFilter *filter)
 
 	uint32_t layer_count = bf_load16(prefix.data + AT_LAYER_COUNT);
 	size_t offset = bf_header_size(prefix.data);
-	const uint8_t *table = prefix.data + offset - LAYER_ENTRY_SIZE * layer_count;
-	uint64_t expected_size = offset + CHECKSUM_SIZE;
+	const uint8_t *table = prefix.data + offset - BF_LAYER_ENTRY_SIZE * layer_count;
+	uint64_t expected_size = offset + BF_CHECKSUM_SIZE;
 
 	if (layer_count > BF_MAX_LAYERS)
 		return BF_TOO_MANY_LAYERS;
@@ -208,7 +188,7 @@ bf_validate(BfBytes value, void *arena, BfFilter *filter)
 {
 	BF_TRY(bf_read(value, arena, filter));
 
-	size_t body_size = value.size - CHECKSUM_SIZE;
+	size_t body_size = value.size - BF_CHECKSUM_SIZE;
 	BfShape first_layer;
 
 	if (bf_hash_bytes(value.data, body_size) != bf_load64(value.data + body_size))

@@ -9,12 +9,6 @@
 #define BF_MAGIC_SIZE 4
 #define BF_FORMAT_VERSION 1
 #define BF_VERSION_OFFSET 4
-#define BF_FIXED_HEADER_SIZE 32
-
-extern size_t bf_written_size(const BfFilter *filter);
-
-/* Would the value stay within BF_MAX_BYTES with one more layer of this shape? */
-extern bool bf_has_room_for(const BfFilter *filter, BfShape shape);
 
 /* Fills bf_written_size(filter) bytes. */
 extern void bf_write(const BfFilter *filter, uint8_t *value);

@@ -1,80 +1,16 @@
-/*
- * Only the last layer takes keys. The first may use 80% of the rate, and each later one a quarter
- * of what the layers before it have left. All of this is read from the bits, so it holds for a
- * filter with any history.
- */
 #include "core/growth.h"
 
 #include <math.h>
 
-#include "core/format.h"
 #include "core/memory.h"
 #include "core/invariant.h"
 
-#define FIRST_LAYER_SHARE 0.8
-#define LATER_LAYER_SHARE 0.25
-#define SHARE_KEPT_FROM_COPIES 0.1
-#define MIN_GROWTH_KEYS 256
-#define RECENT_PLANS 128
-
-/* A filter quadruples while space is cheap, to keep the layers few, and from here on doubles. */
-#define DOUBLING_KEYS (1 << 20)
-
-double
-bf_first_layer_budget(const BfSettings *settings)
-{
-	bool grows = settings->on_full == BF_ON_FULL_GROW && bf_takes_adds(settings->kind);
-
-	return grows ? FIRST_LAYER_SHARE * settings->fpr : settings->fpr;
-}
-
-double
-bf_later_layer_budget(double fpr, double unspent)
-{
-	return LATER_LAYER_SHARE * BF_MIN(unspent, (1 - FIRST_LAYER_SHARE) * fpr);
-}
-
-uint64_t
-bf_later_layer_room(double held)
-{
-	return BF_MAX((uint64_t) (held < DOUBLING_KEYS ? 3 * held : held), MIN_GROWTH_KEYS);
-}
-
-/* A plan takes microseconds, and a grouped aggregate asks for the same few again and again. */
-static bool
-plan_from_capacity(const BfSettings *settings, BfShape *shape)
-{
-	static _Thread_local BfSettings recent_plans[RECENT_PLANS];
-	BfSettings *recent = &recent_plans[settings->capacity % RECENT_PLANS];
-
-	if (recent->kind != settings->kind || recent->capacity != settings->capacity ||
-		recent->fpr != settings->fpr || recent->on_full != settings->on_full)
-	{
-		if (!settings->kind->plan(BF_MAX(settings->capacity, 1), settings->fpr,
-								  bf_first_layer_budget(settings), shape))
-			return false;
-		*recent = *settings;
-		recent->shape = *shape;
-	}
-	*shape = recent->shape;
-	return true;
-}
-
-BfStatus
-bf_plan_first_layer(const BfSettings *settings, BfShape *shape)
-{
-	BfFilter empty = bf_empty_filter(settings, NULL);
-
-	*shape = settings->shape;
-	if (settings->on_full == BF_ON_FULL_SATURATE && !bf_can_saturate(settings->kind))
-		return BF_CANNOT_SATURATE;
-	if (shape->bits == 0 && !plan_from_capacity(settings, shape))
-		return BF_TOO_LARGE;
-	return bf_has_room_for(&empty, *shape) ? BF_OK : BF_TOO_LARGE;
-}
+/* Repeated keys must leave this fraction of the rate for new ones. */
+#define FRACTION_KEPT_FROM_COPIES 0.1
 
 /*
- * Growth never comes within a millionth of a ceiling; only a union does, and it may have the next.
+ * The ceiling is fpr, or twice that once a union has passed fpr. Adding keys never brings a filter
+ * within a millionth of its ceiling, so a filter that is this close counts as having passed it.
  */
 static double
 ceiling_above(double rate, double fpr)
@@ -92,27 +28,15 @@ bf_rate_ceiling(BfFilter *filter)
 	return ceiling_above(bf_filter_rate(filter), filter->settings.fpr);
 }
 
-/*
- * A part's share of the rate. One part's first layer takes in the others while it stays within its
- * 80%. At worst the others' first layers stay beside it, in 14%, and all later layers in 4%. That
- * leaves 2% for the keys that parts hand over as hashes.
- */
-static double
-part_share(uint32_t index, uint32_t parts)
-{
-	BF_ASSERT(parts > 1);
-	return index == 0 ? 0.14 / (parts - 1) : ldexp(0.04 / parts, -(int) index);
-}
-
 /* The rate that layer `index`, the last or the next, may reach. */
 static double
-layer_limit(BfFilter *filter, uint32_t index, uint32_t parts)
+layer_limit(BfFilter *filter, uint32_t index, BfQuota quota)
 {
 	double fpr = filter->settings.fpr;
 	double spent = 0;
 
-	if (parts > 1 && filter->settings.on_full == BF_ON_FULL_GROW)
-		return fpr * part_share(index, parts);
+	if (quota.first_layer > 0 && filter->settings.on_full == BF_ON_FULL_GROW)
+		return fpr * (index == 0 ? quota.first_layer : ldexp(quota.later_layers, -(int) index));
 	if (index == 0)
 		return bf_first_layer_budget(&filter->settings);
 	for (uint32_t i = 0; i < index; i++)
@@ -130,10 +54,7 @@ sure_room_within(const BfSettings *settings, BfShape shape, double limit)
 	if (limit >= bf_first_layer_budget(settings))
 		return settings->capacity;
 
-	/*
-	 * An answer a few percent short costs little, and a small layer is cheaper watched than
-	 * planned.
-	 */
+	/* The search can stop early, since keys past the answer still go in, with a check for each. */
 	while (too_many - fits > BF_MAX(settings->capacity / 32, BF_BATCH))
 	{
 		uint64_t middle = fits + (too_many - fits) / 2;
@@ -149,7 +70,7 @@ sure_room_within(const BfSettings *settings, BfShape shape, double limit)
 }
 
 BfStatus
-bf_open_sized_layer(BfFilter *filter, uint32_t parts)
+bf_open_sized_layer(BfFilter *filter, BfQuota quota)
 {
 	uint32_t index = filter->layer_count;
 	BfShape shape;
@@ -157,14 +78,15 @@ bf_open_sized_layer(BfFilter *filter, uint32_t parts)
 	BF_TRY(bf_plan_first_layer(&filter->settings, &shape));
 	BF_TRY(bf_append_new_layer(filter, shape));
 	filter->layers[index].sure_room =
-		sure_room_within(&filter->settings, shape, layer_limit(filter, index, parts));
+		sure_room_within(&filter->settings, shape, layer_limit(filter, index, quota));
 	return BF_OK;
 }
 
 /*
- * While the capacity may still cover a part's keys, its new layers are twins of the first, so that
- * all can be ORed into the very layer that one builder would have made. Parts grow only by millions
- * of keys, where estimates are good to a tenth of a percent.
+ * While the capacity may still cover its keys, a filter with a quota grows by layers that have the
+ * shape of its first. All of them can then be ORed into the layer that a single builder would have
+ * made. The margin of 5% is ample: such a filter grows only when millions of hashes are waiting,
+ * and at that size `keys` is good to a tenth of a percent.
  */
 static bool
 first_layer_may_suffice(const BfSettings *settings, double keys)
@@ -180,7 +102,7 @@ first_layer_may_suffice(const BfSettings *settings, double keys)
 }
 
 BfStatus
-bf_open_next_layer(BfFilter *filter, uint32_t parts, uint64_t keys)
+bf_open_next_layer(BfFilter *filter, BfQuota quota, uint64_t keys)
 {
 	const BfSettings *settings = &filter->settings;
 
@@ -189,10 +111,10 @@ bf_open_next_layer(BfFilter *filter, uint32_t parts, uint64_t keys)
 
 	double held = fmin(bf_filter_room_taken(filter), (double) BF_MAX_CAPACITY);
 
-	if (parts > 1 && first_layer_may_suffice(settings, held + (double) keys))
-		return bf_open_sized_layer(filter, parts);
+	if (quota.first_layer > 0 && first_layer_may_suffice(settings, held + (double) keys))
+		return bf_open_sized_layer(filter, quota);
 
-	double limit = layer_limit(filter, filter->layer_count, parts);
+	double limit = layer_limit(filter, filter->layer_count, quota);
 	uint64_t room = bf_later_layer_room(held);
 	BfShape shape;
 
@@ -224,7 +146,8 @@ drop_passing(const BfFilter *filter, uint64_t *hashes, size_t count)
 	return kept;
 }
 
-/* Like the kind's insert_within, but leaves the hashes that found no room at the start. */
+/* Checks the rate at each key, as the kind's insert_within does, but leaves the hashes that found
+ * no room at the start. */
 static BfStatus
 insert_watched(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count, double limit)
 {
@@ -244,7 +167,7 @@ insert_watched(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count
 	return BF_OK;
 }
 
-/* Adds hashes that pass layer `index` to it, as far as it has room and the filter rate to spare. */
+/* Counts hashes in layer `index`, which they pass already, while the filter's rate allows. */
 static BfStatus
 add_copies(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count)
 {
@@ -259,7 +182,7 @@ add_copies(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count)
 	}
 
 	double spare = bf_rate_ceiling(filter) - bf_filter_rate(filter) -
-				   SHARE_KEPT_FROM_COPIES * filter->settings.fpr;
+				   FRACTION_KEPT_FROM_COPIES * filter->settings.fpr;
 
 	return insert_watched(filter, index, hashes, count, bf_layer_rate(filter, index) + spare);
 }
@@ -294,7 +217,7 @@ count_where_passing(BfFilter *filter, uint64_t *hashes, size_t *count)
 }
 
 BfStatus
-bf_fill_last_layer(BfFilter *filter, uint32_t parts, uint64_t *hashes, size_t *count)
+bf_fill_last_layer(BfFilter *filter, BfQuota quota, uint64_t *hashes, size_t *count)
 {
 	const BfKind *kind = filter->settings.kind;
 	uint32_t index = filter->layer_count - 1;
@@ -322,7 +245,7 @@ bf_fill_last_layer(BfFilter *filter, uint32_t parts, uint64_t *hashes, size_t *c
 		layer->measured = false;
 	}
 	if (left > 0)
-		BF_TRY(insert_watched(filter, index, hashes, &left, layer_limit(filter, index, parts)));
+		BF_TRY(insert_watched(filter, index, hashes, &left, layer_limit(filter, index, quota)));
 	*count = left;
 	return BF_OK;
 }

@@ -15,7 +15,7 @@
 /* As many as fit one 1 GB server value, which is how a parallel worker hands them over. */
 #define BF_MAX_COLLECTED 128000000
 
-/* Starts as zeros, plus an arena and the options. */
+/* To make an empty set, zero it and then set the arena and the options. */
 typedef struct BfHashSet
 {
 	void *arena;
@@ -36,13 +36,13 @@ extern BfStatus bf_hash_set_add(BfHashSet *set, const uint64_t *hashes, size_t c
 /* Drops all duplicates but the extra copies, and sets `distinct_count`. */
 extern BfStatus bf_hash_set_dedupe(BfHashSet *set);
 
-/* Shows `visit` all hashes, at most BF_BATCH at a time, and stops at its first failure. */
+/* Calls `visit` with all hashes, at most BF_BATCH at a time, and stops at its first failure. */
 extern BfStatus bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visit, void *context);
 
 /* The same in ascending order, for a set that is `by_high_bits`. */
 extern BfStatus bf_hash_set_visit_sorted(const BfHashSet *set, BfHashVisitor visit, void *context);
 
-/* Keeps the options. */
+/* Frees all hashes, and keeps the options. */
 extern void bf_hash_set_clear(BfHashSet *set);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/format.h"
-#include "core/growth.h"
+#include "core/sizing.h"
 
 BfInfo
 bf_filter_info(BfFilter *filter)

@@ -16,8 +16,8 @@ typedef struct BfShape
 } BfShape;
 
 /*
- * So many bytes after a layer's data can be read, and in an owned layer written back, so that a
- * kind can work in whole words. In a value, the checksum sees to that.
+ * A kind may read this many bytes past a layer's data, so that it can work in whole words, and in
+ * an owned layer may write them back. In a stored value, the checksum provides those bytes.
  */
 #define BF_LAYER_SLACK 8
 
@@ -27,7 +27,7 @@ typedef struct BfLayer
 	uint8_t *data; /* NULL when the bytes are read through a BfSource */
 	void *allocation; /* NULL when `data` is borrowed, and so read-only */
 	size_t offset; /* of the data in the value that it came from */
-	uint64_t sure_room; /* keys that sizing says will fit, with no need to watch the load */
+	uint64_t sure_room; /* keys that sizing says will fit, without checking the rate at each */
 	bool measured; /* is `load` current? */
 	BfLoad load;
 } BfLayer;
@@ -45,15 +45,15 @@ typedef struct BfKind
 {
 	const char *name;
 	uint8_t code; /* stored */
-	const char *shape_rule; /* for people, the sentence that is_valid_shape checks */
+	const char *shape_rule; /* what is_valid_shape checks, as a sentence for error hints */
 
 	bool (*is_valid_shape)(BfShape shape);
 	uint32_t default_hashes; /* for an exact shape that names only its bits */
 
 	/*
-	 * The smallest shape of the family that suits `fpr` which, but for one time in a million, holds
-	 * `keys` at a rate of at most `budget`. False if it would pass BF_MAX_BYTES. The result must be
-	 * the same on every platform: use no floating point beyond + - * / and sqrt.
+	 * Finds the smallest shape that holds `keys` at a rate of at most `budget`, but for one time in
+	 * a million. `fpr` chooses the number of hashes. False if the shape would pass BF_MAX_BYTES. It
+	 * must be the same on every platform: use no floating point beyond + - * / and sqrt.
 	 */
 	bool (*plan)(uint64_t keys, double fpr, double budget, BfShape *shape);
 

@@ -28,26 +28,6 @@ extern void bf_prefer_huge_pages(void *start, size_t size);
 extern void bf_copy(void *to, const void *from, size_t size);
 extern void bf_zero(void *start, size_t size);
 
-/*
- * Memory that will be read soon. A busy loop asks for a line of it at each turn, so that the wait
- * hides in its work. Asked for all at once, it stalls the CPU.
- */
-typedef struct BfReadAhead
-{
-	const char *next;
-	const char *end;
-} BfReadAhead;
-
-static inline void
-bf_read_ahead(BfReadAhead *ahead)
-{
-	if (ahead->next < ahead->end)
-	{
-		__builtin_prefetch(ahead->next);
-		ahead->next += BF_CACHE_LINE;
-	}
-}
-
 static inline void
 bf_release(void *allocation)
 {

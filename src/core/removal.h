@@ -11,8 +11,8 @@
 extern BfStatus bf_check_counts(const BfFilter *filter);
 
 /*
- * Takes back one add of each of up to BF_BATCH hashes. One that passes no layer is absent. One that
- * passes several stays, since taking it from the wrong layer would lose another key.
+ * Undoes one add of each of up to BF_BATCH hashes. A hash that passes no layer is ignored. So is
+ * one that passes several, since removing it from the wrong layer would lose another key.
  */
 extern BfStatus bf_filter_remove(BfFilter *filter, const uint64_t *hashes, size_t count);
 

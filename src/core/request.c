@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/growth.h"
+#include "core/sizing.h"
 #include "core/text.h"
 
 const char *

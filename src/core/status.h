@@ -1,4 +1,4 @@
-/* How a core call can fail. The host words the message. */
+/* How a core call can fail. The server and each client have their own message for each. */
 #ifndef BF_CORE_STATUS_H
 #define BF_CORE_STATUS_H
 

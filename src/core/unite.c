@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/growth.h"
+#include "core/sizing.h"
 #include "core/memory.h"
 #include "core/invariant.h"
 
@@ -87,31 +87,6 @@ double
 bf_default_max_fpr(const BfSettings *settings)
 {
 	return settings->on_full == BF_ON_FULL_SATURATE ? 1 : 2 * settings->fpr;
-}
-
-BfStatus
-bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit)
-{
-	const BfKind *kind = into->settings.kind;
-
-	bf_host_poll();
-	if (index < into->layer_count && kind->unite_within != NULL &&
-		bf_same_shape(into->layers[index].shape, layer->shape))
-	{
-		BF_TRY(bf_own_layer(into, index));
-
-		BfStatus status = kind->unite_within(&into->layers[index], layer, limit, into->arena);
-
-		if (status == BF_OK)
-			into->layers[index].sure_room = 0;
-		if (status != BF_FULL)
-			return status;
-	}
-	BF_TRY(bf_append_borrowed_layer(into, layer));
-
-	/* Its room was reckoned against a budget that it now shares. */
-	into->layers[into->layer_count - 1].sure_room = 0;
-	return BF_OK;
 }
 
 /*

@@ -14,12 +14,6 @@ extern BfStatus bf_unite(BfFilter *into, BfFilter *from);
 /* The rate that a union may reach unless the caller allows more. */
 extern double bf_default_max_fpr(const BfSettings *settings);
 
-/*
- * Merges `layer` into layer `index` if that has its shape and stays within `limit`; else borrows
- * it.
- */
-extern BfStatus bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *layer, double limit);
-
 /* Leaves in `into` the bits that `from` has too. Settings combine as in a union. */
 extern BfStatus bf_intersect_with(BfFilter *into, BfFilter *from);
 

@@ -1,17 +1,17 @@
 /* bf_add and bf_remove, and their forms for arrays. */
-#include "functions/build.h"
+#include "functions/accumulator.h"
 
 #include "core/removal.h"
 #include "common/errors.h"
 #include "keys/key_array.h"
 
 static void
-start_from_argument(BfBuild *build, FunctionCallInfo fcinfo, BfSqlType type, Datum first_key)
+start_from_argument(BfAccumulator *accum, FunctionCallInfo fcinfo, BfSqlType type, Datum first_key)
 {
 	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
 
-	bf_build_start(build, &filter, 1);
-	bf_build_meet_first_key(build, type, first_key);
+	bf_accumulator_start(accum, &filter, 1);
+	bf_accumulator_meet_first_key(accum, type, first_key);
 }
 
 static Datum
@@ -28,14 +28,14 @@ bf_add(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		return unchanged(fcinfo);
 
-	BfBuild build;
+	BfAccumulator accum;
 
-	start_from_argument(&build, fcinfo, bf_argument_type(fcinfo, 1), PG_GETARG_DATUM(1));
+	start_from_argument(&accum, fcinfo, bf_argument_type(fcinfo, 1), PG_GETARG_DATUM(1));
 
-	uint64_t staged = bf_stage_key(&build.hasher, PG_GETARG_DATUM(1));
+	uint64_t staged = bf_stage_key(&accum.hasher, PG_GETARG_DATUM(1));
 
-	bf_build_add_batch(&build, &staged, 1);
-	return bf_build_result(&build);
+	bf_accumulator_add_batch(&accum, &staged, 1);
+	return bf_accumulator_result(&accum);
 }
 
 PG_FUNCTION_INFO_V1(bf_add_all);
@@ -47,18 +47,18 @@ bf_add_all(PG_FUNCTION_ARGS)
 
 	BfKeyArray keys =
 		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
-	BfBuild build;
+	BfAccumulator accum;
 
 	if (keys.left == 0)
 		return unchanged(fcinfo);
-	start_from_argument(&build, fcinfo, keys.element_type, bf_peek_key(&keys));
+	start_from_argument(&accum, fcinfo, keys.element_type, bf_peek_key(&keys));
 	while (keys.left > 0)
 	{
 		uint64_t staged[BF_BATCH];
 
-		bf_build_add_batch(&build, staged, bf_stage_next_keys(&keys, &build.hasher, staged));
+		bf_accumulator_add_batch(&accum, staged, bf_stage_next_keys(&keys, &accum.hasher, staged));
 	}
-	return bf_build_result(&build);
+	return bf_accumulator_result(&accum);
 }
 
 /* Opens the filter to remove keys from. False if it has no key type, and so no keys. */

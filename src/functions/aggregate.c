@@ -28,7 +28,7 @@ enum
 
 typedef struct AggregateState
 {
-	BfBuild build;
+	BfAccumulator accum;
 
 	/* The settings as the first row gave them, to compare later rows with. */
 	uint64 given_capacity;
@@ -165,32 +165,33 @@ new_state(FunctionCallInfo fcinfo, BfSettings settings)
 
 	BfFilter empty = bf_empty_filter(&settings, context);
 
-	bf_build_start(&state->build, &empty, count_parts(fcinfo));
+	bf_accumulator_start(&state->accum, &empty, count_parts(fcinfo));
 	return state;
 }
 
 static pg_noinline void
-prepare_for_key(BfBuild *build, FunctionCallInfo fcinfo)
+prepare_for_key(BfAccumulator *accum, FunctionCallInfo fcinfo)
 {
-	if (!bf_build_has_met_key(build))
-		bf_build_meet_first_key(build, bf_argument_type(fcinfo, ARG_KEY), PG_GETARG_DATUM(ARG_KEY));
-	bf_build_make_room(build, 1, BF_BATCH);
+	if (!bf_accumulator_has_met_key(accum))
+		bf_accumulator_meet_first_key(accum, bf_argument_type(fcinfo, ARG_KEY),
+									  PG_GETARG_DATUM(ARG_KEY));
+	bf_accumulator_make_room(accum, 1, BF_BATCH);
 }
 
 static pg_attribute_always_inline Datum
 add_key(AggregateState *state, FunctionCallInfo fcinfo)
 {
-	BfBuild *build = &state->build;
+	BfAccumulator *accum = &state->accum;
 
 	if (!PG_ARGISNULL(ARG_KEY))
 	{
-		if (unlikely(build->staged_count == build->staged_room))
-			prepare_for_key(build, fcinfo);
+		if (unlikely(accum->staged_count == accum->staged_room))
+			prepare_for_key(accum, fcinfo);
 
-		uint64 staged = bf_stage_key(&build->hasher, PG_GETARG_DATUM(ARG_KEY));
+		uint64 staged = bf_stage_key(&accum->hasher, PG_GETARG_DATUM(ARG_KEY));
 
-		Assert(build->staged_count < build->staged_room);
-		build->staged[build->staged_count++] = staged;
+		Assert(accum->staged_count < accum->staged_room);
+		accum->staged[accum->staged_count++] = staged;
 	}
 	PG_RETURN_POINTER(state);
 }
@@ -272,7 +273,7 @@ bf_agg_final(PG_FUNCTION_ARGS)
 	BfAggregateCall *call = bf_aggregate_call(fcinfo);
 
 	if (!PG_ARGISNULL(ARG_STATE))
-		return bf_build_result(&((AggregateState *) PG_GETARG_POINTER(ARG_STATE))->build);
+		return bf_accumulator_result(&((AggregateState *) PG_GETARG_POINTER(ARG_STATE))->accum);
 
 	/* No row has brought the settings, so they are computed here if they need none. */
 	BfSettings settings = bf_evaluate_agg_settings(
@@ -286,7 +287,7 @@ PG_FUNCTION_INFO_V1(bf_agg_serialize);
 Datum
 bf_agg_serialize(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BYTEA_P(bf_build_serialize(&((AggregateState *) PG_GETARG_POINTER(0))->build));
+	PG_RETURN_BYTEA_P(bf_accumulator_serialize(&((AggregateState *) PG_GETARG_POINTER(0))->accum));
 }
 
 /* The result is a BfPart, which only bf_agg_combine's second argument ever is. */
@@ -322,10 +323,10 @@ bf_agg_combine(PG_FUNCTION_ARGS)
 
 		if (state == NULL)
 			state = new_state(fcinfo, part->filter.settings);
-		else if (!have_same_arguments(&state->build.builder.filter.settings,
+		else if (!have_same_arguments(&state->accum.builder.filter.settings,
 									  &part->filter.settings))
 			bf_refuse_varying_settings("bf_agg");
-		bf_build_merge(&state->build, part);
+		bf_accumulator_merge(&state->accum, part);
 	}
 	fcinfo->isnull = state == NULL;
 	PG_RETURN_POINTER(state);

@@ -1,8 +1,8 @@
-/* What the aggregates share. */
+/* Code that bf_agg, bf_union_agg and Bloom Build have in common. */
 #ifndef BF_FUNCTIONS_AGGREGATE_H
 #define BF_FUNCTIONS_AGGREGATE_H
 
-#include "functions/build.h"
+#include "functions/accumulator.h"
 
 #include "nodes/execnodes.h"
 

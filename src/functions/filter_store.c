@@ -17,7 +17,7 @@
 /* Reading one chunk takes about as long as loading this many bytes. */
 #define SLICE_COST ((size_t) 8 << 10)
 
-/* Entries that are not loaded may take one part in so many of the budget. */
+/* Entries that are not loaded may take the budget divided by this. */
 #define UNLOADED_PARTS 8
 
 typedef enum Form
@@ -162,7 +162,7 @@ remove_entry(BfStoreEntry *entry)
 	bf_store_epoch++;
 }
 
-/* The headers come first, as they spare the most reading for their size. */
+/* Headers are evicted last, since they save the most reading for their size. */
 static void
 shrink_to_work_mem(void)
 {
@@ -220,8 +220,8 @@ has_room(size_t size)
 }
 
 /*
- * Unloads filters that have been idle since the time `since`, and others too if `insists`. Of those
- * the most recent go first, as a loop will come back to them last.
+ * Unloads filters that have not been used since the time `since`. If `insists`, it then unloads
+ * others too, the most recently used first, since a rescan will come back to those last.
  */
 static bool
 make_room(size_t size, uint64 since, bool insists)

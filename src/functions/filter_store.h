@@ -7,12 +7,12 @@
  *
  *   in TOAST               the TOAST relation and value id, which hold within a transaction
  *   compressed in memory   the compressed bytes
- *   plain in memory        the header and the checksum, which do for estimates but not for probes
+ *   plain in memory        the header and the checksum; a probe must compare the other bytes too
  *
  * A filter in TOAST is read a chunk at a time until that has cost about as much as loading it. Once
- * the budget is used up, it displaces only filters that have lain idle since it was last probed.
- * So a loop over more filters than fit keeps those that it has, instead of loading each in turn
- * just to drop it before its next use.
+ * the budget is used up, it evicts only filters that have not been used since it was last probed.
+ * Plain LRU would be the worst choice for a NestLoop over more filters than fit: it would load each
+ * in turn, and evict it just before its next use.
  *
  * When its last user's memory context goes, the store shrinks to work_mem. That much stays until
  * the transaction ends, for a function that runs a query for each row of its caller.

@@ -1,4 +1,4 @@
-/* The three ways in, which share one validator, and the text way out. */
+/* Text input, binary input and the cast from bytea, which all call bf_validate; and text output. */
 #include "functions/io.h"
 
 #include "access/detoast.h"

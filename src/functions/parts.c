@@ -60,11 +60,11 @@ write_hashes(void *context, const uint64_t *hashes, size_t count)
 }
 
 bytea *
-bf_build_serialize(BfBuild *build)
+bf_accumulator_serialize(BfAccumulator *accum)
 {
-	BfBuilder *builder = &build->builder;
+	BfBuilder *builder = &accum->builder;
 
-	bf_build_flush(build);
+	bf_accumulator_flush(accum);
 	if (builder->waiting.count > BF_MAX_COLLECTED)
 		bf_check(bf_hash_set_dedupe(&builder->waiting), &builder->filter);
 
@@ -151,9 +151,9 @@ bf_receive_part(bytea *piece, List **arrivals, MemoryContext context)
 }
 
 void
-bf_build_merge(BfBuild *build, BfPart *part)
+bf_accumulator_merge(BfAccumulator *accum, BfPart *part)
 {
-	BfFilter *filter = &build->builder.filter;
+	BfFilter *filter = &accum->builder.filter;
 	BfBytes key_type = part->filter.settings.key_type;
 
 	if (filter->settings.key_type.size == 0)
@@ -164,7 +164,7 @@ bf_build_merge(BfBuild *build, BfPart *part)
 	else if (key_type.size > 0 && !bf_same_bytes(key_type, filter->settings.key_type))
 		bf_check_pair(BF_UNLIKE_KEY_TYPES, "unite", filter, &part->filter);
 
-	bf_check(bf_builder_merge_layers(&build->builder, &part->filter), filter);
+	bf_check(bf_builder_merge_layers(&accum->builder, &part->filter), filter);
 	for (size_t done = 0, size; done < part->hashes.size; done += size)
 	{
 		uint64_t hashes[BF_BATCH];
@@ -172,7 +172,7 @@ bf_build_merge(BfBuild *build, BfPart *part)
 		CHECK_FOR_INTERRUPTS();
 		size = Min(part->hashes.size - done, sizeof(hashes));
 		memcpy(hashes, part->hashes.data + done, size);
-		bf_check(bf_builder_merge_hashes(&build->builder, hashes, size / sizeof(uint64)), filter);
+		bf_check(bf_builder_merge_hashes(&accum->builder, hashes, size / sizeof(uint64)), filter);
 	}
 }
 

@@ -2,7 +2,7 @@
 #ifndef BF_FUNCTIONS_PARTS_H
 #define BF_FUNCTIONS_PARTS_H
 
-#include "functions/build.h"
+#include "functions/accumulator.h"
 
 #include "nodes/pg_list.h"
 
@@ -12,7 +12,7 @@ typedef struct BfPart
 	BfBytes hashes; /* in this machine's byte order */
 } BfPart;
 
-extern bytea *bf_build_serialize(BfBuild *build);
+extern bytea *bf_accumulator_serialize(BfAccumulator *accum);
 
 /* A worker may send one part at a time in pieces. `*sent` starts as 0. NULL after the last. */
 extern bytea *bf_next_piece(bytea *part, size_t *sent);
@@ -23,7 +23,7 @@ extern bytea *bf_next_piece(bytea *part, size_t *sent);
  */
 extern BfPart *bf_receive_part(bytea *piece, List **arrivals, MemoryContext context);
 
-extern void bf_build_merge(BfBuild *build, BfPart *part);
+extern void bf_accumulator_merge(BfAccumulator *accum, BfPart *part);
 
 /* The most parts that a parallel or partitionwise plan over so many relations has. */
 extern uint32 bf_max_parts(int relations);

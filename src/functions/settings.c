@@ -7,7 +7,7 @@
 #include "utils/float.h"
 #include "utils/syscache.h"
 
-#include "core/growth.h"
+#include "core/sizing.h"
 #include "core/request.h"
 #include "common/errors.h"
 #include "keys/key_types.h"

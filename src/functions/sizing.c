@@ -19,7 +19,7 @@ at_least(FunctionCallInfo fcinfo, int argument, const char *name, int minimum)
 }
 
 static double
-share(FunctionCallInfo fcinfo, int argument, const char *name)
+fraction_argument(FunctionCallInfo fcinfo, int argument, const char *name)
 {
 	double value = PG_GETARG_FLOAT8(argument);
 
@@ -106,8 +106,8 @@ PG_FUNCTION_INFO_V1(bf_payoff);
 Datum
 bf_payoff(PG_FUNCTION_ARGS)
 {
-	double absent = share(fcinfo, 0, "absent_share");
-	double fpr = share(fcinfo, 1, "fpr");
+	double absent = fraction_argument(fcinfo, 0, "absent_share");
+	double fpr = fraction_argument(fcinfo, 1, "fpr");
 	double probe_cost = at_least(fcinfo, 2, "probe_cost", 0);
 	double miss_cost = at_least(fcinfo, 3, "miss_cost", 0);
 	double skipped = absent * (1 - fpr);

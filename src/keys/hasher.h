@@ -13,6 +13,7 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "common/read_ahead.h"
 #include "keys/key_types.h"
 
 /*

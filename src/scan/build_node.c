@@ -23,7 +23,7 @@ typedef struct PerAggregate
 	const Aggref *aggregate;
 	BfPageKeys keys;
 	List *settings; /* of ExprState */
-	BfBuild *build; /* NULL until the first row */
+	BfAccumulator *build; /* NULL until the first row */
 	struct varlena *result; /* the filter, or the serialized partial state (NULL if no rows) */
 	size_t sent; /* bytes of a partial state that a worker has returned so far */
 } PerAggregate;
@@ -98,8 +98,8 @@ start_build(BloomBuildState *state, PerAggregate *call, bool has_rows)
 
 	BfFilter empty = bf_empty_filter(&settings, state->memory);
 
-	call->build = palloc(sizeof(BfBuild));
-	bf_build_start(call->build, &empty, is_partial(call) ? bf_max_parts(1) : 1);
+	call->build = palloc(sizeof(BfAccumulator));
+	bf_accumulator_start(call->build, &empty, is_partial(call) ? bf_max_parts(1) : 1);
 }
 
 static void
@@ -114,12 +114,12 @@ add_page(BloomBuildState *state, PerAggregate *call, BfPage *page)
 		first++;
 	if (first == page->count)
 		return;
-	if (!bf_build_has_met_key(call->build))
-		bf_build_meet_first_key(call->build,
-								bf_sql_type(call->keys.type.oid, call->keys.type.collation),
-								bf_key_datum(&call->keys, first));
+	if (!bf_accumulator_has_met_key(call->build))
+		bf_accumulator_meet_first_key(call->build,
+									  bf_sql_type(call->keys.type.oid, call->keys.type.collation),
+									  bf_key_datum(&call->keys, first));
 
-	uint64_t *staged = bf_build_make_room(call->build, page->count, BATCH_KEYS);
+	uint64_t *staged = bf_accumulator_make_room(call->build, page->count, BATCH_KEYS);
 
 	bf_stage_page(&call->keys, &call->build->hasher, page, staged);
 
@@ -191,12 +191,12 @@ finish_build(BloomBuildState *state, PerAggregate *call)
 	if (call->build == NULL && !is_partial(call))
 		start_build(state, call, false);
 
-	BfBuild *build = call->build;
+	BfAccumulator *build = call->build;
 
 	if (is_partial(call))
-		call->result = build != NULL ? bf_build_serialize(build) : NULL;
+		call->result = build != NULL ? bf_accumulator_serialize(build) : NULL;
 	else
-		call->result = (struct varlena *) DatumGetPointer(bf_build_result(build));
+		call->result = (struct varlena *) DatumGetPointer(bf_accumulator_result(build));
 	if (build != NULL)
 		bf_builder_clear(&build->builder);
 	call->build = NULL;

@@ -14,7 +14,7 @@
 #include "executor/tuptable.h"
 #include "utils/snapshot.h"
 
-#include "core/memory.h"
+#include "common/read_ahead.h"
 
 #define BF_PAGE_ROWS MaxHeapTuplesPerPage
 

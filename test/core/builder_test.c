@@ -14,7 +14,7 @@ start(BfSettings settings)
 	BfFilter empty = bf_empty_filter(&settings, NULL);
 	BfBuilder builder;
 
-	bf_builder_start(&builder, &empty, 1);
+	bf_builder_start(&builder, &empty, BF_NO_QUOTA);
 	return builder;
 }
 

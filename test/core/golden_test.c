@@ -119,7 +119,7 @@ check_rebuild(const char *settings_hex, Hashes *hashes, BfBytes expected)
 	BfBuilder builder;
 
 	empty.settings.key_type = settings_of(expected).key_type;
-	bf_builder_start(&builder, &empty, 1);
+	bf_builder_start(&builder, &empty, BF_NO_QUOTA);
 	CHECK_OK(bf_builder_add(&builder, hashes->each, hashes->count));
 	CHECK_OK(finish(&builder, &value));
 	CHECK(bf_same_bytes(value, expected));

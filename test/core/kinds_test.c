@@ -291,7 +291,7 @@ fuse_is_built_from_hashes_chosen_to_collide(void)
 
 	for (uint64_t i = 0; i < LENGTH(hashes); i++)
 		hashes[i] = i << 36;
-	bf_builder_start(&builder, &filter, 1);
+	bf_builder_start(&builder, &filter, BF_NO_QUOTA);
 	CHECK_OK(bf_builder_add(&builder, hashes, LENGTH(hashes)));
 	CHECK_OK(bf_builder_finish(&builder, NULL, &filter));
 	for (uint64_t i = 0; i < LENGTH(hashes); i++)

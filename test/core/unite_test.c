@@ -204,14 +204,14 @@ adds_after_a_union_in_memory_hold_the_rate(void)
 	BfFilter filter;
 	BfBuilder builder;
 
-	bf_builder_start(&builder, &empty, 1);
+	bf_builder_start(&builder, &empty, BF_NO_QUOTA);
 	CHECK_OK(feed(&builder, fresh_keys(10)));
 	CHECK_OK(bf_builder_finish(&builder, NULL, &filter));
 	bf_builder_clear(&builder);
 	CHECK_OK(bf_unite(&filter, &other));
 	bf_filter_clear(&other);
 
-	bf_builder_start(&builder, &filter, 1);
+	bf_builder_start(&builder, &filter, BF_NO_QUOTA);
 	CHECK_OK(feed(&builder, fresh_keys(900)));
 	CHECK_OK(finish(&builder, &value));
 	CHECK(rate_of(value) <= settings.fpr);

@@ -6,6 +6,7 @@
 #include "core/format.h"
 #include "core/key_type.h"
 #include "core/unite.h"
+#include "functions/part_quota.h"
 #include "host.h"
 
 BfSettings
@@ -107,7 +108,7 @@ add_runs(BfBytes *value, const Keys *runs, size_t count)
 	BfBuilder builder;
 
 	BF_TRY(bf_validate(*value, NULL, &filter));
-	bf_builder_start(&builder, &filter, 1);
+	bf_builder_start(&builder, &filter, BF_NO_QUOTA);
 
 	BfStatus status = BF_OK;
 
@@ -195,12 +196,12 @@ build_in_parts(BfBytes *value, Parts *parts)
 	BfStatus status = BF_OK;
 
 	CHECK(empty.layer_count == 0);
-	bf_builder_start(&leader, &empty, 1);
+	bf_builder_start(&leader, &empty, BF_NO_QUOTA);
 	for (size_t i = 0; i < parts->count && status == BF_OK; i++)
 	{
 		BfBuilder part;
 
-		bf_builder_start(&part, &empty, parts->declared);
+		bf_builder_start(&part, &empty, bf_part_quota(parts->declared));
 		status = feed(&part, parts->keys[i]);
 		if (status == BF_OK)
 			status = hand_over(&leader, &part);

@@ -1,10 +1,11 @@
 /*
  * The split-block Bloom filter: a key sets one bit in each word of a block (see kernels.h).
  *
- * An absent key passes a block with the product of its words' shares of set bits, so the rate of a
- * layer can be read exactly from its bits. Blocks differ in load, and the crowded ones make one
- * block a key cost 40 bits a key at 1e-5, and 65 at 1e-6. Below 0.001 a key therefore takes several
- * independent blocks, and the rate is that of one block to the power of their number.
+ * The chance that an absent key passes a block is the product, over its words, of the fraction of
+ * bits set. So the rate of a layer can be read exactly from its bits. Blocks differ in load, and
+ * the crowded ones make one block a key cost 40 bits a key at 1e-5, and 65 at 1e-6. Below 0.001 a
+ * key therefore takes several independent blocks, and the rate is that of one block to the power of
+ * their number.
  */
 #include <math.h>
 
@@ -57,7 +58,7 @@ eighth_power(double base)
 }
 
 /*
- * A bound on the share of keys that pass one round, exceeded by under one layer in a million.
+ * A bound on the fraction of keys that pass one round, exceeded by under one layer in a million.
  *
  * A block's load is Poisson, which errs on the safe side, since the total is in fact fixed. The
  * first three moments of a word's fill at each load give those of a block's pass rate, and the
@@ -114,7 +115,8 @@ holds(const BfDemand *demand, uint32_t blocks)
 	uint32_t rounds = demand->hashes / BF_BLOCK_WORDS;
 	double insertions = (double) demand->keys * rounds;
 
-	/* The worst case, in which all share a block and none a bit, settles the smallest filters. */
+	/* The worst case, in which all keys set different bits of one block, settles the smallest
+	 * filters. */
 	if (bf_power(eighth_power(BF_MIN(insertions / WORD_BITS, 1)), rounds) <= demand->budget)
 		return true;
 	return bf_is_within_budget(demand, bf_power(tail_pass_rate(insertions, blocks), rounds));

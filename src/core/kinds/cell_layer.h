@@ -8,7 +8,7 @@
  *   add_cells(a, b)       the cells of two such words added, up to their maximum
  *   least_cells(a, b)     the lesser of each pair of them
  *
- * With a share s of the cells in use, an absent key passes with s^k.
+ * With a fraction s of the cells in use, an absent key passes with probability s^k.
  */
 #include <math.h>
 
@@ -117,7 +117,8 @@ may_contain(const BfLayer *layer, uint64_t hash, BfSource *source)
 }
 
 /*
- * Tests one cell of every key, then the next of those still standing: no branch waits for memory.
+ * Tests the first cell of every key, then the second cell of the keys that passed, and so on. That
+ * way no branch has to wait for memory.
  */
 static void
 probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)

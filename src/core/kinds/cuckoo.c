@@ -208,7 +208,7 @@ entry_in_slot(const Table *table, uint32_t bucket, uint32_t slot)
 
 /* Distinct entries for each used slot, in a sample of the buckets. */
 static double
-distinct_share(const Table *table)
+distinct_fraction(const Table *table)
 {
 	uint32_t wanted = BF_MIN(BF_MAX(table->half / 16, MIN_SAMPLE), MAX_SAMPLE);
 	uint32_t sampled = BF_MIN(wanted, table->half);
@@ -240,7 +240,7 @@ static double
 cardinality(const BfLayer *layer)
 {
 	Table table = table_of(layer);
-	double entries = (double) layer->load.set_bits / table.width * distinct_share(&table);
+	double entries = (double) layer->load.set_bits / table.width * distinct_fraction(&table);
 	double possible = (double) table.half * (double) bf_low_bits(table.width);
 
 	return -possible * log1p(-entries / possible);
