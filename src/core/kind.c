@@ -2,10 +2,6 @@
 
 #include "core/memory.h"
 
-const BfKind *const bf_kinds[] = {
-	&bf_blocked_kind, &bf_classic_kind, &bf_counting_kind, &bf_cuckoo_kind, &bf_fuse_kind, NULL,
-};
-
 BfStatus
 bf_new_layer(BfShape shape, const uint8_t *contents, void *arena, BfLayer *layer)
 {
