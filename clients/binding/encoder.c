@@ -8,6 +8,7 @@
 #include "core/hash.h"
 #include "core/key_bits.h"
 #include "core/memory.h"
+#include "core/parquet_key.h"
 
 void
 bf_encoder_init(BfEncoder *encoder)
@@ -26,7 +27,8 @@ bf_encoder_release(BfEncoder *encoder)
 void
 bf_encoder_start(BfEncoder *encoder, BfBytes key_type)
 {
-	encoder->key_type = key_type;
+	encoder->column = key_type.size > 0 ? bf_parquet_column(key_type.data) : NULL;
+	encoder->key_type = encoder->column != NULL ? (BfBytes){&encoder->column->code, 1} : key_type;
 	encoder->next_type = encoder->inferred.size = encoder->size = 0;
 	encoder->depth = 0;
 }
@@ -109,6 +111,24 @@ append(BfEncoder *encoder, size_t size)
 	return encoder->data + start;
 }
 
+/* Ends a scalar. For a Parquet column, that is the whole key, and gets the column's encoding. */
+static bool
+finish_scalar(BfEncoder *encoder, bool has_point)
+{
+	if (encoder->column == NULL)
+		return true;
+
+	BfBytes encoding = {encoder->data, encoder->size};
+	BfParquetKeyFault fault =
+		bf_convert_to_parquet(encoder->column, has_point, &encoding, encoder->data);
+	BfKeyTypeName name;
+
+	encoder->size = encoding.size;
+	return fault == BF_PARQUET_KEY_OK ||
+		   bf_fail(BF_FAULT_VALUE, "a filter of key type %s cannot answer for {}: %s",
+				   bf_name_key_type(&encoder->column->marker, name), bf_parquet_key_problem(fault));
+}
+
 static bool
 put(BfEncoder *encoder, BfKeyCode code, BfBytes encoding)
 {
@@ -116,7 +136,7 @@ put(BfEncoder *encoder, BfKeyCode code, BfBytes encoding)
 
 	if (target != NULL && encoding.size > 0)
 		memcpy(target, encoding.data, encoding.size);
-	return target != NULL;
+	return target != NULL && finish_scalar(encoder, false);
 }
 
 /* The low `size` bytes of a number. */
@@ -196,7 +216,8 @@ put_decimal_text(BfEncoder *encoder, BfBytes text)
 
 	if (target != NULL)
 		bf_encode_decimal(&decimal, target);
-	return target != NULL;
+	return target != NULL &&
+		   finish_scalar(encoder, (int64_t) decimal.fraction.size > decimal.exponent);
 }
 
 static bool

@@ -16,6 +16,7 @@ extern bool bf_host_hmac(BfBytes hash_key, BfBytes message, uint8_t digest[BF_HM
 typedef struct BfEncoder
 {
 	BfBytes key_type; /* empty: the key's own type goes to `inferred` */
+	const BfParquetColumn *column; /* if the filter has one; `key_type` is then its scalar */
 	size_t next_type; /* the place in key_type of what is put next */
 	BfKeyType inferred;
 	int depth; /* of open rows */
@@ -64,8 +65,9 @@ extern bool bf_encoder_hash(const BfEncoder *encoder, BfBytes hash_key, uint64_t
 static inline bool
 bf_hashes_directly(const BfSettings *settings, BfKeyCode code)
 {
-	return settings->hash_key.size == 0 && settings->key_type.size == 1 &&
-		   settings->key_type.data[0] == code;
+	BfBytes key_type = bf_native_key_type(settings->key_type);
+
+	return settings->hash_key.size == 0 && key_type.size == 1 && key_type.data[0] == code;
 }
 
 #endif

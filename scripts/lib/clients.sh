@@ -4,7 +4,8 @@
 source "$root/scripts/lib/conda.sh"
 
 use_python() {
-	use_conda python-clients pip setuptools python-build pytest psycopg numpy pyarrow
+	use_conda python-drivers pip setuptools python-build pytest numpy pyarrow python-duckdb \
+		psycopg psycopg2 asyncpg sqlalchemy greenlet
 }
 
 # Puts node and the packages of package-lock.json on PATH.

@@ -6,6 +6,13 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Bytes that belong to someone else, who must keep them for as long as they are used. */
+typedef struct BfBytes
+{
+	const uint8_t *data;
+	size_t size;
+} BfBytes;
+
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
 #define BF_LITTLE_ENDIAN(bits, value) __builtin_bswap##bits(value)
 #else

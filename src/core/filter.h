@@ -26,13 +26,6 @@ typedef enum BfOnFull
 	BF_ON_FULL_SATURATE = 3,
 } BfOnFull;
 
-/* Bytes that belong to someone else, who must keep them for as long as they are used. */
-typedef struct BfBytes
-{
-	const uint8_t *data;
-	size_t size;
-} BfBytes;
-
 typedef struct BfSettings
 {
 	const BfKind *kind;

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "core/filter.h"
+#include "core/bytes.h"
 
 #define BF_REAL_NAN_BITS UINT32_C(0x7fc00000)
 #define BF_DOUBLE_NAN_BITS UINT64_C(0x7ff8000000000000)

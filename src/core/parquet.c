@@ -1,5 +1,6 @@
 #include "core/parquet.h"
 
+#include "core/hash.h"
 #include "core/key_type.h"
 
 /* The first field, numBytes: this tag, then the number doubled, seven bits a byte. */
@@ -30,7 +31,8 @@ bf_parquet_check(const BfFilter *filter)
 
 	BfKeyCode code = settings->key_type.data[0];
 
-	if (code != BF_KEY_NUMBER && code != BF_KEY_TEXT && code != BF_KEY_BYTEA && code != BF_KEY_UUID)
+	if (code != BF_KEY_NUMBER && code != BF_KEY_TEXT && code != BF_KEY_BYTEA &&
+		code != BF_KEY_UUID && code != BF_KEY_PARQUET)
 		return BF_PARQUET_OTHER_KEY_TYPE;
 	return BF_PARQUET_OK;
 }
@@ -70,9 +72,31 @@ bf_parquet_read(BfBytes value, BfLayer *layer, size_t *expected_size)
 		return BF_PARQUET_BAD_HEADER;
 	at += sizeof(header_end);
 	*expected_size = at + (size_t) (doubled / 2);
-	if (value.size != *expected_size)
+	if (value.size < *expected_size)
 		return BF_PARQUET_BAD_LENGTH;
 	*layer = (BfLayer){.shape = {.bits = (uint32_t) (doubled / 2 * 8), .hashes = BF_BLOCK_WORDS},
 					   .data = (uint8_t *) value.data + at};
 	return BF_PARQUET_OK;
+}
+
+BfStatus
+bf_parquet_match_zeros(BfFilter *filter, bool exporting)
+{
+	const BfParquetColumn *column = bf_parquet_column(filter->settings.key_type.data);
+
+	if (column == NULL || (column->code != BF_KEY_REAL && column->code != BF_KEY_DOUBLE))
+		return BF_OK;
+
+	/* The sign is the top bit of the last byte. */
+	const uint8_t positive[8] = {0}, negative[8] = {[7] = 0x80};
+	size_t size = column->code == BF_KEY_REAL ? 4 : 8;
+	uint64_t ours = bf_hash_bytes(positive, size);
+	uint64_t theirs = bf_hash_bytes(negative + sizeof(negative) - size, size);
+
+	if (bf_filter_may_contain(filter, exporting ? ours : theirs, NULL))
+	{
+		BF_TRY(bf_own_layer(filter, 0));
+		filter->settings.kind->insert(filter->layers, exporting ? &theirs : &ours, 1);
+	}
+	return BF_OK;
 }

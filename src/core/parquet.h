@@ -28,9 +28,18 @@ extern BfParquetFault bf_parquet_check(const BfFilter *filter);
 extern size_t bf_parquet_write_header(const BfLayer *layer, uint8_t *header);
 
 /*
- * Opens a header and its bitset as a layer that borrows from `value`. After BF_PARQUET_BAD_LENGTH,
+ * Opens a header and its bitset as a layer that borrows from `value`. Further bytes may follow,
+ * because older files do not record a filter's length. After BF_PARQUET_OK or
+ * BF_PARQUET_BAD_LENGTH,
  * `*expected_size` is the size that the header implies.
  */
 extern BfParquetFault bf_parquet_read(BfBytes value, BfLayer *layer, size_t *expected_size);
+
+/*
+ * In SQL, -0 equals 0, and we hash both as 0. Parquet hashes each by its own bits. So an import
+ * adds 0 if the filter passes -0, and an export adds -0 if it passes 0. The filter has one dense
+ * layer.
+ */
+extern BfStatus bf_parquet_match_zeros(BfFilter *filter, bool exporting);
 
 #endif

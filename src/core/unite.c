@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/sizing.h"
+#include "core/key_type.h"
 #include "core/memory.h"
 #include "core/invariant.h"
 
@@ -23,10 +24,11 @@ check_alike(const BfFilter *left, const BfFilter *right)
 {
 	const BfSettings *a = &left->settings;
 	const BfSettings *b = &right->settings;
+	BfBytes a_type = bf_native_key_type(a->key_type), b_type = bf_native_key_type(b->key_type);
 
 	if (a->kind != b->kind)
 		return BF_UNLIKE_KINDS;
-	if (rules_out(left, a->key_type, b->key_type) && rules_out(right, b->key_type, a->key_type))
+	if (rules_out(left, a_type, b_type) && rules_out(right, b_type, a_type))
 		return BF_UNLIKE_KEY_TYPES;
 	if (rules_out(left, a->hash_key, b->hash_key) && rules_out(right, b->hash_key, a->hash_key))
 		return BF_UNLIKE_HASH_KEYS;
@@ -78,6 +80,8 @@ combine_settings(BfFilter *into, const BfFilter *from)
 	own->on_full = BF_MIN(own->on_full, other->on_full);
 	if (own->key_type.size == 0)
 		own->key_type = other->key_type;
+	else if (other->key_type.size > 0 && !bf_same_bytes(own->key_type, other->key_type))
+		own->key_type = bf_native_key_type(own->key_type);
 	if (own->hash_key.size == 0)
 		own->hash_key = other->hash_key;
 	return BF_OK;

@@ -17,7 +17,7 @@
 static BfRoute
 choose_route(const BfSettings *settings, BfSqlType type)
 {
-	if (settings->hash_key.size > 0 || settings->key_type.data[0] != type.code)
+	if (settings->hash_key.size > 0 || bf_native_key_type(settings->key_type).data[0] != type.code)
 		return BF_ROUTE_ENCODE;
 	switch (type.oid)
 	{
@@ -75,6 +75,10 @@ fields_always_encode(const uint8 *key_type, TupleDesc columns)
 static bool
 always_encodes(const uint8 *key_type, BfSqlType type)
 {
+	/* A Parquet column refuses some values of every type but the integers. */
+	if (key_type[0] == BF_KEY_PARQUET)
+		return type.code == BF_KEY_NUMBER && type.oid != NUMERICOID &&
+			   type.code == *bf_given_key_type(key_type);
 	if (type.code != key_type[0] && !(type.code == BF_KEY_TEXT && key_type[0] == BF_KEY_CHAR))
 		return false;
 	if (type.code == BF_KEY_ARRAY)

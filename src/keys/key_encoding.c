@@ -17,6 +17,7 @@
 #include "core/key_bits.h"
 #include "keys/key_from_text.h"
 #include "keys/key_jsonb.h"
+#include "keys/key_parquet.h"
 
 /* Dates and timestamps are encoded as they are stored, so the clients must count as we do. */
 StaticAssertDecl(POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE == BF_DAYS_FROM_1970_TO_2000,
@@ -174,6 +175,7 @@ encode_composite(const uint8 *key_type, Datum value)
 void
 bf_require_key_type(const uint8 *key_type, BfSqlType type)
 {
+	key_type = bf_given_key_type(key_type);
 	if (type.code == key_type[0] || (type.code == BF_KEY_TEXT && key_type[0] != BF_KEY_BYTEA))
 		return;
 
@@ -189,22 +191,12 @@ bf_require_key_type(const uint8 *key_type, BfSqlType type)
 						  name, given));
 }
 
-BfBytes
-bf_encode_key(const uint8 *key_type, BfSqlType type, Datum value, BfScratch *scratch)
+/* Encodes a value whose type matches the key type. */
+static BfBytes
+encode_value(const uint8 *key_type, BfSqlType type, Datum value, BfScratch *scratch)
 {
 	BfKeyCode code = key_type[0];
 
-	if (type.code != code)
-	{
-		bf_require_key_type(key_type, type);
-		if (code != BF_KEY_CHAR)
-		{
-			BfBytes stored = stored_string(type.oid, value);
-
-			value = bf_key_from_text(key_type, pnstrdup((const char *) stored.data, stored.size),
-									 &type.oid);
-		}
-	}
 	switch (code)
 	{
 		case BF_KEY_NUMBER:
@@ -246,7 +238,32 @@ bf_encode_key(const uint8 *key_type, BfSqlType type, Datum value, BfScratch *scr
 		case BF_KEY_ROW:
 			return encode_composite(key_type, value);
 		case BF_KEY_NONE:
+		case BF_KEY_PARQUET:
 			break;
 	}
 	elog(ERROR, "unexpected bloomfilter key type %d", (int) code);
+}
+
+BfBytes
+bf_encode_key(const uint8 *key_type, BfSqlType type, Datum value, BfScratch *scratch)
+{
+	const BfParquetColumn *column = bf_parquet_column(key_type);
+
+	key_type = bf_given_key_type(key_type);
+	if (type.code != key_type[0])
+	{
+		bf_require_key_type(key_type, type);
+		if (key_type[0] != BF_KEY_CHAR)
+		{
+			BfBytes stored = stored_string(type.oid, value);
+
+			value = bf_key_from_text(key_type, pnstrdup((const char *) stored.data, stored.size),
+									 &type.oid);
+		}
+	}
+
+	BfBytes encoding = encode_value(key_type, type, value, scratch);
+
+	return column == NULL ? encoding
+						  : bf_encode_for_parquet(column, type.oid, value, encoding, scratch);
 }

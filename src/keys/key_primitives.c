@@ -95,6 +95,15 @@ bf_encode_numeric(Datum value, BfScratch *scratch)
 	return (BfBytes){encoding, size};
 }
 
+bool
+bf_numeric_has_point(Datum value)
+{
+	/* numeric_scale returns NULL for these. */
+	if (numeric_is_nan(DatumGetNumeric(value)) || numeric_is_inf(DatumGetNumeric(value)))
+		return false;
+	return DatumGetInt32(DirectFunctionCall1(numeric_scale, value)) > 0;
+}
+
 /* Extends `out` by `size` bytes, and returns where they start. It writes no terminating zero. */
 static inline uint8 *
 extend(StringInfo out, int size)

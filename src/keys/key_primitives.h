@@ -31,6 +31,9 @@ extern BfBytes bf_encode_string(const char *chars, int length);
 /* The result points into the scratch space or the current memory context. */
 extern BfBytes bf_encode_numeric(Datum value, BfScratch *scratch);
 
+/* Whether a numeric has decimal places, even if they are all zero. */
+extern bool bf_numeric_has_point(Datum value);
+
 extern void bf_append_uint32(StringInfo out, uint32 number);
 
 /* These append a member of an array, a row or a jsonb value, framed as core/key_bits.h says. */

@@ -61,7 +61,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if ((fault != BF_PARQUET_OK && fault != BF_PARQUET_BAD_LENGTH) || implied > MAX_VALUE_SIZE)
 		return 0;
-	CHECK((fault == BF_PARQUET_OK) == (implied == size));
+	CHECK((fault == BF_PARQUET_OK) == (implied <= size));
 
 	uint8_t *bytes = allocate(implied);
 	BfBytes repaired = {bytes, implied};

@@ -100,7 +100,7 @@ for (const kind of kinds) {
     const integers = { ...keySet, keys: BigInt64Array.from(keySet.keys) };
     const few = keySet.aggregate("kind => $1", "n < 9000");
     const many = keySet.aggregate("kind => $1, fpr => 1e-6", "n >= 9000");
-    const layered = await valueOf(`SELECT ${few} || ${many}`, kind);
+    const layered = await valueOf(`SELECT bf_union(${few}, ${many}, max_fpr => 0.02)`, kind);
     assert.equal(layered.info().layers, 2);
     await assertAgreement({ ...keySet, keys: [...integers.keys] }, layered);
     assertSame(layered.hasMany(integers.keys), layered.hasMany(keySet.keys));

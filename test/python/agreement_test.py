@@ -104,7 +104,7 @@ def test_layers(connection, value_of, fetch_keys, kind):
     key_set = fetch_keys("bigints")
     few = aggregate(key_set, "kind => %s", "mod(n, 2) = 0 AND n < 9000")
     many = aggregate(key_set, "kind => %s, fpr => 1e-6", "mod(n, 2) = 0 AND n >= 9000")
-    f = value_of(f"SELECT {few} || {many}", kind, kind)
+    f = value_of(f"SELECT bf_union({few}, {many}, max_fpr => 0.02)", kind, kind)
     assert f.info().layers == 2
     assert_agreement(connection, key_set, f)
 

@@ -1,1 +1,0 @@
-CREATE TABLE customers AS SELECT 1 AS id;
