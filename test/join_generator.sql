@@ -210,8 +210,9 @@ BEGIN
 		RETURN format('SELECT count(*)::text FROM (SELECT FROM (%s) s LIMIT 300) s', relation(joins, '$1'));
 	WHEN 'correlated' THEN
 		RETURN format('%s, LATERAL (SELECT %s FROM (%s) s) s (x)', repeat, digest, relation(joins, 'o.p'));
+	-- The first limit must be the largest: the server's Gather keeps its workers' first bound in a rescan.
 	WHEN 'stops early' THEN
-		RETURN format('%s, LATERAL (SELECT (SELECT count(*) FROM (SELECT FROM (%s) s LIMIT 1 + 400 * (p %% 2)) s)) s (x)',
+		RETURN format('%s, LATERAL (SELECT (SELECT count(*) FROM (SELECT FROM (%s) s LIMIT 1 + 400 * (p <> 2)::integer) s)) s (x)',
 			repeat, relation(joins, 'o.p'));
 	-- In these two only a small inner side changes, while other nodes keep their rows.
 	WHEN 'stale group' THEN
