@@ -20,6 +20,7 @@
 #include "index/definition.h"
 #include "index/gate_plan.h"
 #include "join/join_filter.h"
+#include "join/remote.h"
 #include "scan/build_node.h"
 #include "scan/filter_order.h"
 #include "scan/materialize_node.h"
@@ -74,6 +75,7 @@ on_rel_pathlist(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTblEn
 	bf_add_scan_paths(root, relation);
 	bf_materialize_correlated_scans(root, relation, entry);
 	bf_revise_index_paths(root, relation);
+	bf_plan_remote_filters(root, relation);
 }
 
 static void
@@ -102,6 +104,7 @@ static void
 on_executor_start(QueryDesc *query, int flags)
 {
 	bf_start_with_collectors(next_executor_start, query, flags);
+	bf_attach_remote_filters(query);
 }
 
 static void
@@ -167,6 +170,7 @@ _PG_init(void)
 	RegisterCustomScanMethods(&bf_build_methods);
 	RegisterCustomScanMethods(&bf_materialize_methods);
 	RegisterCustomScanMethods(&bf_collect_methods);
+	RegisterCustomScanMethods(&bf_remote_filter_methods);
 	install_hooks();
 }
 
