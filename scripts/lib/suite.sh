@@ -77,11 +77,11 @@ run_regress() {
 run_tap() {
 	local name tools
 
-	install_packages perl libipc-run-perl
+	install_packages perl libipc-run-perl python3-psycopg
 	claim_output
 
 	# The tests run as the server's user, and so from a copy of test/ and of the manual.
-	tar -C "$root" -c test docs README.md | as_server_user tar -x
+	tar -C "$root" -c test docs README.md bench/{workload,harness}.py | as_server_user tar -x
 	as_server_user mkdir -p tmp_check/log
 	tools=$(test_tools)
 
