@@ -14,7 +14,7 @@ SELECT count(*) > 20 AS has_functions,
 	array_agg(object) FILTER (WHERE provolatile <> 'i' OR proparallel <> 's') AS others
 FROM members JOIN pg_proc AS p ON classid = p.tableoid AND objid = p.oid
 WHERE 'bloomfilter'::regtype = ANY (proargtypes::oid[] || prorettype)
-	AND proname NOT LIKE 'bf_index%' AND proname NOT LIKE 'bf_once%';
+	AND proname NOT LIKE 'bf_index%' AND proname NOT LIKE 'bf_once%' AND proname NOT LIKE 'bf_shared%';
 
 SELECT amname, amvalidate(c.oid)
 FROM pg_opclass AS c JOIN pg_am AS a ON a.oid = opcmethod

@@ -16,6 +16,12 @@
 	} while (0)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define RELATION_FILE_LOCATOR(relation) ((relation)->rd_locator)
+#else
+#define RELATION_FILE_LOCATOR(relation) ((relation)->rd_node)
+#endif
+
 #if PG_VERSION_NUM >= 170000
 #define MY_LOCAL_TRANSACTION_ID (MyProc->vxid.lxid)
 #else

@@ -2,7 +2,6 @@
 #include "common/compat.h"
 
 #include "access/tupmacs.h"
-#include "catalog/pg_type.h"
 
 #include "core/removal.h"
 #include "common/errors.h"
@@ -64,19 +63,6 @@ bf_count(PG_FUNCTION_ARGS)
 	PG_RETURN_INT32((int32) bf_filter_count(&open->filter, hash, &open->source));
 }
 
-/* An array of `count` false values, with the bounds and the NULLs of `model`. */
-static ArrayType *
-new_answers(ArrayType *model, int count)
-{
-	size_t header_size = ARR_DATA_OFFSET(model);
-	ArrayType *answers = palloc0(header_size + count);
-
-	memcpy(answers, model, header_size);
-	SET_VARSIZE(answers, header_size + count);
-	ARR_ELEMTYPE(answers) = BOOLOID;
-	return answers;
-}
-
 PG_FUNCTION_INFO_V1(bf_contains_each);
 Datum
 bf_contains_each(PG_FUNCTION_ARGS)
@@ -88,7 +74,7 @@ bf_contains_each(PG_FUNCTION_ARGS)
 		fcinfo->flinfo->fn_extra = bf_new_filter_cache(fcinfo->flinfo->fn_mcxt, keys.element_type);
 
 	BfOpenFilter *open = bf_open_filter(fcinfo->flinfo->fn_extra, PG_GETARG_DATUM(0), keys.left);
-	ArrayType *answers = new_answers(array, keys.left);
+	ArrayType *answers = bf_new_answers(array, keys.left);
 	bool *next_answer = (bool *) ARR_DATA_PTR(answers);
 
 	while (open->filter.settings.key_type.size > 0 && keys.left > 0)

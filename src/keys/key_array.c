@@ -71,3 +71,15 @@ bf_stage_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *staged)
 	bf_stage_keys(hasher, elements, NULL, count, staged, &(BfReadAhead){0});
 	return count;
 }
+
+ArrayType *
+bf_new_answers(ArrayType *model, int count)
+{
+	size_t header_size = ARR_DATA_OFFSET(model);
+	ArrayType *answers = palloc0(header_size + count);
+
+	memcpy(answers, model, header_size);
+	SET_VARSIZE(answers, header_size + count);
+	ARR_ELEMTYPE(answers) = BOOLOID;
+	return answers;
+}

@@ -24,4 +24,7 @@ extern Datum bf_peek_key(const BfKeyArray *keys);
 /* Stages up to BF_BATCH more keys, and returns how many. */
 extern size_t bf_stage_next_keys(BfKeyArray *keys, const BfHasher *hasher, uint64_t *staged);
 
+/* An array of `count` false values, with the bounds and the NULLs of `model`. */
+extern ArrayType *bf_new_answers(ArrayType *model, int count);
+
 #endif

@@ -107,6 +107,12 @@ bf_plan_paged_layer(const BfSettings *settings, const BfPagedLayer *earlier, int
 	}
 	layer.blocks = shape.bits / BF_BLOCK_BITS;
 	layer.rounds = shape.hashes / BF_BLOCK_WORDS;
-	set_weight_limit(&layer, settings->on_full, budget, bf_count_pages(&layer, blocks_per_page));
+
+	/* An exact shape may have so many rounds that a little more weight would use up the rate. */
+	bool may_not_overrun = count == 0 && settings->shape.bits > 0;
+	BfOnFull on_full = may_not_overrun && settings->on_full == BF_ON_FULL_GROW ? BF_ON_FULL_ERROR
+																			   : settings->on_full;
+
+	set_weight_limit(&layer, on_full, budget, bf_count_pages(&layer, blocks_per_page));
 	return layer;
 }

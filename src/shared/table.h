@@ -1,0 +1,37 @@
+/* Opens a table as a shared filter: locks, privileges, and the checks that it is one. */
+#ifndef BF_SHARED_TABLE_H
+#define BF_SHARED_TABLE_H
+
+#include "shared/header.h"
+
+#include "fmgr.h"
+#include "utils/acl.h"
+#include "utils/reltrigger.h"
+
+/* An entry in the backend's cache of filters. */
+typedef struct BfSharedFilter
+{
+	Oid table_id; /* the hash key */
+	bool is_valid; /* cleared by invalidation messages, and heeded by the next call */
+	LOCKMODE lock; /* to release at the end of the call */
+	BfRowMap rows;
+	BfSharedHeader header;
+} BfSharedFilter;
+
+/*
+ * Opens the filter that the call's first argument names, and pins its header. `privilege` is
+ * ACL_SELECT or ACL_INSERT. Only one filter can be open at a time.
+ */
+extern BfSharedFilter *bf_open_shared(FunctionCallInfo fcinfo, AclMode privilege);
+extern void bf_close_shared(BfSharedFilter *filter);
+
+/* Opens a table for which the current user has `privilege`. */
+extern Relation bf_open_table(Oid table_id, LOCKMODE lock, AclMode privilege);
+
+/*
+ * Fails unless the table is defined as bf_shared_create left it, whatever its rows. `function` is
+ * any function of the extension. Returns the statement trigger.
+ */
+extern const Trigger *bf_check_definition(Relation table, Oid function);
+
+#endif
