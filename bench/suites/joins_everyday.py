@@ -46,7 +46,7 @@ def joined_on(condition: str) -> str:
 
 READS = {
     "A range of an index": f"SELECT sum(amount) FROM {JOIN} WHERE day < '2020-04-10'",
-    "Either of two indexes": f"SELECT sum(amount) FROM {JOIN} WHERE shop < 3 OR day < '2020-01-31'",
+    "A bitmap of two indexes": f"SELECT sum(amount) FROM {JOIN} WHERE shop = 3 OR day < '2020-01-11'",
     "`lower(email)`": joined_on("c.email = lower(o.email)"),
     "A cast": joined_on("c.id = o.reference::int"),
     "A `jsonb` field": joined_on("c.id = (o.details ->> 'customer')::int"),

@@ -38,7 +38,7 @@ bf_remote_allowance(double rows)
 	return 0.06 * rows * 32 * cpu_tuple_cost;
 }
 
-#define BF_REMOTE_CHECK_COST (30000 * cpu_tuple_cost) /* to ask one server about one table */
+#define BF_REMOTE_CHECK_COST (70000 * cpu_tuple_cost) /* to ask one server about one table */
 #define BF_REMOTE_BUILD_COST (2 * cpu_tuple_cost) /* to add one key */
 #define BF_REMOTE_SEND_COST (0.4 * cpu_tuple_cost) /* to send one key's bits to one server */
 

@@ -3,6 +3,7 @@
 use strict;
 use warnings;
 
+use IPC::Run;
 use JSON::PP;
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
@@ -14,6 +15,7 @@ $node->append_conf(
 	'postgresql.conf', q{
 	autovacuum = off
 	jit = off
+	max_prepared_transactions = 1
 	enable_mergejoin = off
 	session_preload_libraries = bloomfilter});
 $node->start;
@@ -251,6 +253,21 @@ check(
 	"$join WHERE segment = 0",
 	'SET default_transaction_isolation = serializable');
 
+# A row that another transaction changes meanwhile is rechecked, under EvalPlanQual.
+query('CREATE TABLE tallies AS SELECT k, 0 AS n FROM generate_series(1, 3) AS k');
+query(
+	q{BEGIN; UPDATE tallies SET n = 10 WHERE k = 1; UPDATE tallies SET k = 9 WHERE k = 2;
+	PREPARE TRANSACTION 'other'});
+my $update = IPC::Run::start(
+	[
+		'psql', '-Xq', $node->connstr('postgres'), '-c', 'SET bloomfilter.join_filters = force',
+		'-c', 'UPDATE tallies t SET n = n + 1 FROM orders o WHERE o.k = t.k AND id < 200'
+	]);
+$node->poll_query_until('postgres', 'SELECT count(*) > 0 FROM pg_locks WHERE NOT granted');
+query(q{COMMIT PREPARED 'other'});
+$update->finish;
+is(query('TABLE tallies ORDER BY k'), "1|11\n3|1\n9|0", 'a concurrent update');
+
 # The keys of hidden rows stay here.
 query(
 	q{
@@ -273,7 +290,7 @@ for my $policy ('segment + 0 = 3', 'k IN (SELECT k FROM barrier)')
 
 # Costs and memory.
 $node->safe_psql('remote',
-	'CREATE TABLE large AS SELECT id, id % 5000 AS k FROM generate_series(1, 40000) AS id; ANALYZE large');
+	'CREATE TABLE large AS SELECT id, id % 5000 AS k FROM generate_series(1, 60000) AS id; ANALYZE large');
 query(
 	q{
 	CREATE FOREIGN TABLE large (id integer, k integer) SERVER remote OPTIONS (fetch_size '10000');
