@@ -1,6 +1,6 @@
-# The clients' tests need Python, Node and a browser, so `make test` leaves them out.
+# The clients' tests need Python, Node, a browser, Go and Java, so `make test` leaves them out.
 
 .PHONY: test-clients
 
 test-clients:
-	@$(root)scripts/test python js
+	@$(root)scripts/test python js c

@@ -38,6 +38,25 @@ bf_draft_start(BfDraft *draft)
 	return true;
 }
 
+bool
+bf_draft_resume(BfDraft *draft, const BfFilter *filter)
+{
+	BfSettings *settings = bf_draft_settings(draft);
+	BfFilter copy;
+
+	*settings = filter->settings;
+	draft->key_type.size = settings->key_type.size;
+	settings->key_type.data =
+		memcpy(draft->key_type.codes, settings->key_type.data, settings->key_type.size);
+	settings->hash_key.data =
+		memcpy(draft->hash_key, settings->hash_key.data, settings->hash_key.size);
+	if (!bf_built(bf_filter_borrow(filter, NULL, &copy)))
+		return false;
+	copy.settings = *settings;
+	bf_builder_start(&draft->builder, &copy, BF_NO_QUOTA);
+	return bf_built(bf_own_all_layers(&draft->builder.filter));
+}
+
 void
 bf_draft_meet_key(BfDraft *draft, const BfEncoder *encoder)
 {
@@ -67,6 +86,7 @@ bf_draft_add_hash(BfDraft *draft, uint64_t hash)
 bool
 bf_draft_finish(BfDraft *draft)
 {
+	bf_filter_clear(&draft->result);
 	return flush(draft) && bf_built(bf_builder_finish(&draft->builder, NULL, &draft->result));
 }
 

@@ -30,12 +30,15 @@ extern void bf_draft_init(BfDraft *draft);
 extern bool bf_draft_set(BfDraft *draft, BfSetting setting, BfArgument argument);
 extern bool bf_draft_start(BfDraft *draft);
 
+/* In place of set and start: goes on from a copy of `filter`, as bf_add_all does. */
+extern bool bf_draft_resume(BfDraft *draft, const BfFilter *filter);
+
 /* Takes the key type from the encoder of the first key, unless there is one. */
 extern void bf_draft_meet_key(BfDraft *draft, const BfEncoder *encoder);
 
 extern bool bf_draft_add_hash(BfDraft *draft, uint64_t hash);
 
-/* Leaves the filter in draft->result. */
+/* Leaves the filter of all keys so far in draft->result, which is valid until the next add. */
 extern bool bf_draft_finish(BfDraft *draft);
 extern void bf_draft_release(BfDraft *draft);
 

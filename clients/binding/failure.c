@@ -77,6 +77,9 @@ bf_built(BfStatus status)
 		case BF_CROWDED:
 			return bf_fail(BF_FAULT_VALUE, "the keys collide too often for the fpr to hold: give a "
 										   "larger capacity, or a hash key");
+		case BF_CANNOT_ADD:
+			return bf_fail(BF_FAULT_VALUE, "a filter of this kind is built once, and takes no more "
+										   "keys: build it again, or use the kind blocked");
 		case BF_CANNOT_SATURATE:
 			return bf_fail(BF_FAULT_VALUE,
 						   "a filter of this kind cannot saturate: give grow or error");

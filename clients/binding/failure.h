@@ -1,5 +1,5 @@
 /*
- * Errors, worded once for both languages. A function of this folder that returns false has left the
+ * Errors, worded once for all languages. A function of this folder that returns false has left the
  * reason in bf_failure. The caller raises it, with the offending value in place of any "{}".
  */
 #ifndef BF_BINDING_FAILURE_H

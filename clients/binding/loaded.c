@@ -1,5 +1,6 @@
 #include "binding/loaded.h"
 
+#include "binding/exported.h"
 #include "binding/failure.h"
 #include "core/format.h"
 #include "core/memory.h"
@@ -28,6 +29,38 @@ bf_loaded_open(BfLoaded *loaded)
 	BfBytes value = {loaded->value, loaded->size};
 
 	return bf_validated(bf_validate(value, NULL, &loaded->filter), value);
+}
+
+static bool
+load_binary(BfLoaded *loaded, BfBytes value)
+{
+	if (!bf_loaded_reserve(loaded, value.data, value.size))
+		return false;
+	memcpy(loaded->value, value.data, value.size);
+	return bf_loaded_open(loaded);
+}
+
+static bool
+load_text(BfLoaded *loaded, BfBytes text)
+{
+	uint8_t *value = bf_host_alloc(NULL, text.size / 2 + 1);
+	size_t size;
+
+	if (value == NULL)
+		return bf_built(BF_NO_MEMORY);
+
+	bool succeeded =
+		bf_decode_hex(text, value, &size) && load_binary(loaded, (BfBytes){value, size});
+
+	bf_host_free(value);
+	return succeeded;
+}
+
+bool
+bf_load(BfLoaded *loaded, BfBytes data)
+{
+	*loaded = (BfLoaded){0};
+	return bf_is_binary(data) ? load_binary(loaded, data) : load_text(loaded, data);
 }
 
 void

@@ -12,9 +12,12 @@ typedef struct BfLoaded
 	void *allocation;
 } BfLoaded;
 
+/* Checks and copies a value, given its bytes or its hex text. Release after a failure too. */
+extern bool bf_load(BfLoaded *loaded, BfBytes data);
+
 /*
- * Loading takes three steps: reserve, given the value's size and its first BF_FIXED_HEADER_SIZE
- * bytes if it has them; copy it to loaded->value; open. Release after a failure too.
+ * The same for bytes that the core cannot address, in three steps: reserve, given the value's size
+ * and its first BF_FIXED_HEADER_SIZE bytes if it has them; copy it to loaded->value; open.
  */
 extern bool bf_loaded_reserve(BfLoaded *loaded, const uint8_t *start, size_t size);
 extern bool bf_loaded_open(BfLoaded *loaded);

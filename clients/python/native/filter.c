@@ -2,7 +2,6 @@
 
 #include "integers.h"
 
-#include "binding/exported.h"
 #include "binding/failure.h"
 #include "binding/loaded.h"
 #include "core/info.h"
@@ -22,31 +21,6 @@ filter_of(PyObject *self)
 	return &((Filter *) self)->loaded.filter;
 }
 
-static bool
-load_binary(BfLoaded *loaded, BfBytes value)
-{
-	if (!bf_loaded_reserve(loaded, value.data, value.size))
-		return false;
-	memcpy(loaded->value, value.data, value.size);
-	return bf_loaded_open(loaded);
-}
-
-static bool
-load_text(BfLoaded *loaded, BfBytes text)
-{
-	uint8_t *value = malloc(text.size / 2 + 1);
-	size_t size;
-
-	if (value == NULL)
-		return bf_built(BF_NO_MEMORY);
-
-	bool succeeded =
-		bf_decode_hex(text, value, &size) && load_binary(loaded, (BfBytes){value, size});
-
-	free(value);
-	return succeeded;
-}
-
 static PyObject *
 filter_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
@@ -59,9 +33,7 @@ filter_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 	Filter *self = (Filter *) type->tp_alloc(type, 0);
 	BfBytes given = bf_py_view_bytes(&data);
 
-	if (self != NULL &&
-		!bf_py_check((bf_is_binary(given) ? load_binary : load_text)(&self->loaded, given),
-					 data.obj))
+	if (self != NULL && !bf_py_check(bf_load(&self->loaded, given), data.obj))
 		Py_CLEAR(self);
 	PyBuffer_Release(&data);
 	return (PyObject *) self;

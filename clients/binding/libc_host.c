@@ -1,4 +1,9 @@
-/* What the core asks of the program around it. A client has no arenas, and cancels nothing. */
+/*
+ * What the core asks of the program around it. A client has no arenas, and cancels nothing. The
+ * WebAssembly module has a smaller allocator of its own.
+ */
+#ifndef __wasm__
+
 #include <stdlib.h>
 
 #include "core/memory.h"
@@ -20,3 +25,5 @@ void
 bf_host_poll(void)
 {
 }
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * A filter that takes keys in place, in constant time, and can be probed between adds.
+ *
+ * The keys go to the same builder that bf_add_all uses, so the result has the server's bytes. That
+ * builder makes some hashes wait outside its layers (see core/builder.h). We keep those in a table
+ * as well, where a probe can find them.
+ */
+#ifndef BF_BINDING_MUTABLE_H
+#define BF_BINDING_MUTABLE_H
+
+#include "binding/draft.h"
+#include "binding/hash_table.h"
+
+/* Must not move. */
+typedef struct BfMutable
+{
+	BfDraft draft;
+	BfHashTable waiting;
+} BfMutable;
+
+/* Starts as a copy of `filter`. Release it after a failure too. */
+extern bool bf_mutable_start(BfMutable *mutable, const BfFilter *filter);
+extern void bf_mutable_release(BfMutable *mutable);
+
+static inline const BfSettings *
+bf_mutable_settings(const BfMutable *mutable)
+{
+	return &mutable->draft.builder.filter.settings;
+}
+
+/*
+ * Adds up to BF_BATCH hashes. If the settings have no key type, call bf_draft_meet_key first. After
+ * a failure some of these hashes may be missing, but none that was added before.
+ */
+extern bool bf_mutable_add(BfMutable *mutable, const uint64_t *hashes, size_t count);
+
+static inline bool
+bf_mutable_may_contain(const BfMutable *mutable, uint64_t hash)
+{
+	return bf_filter_may_contain(&mutable->draft.builder.filter, hash, NULL) ||
+		   bf_hash_table_contains(&mutable->waiting, hash);
+}
+
+/* bf_draft_finish(&mutable->draft) gives the filter of all keys so far, and more can follow. */
+
+#endif
