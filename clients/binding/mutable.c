@@ -6,6 +6,7 @@ bool
 bf_mutable_start(BfMutable *mutable, const BfFilter *filter)
 {
 	mutable->waiting = (BfHashTable){0};
+	mutable->failure = BF_OK;
 	bf_draft_init(&mutable->draft);
 	if (filter->layer_count > 0 && !bf_takes_adds(filter->settings.kind))
 		return bf_built(BF_CANNOT_ADD);
@@ -19,28 +20,102 @@ bf_mutable_release(BfMutable *mutable)
 	bf_hash_table_clear(&mutable->waiting);
 }
 
-bool
-bf_mutable_add(BfMutable *mutable, const uint64_t *hashes, size_t count)
+static bool
+has_dense_layer_to_fill(const BfFilter *filter)
+{
+	return filter->layer_count > 0;
+}
+
+static BfStatus
+add_batch(BfMutable *mutable, const uint64_t *hashes, size_t count)
 {
 	BfBuilder *builder = &mutable->draft.builder;
+	bool may_drop = builder->waiting.count > 0 && !has_dense_layer_to_fill(&builder->filter);
 	uint64_t batch[BF_BATCH];
+	BfStatus status =
+		bf_builder_add(builder, memcpy(batch, hashes, count * sizeof(uint64_t)), count);
 
-	/* The last result borrows from layers that are about to change. */
-	bf_filter_clear(&mutable->draft.result);
-	if (!bf_built(bf_builder_add(builder, memcpy(batch, hashes, count * sizeof(uint64_t)), count)))
-		return false;
+	if (status != BF_OK)
+		return may_drop ? (mutable->failure = status) : status;
 	if (builder->waiting.count == 0)
 	{
 		if (mutable->waiting.slots != NULL)
 			bf_hash_table_clear(&mutable->waiting);
-		return true;
+		return BF_OK;
 	}
 	if (!bf_hash_table_reserve(&mutable->waiting, count))
-		return bf_built(BF_NO_MEMORY);
+		return BF_NO_MEMORY;
 	for (size_t i = 0; i < count; i++)
 	{
 		if (!bf_filter_may_contain(&builder->filter, hashes[i], NULL))
 			bf_hash_table_insert(&mutable->waiting, hashes[i]);
 	}
-	return true;
+	return BF_OK;
+}
+
+/*
+ * Under on_full "error", the builder would let too many hashes wait, and then refuse them all at
+ * once. So we put them into a layer when they reach the capacity. From then on, the one add that
+ * finds the filter full fails, and the keys before it are kept.
+ */
+static bool
+must_fill_layer_within(const BfMutable *mutable, size_t more)
+{
+	const BfBuilder *builder = &mutable->draft.builder;
+	const BfSettings *settings = &builder->filter.settings;
+	size_t held =
+		bf_copies_take_room(settings->kind) ? builder->waiting.count : mutable->waiting.count;
+
+	return settings->on_full == BF_ON_FULL_ERROR && settings->capacity > 0 &&
+		   bf_takes_adds(settings->kind) && !has_dense_layer_to_fill(&builder->filter) &&
+		   held + more > settings->capacity;
+}
+
+static BfStatus
+fill_layer(BfMutable *mutable)
+{
+	BfBuilder *builder = &mutable->draft.builder;
+	BfFilter filled;
+	BfStatus status = bf_builder_finish(builder, NULL, &filled);
+
+	if (status == BF_OK)
+		status = bf_own_all_layers(&filled);
+	if (status != BF_OK)
+	{
+		bf_filter_clear(&filled);
+		return status;
+	}
+	bf_builder_clear(builder);
+	bf_builder_start(builder, &filled, BF_NO_QUOTA);
+	return BF_OK;
+}
+
+static BfStatus
+add(BfMutable *mutable, const uint64_t *hashes, size_t count)
+{
+	BF_TRY(mutable->failure);
+	if (!must_fill_layer_within(mutable, count))
+		return add_batch(mutable, hashes, count);
+	for (size_t i = 0; i < count; i++)
+	{
+		if (must_fill_layer_within(mutable, 1))
+			BF_TRY(fill_layer(mutable));
+		BF_TRY(add_batch(mutable, &hashes[i], 1));
+	}
+	return BF_OK;
+}
+
+bool
+bf_mutable_add(BfMutable *mutable, const uint64_t *hashes, size_t count)
+{
+	/* The last result borrows from layers that are about to change. */
+	if (mutable->draft.result.layers != NULL)
+		bf_filter_clear(&mutable->draft.result);
+	return bf_built(add(mutable, hashes, count));
+}
+
+bool
+bf_mutable_finish(BfMutable *mutable)
+{
+	return bf_built(mutable->failure) && bf_draft_finish(&mutable->draft);
 }

@@ -16,6 +16,7 @@ typedef struct BfMutable
 {
 	BfDraft draft;
 	BfHashTable waiting;
+	BfStatus failure; /* of an add that made the builder drop waiting hashes; else BF_OK */
 } BfMutable;
 
 /* Starts as a copy of `filter`. Release it after a failure too. */
@@ -30,7 +31,7 @@ bf_mutable_settings(const BfMutable *mutable)
 
 /*
  * Adds up to BF_BATCH hashes. If the settings have no key type, call bf_draft_meet_key first. After
- * a failure some of these hashes may be missing, but none that was added before.
+ * a failure some of these hashes may be missing, but probes find all that were added before.
  */
 extern bool bf_mutable_add(BfMutable *mutable, const uint64_t *hashes, size_t count);
 
@@ -41,6 +42,7 @@ bf_mutable_may_contain(const BfMutable *mutable, uint64_t hash)
 		   bf_hash_table_contains(&mutable->waiting, hash);
 }
 
-/* bf_draft_finish(&mutable->draft) gives the filter of all keys so far, and more can follow. */
+/* Leaves the filter of all keys so far in draft.result, which is valid until the next add. */
+extern bool bf_mutable_finish(BfMutable *mutable);
 
 #endif

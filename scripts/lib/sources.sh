@@ -23,6 +23,6 @@ mapfile -t web_files < <(find_files -name '*.[jt]s' -o -name '*.html')
 
 # Puts ruff and mypy on PATH.
 install_python_tools() {
-	use_conda python-linters ruff=0.16 mypy=2 psycopg
+	use_conda python-lint ruff=0.16 mypy=2 psycopg psycopg2 asyncpg sqlalchemy
 	export RUFF_CACHE_DIR=$root/build/ruff MYPY_CACHE_DIR=$root/build/mypy
 }

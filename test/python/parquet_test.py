@@ -96,7 +96,9 @@ def write_with_arrow_for_spark(duck, table, path):
 def write_with_duckdb(duck, table, path):
     """DuckDB writes a filter only for a column that has a dictionary."""
     duck.register("source", table)
-    duck.execute("COPY source TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 100000)", {"path": path})
+    duck.execute(
+        "COPY source TO $path (FORMAT parquet, DICTIONARY_SIZE_LIMIT 100000)", {"path": path}
+    )
 
 
 def read_filter(duck, path):
@@ -142,7 +144,10 @@ def test_every_key_and_same_bytes(value_of, duck, tmp_path, key_type, arrow_type
         others = [make_key(rng) for _ in range(2000)]
         answers = value_of(f"SELECT bf_contains_each(%s, {array})", f, others)
         assert f.contains_many(keys + others) == [True] * len(keys) + answers
-        assert len({key for key, passes in zip(others, answers, strict=True) if passes} - set(keys)) < 100
+        assert (
+            len({key for key, passes in zip(others, answers, strict=True) if passes} - set(keys))
+            < 100
+        )
 
     ours = value_of(
         "SELECT bf_to_parquet(bf_agg(key, bf_for_parquet(bf_create(bits => %s), %s, %s))) "
@@ -160,7 +165,9 @@ def test_own_bigint_keys_need_no_column_type(value_of, duck, tmp_path):
     write_with_arrow(duck, pa.table({"key": range(100_000)}), path)
     theirs, _, _ = read_filter(duck, path)
     bits = value_of("SELECT bf_from_parquet(%s, 'bigint')", theirs).info().bits
-    query = "SELECT bf_to_parquet(bf_agg(i, bf_create(bits => %s))) FROM generate_series(0, 99999) i"
+    query = (
+        "SELECT bf_to_parquet(bf_agg(i, bf_create(bits => %s))) FROM generate_series(0, 99999) i"
+    )
     assert value_of(query, bits) == theirs
 
 

@@ -124,7 +124,7 @@ bloomfilter_mutable_contains(const bloomfilter_mutable *filter, const bloomfilte
 bloomfilter *
 bloomfilter_mutable_freeze(bloomfilter_mutable *filter, bloomfilter_error *error)
 {
-	if (bf_draft_finish(&filter->mutable.draft))
+	if (bf_mutable_finish(&filter->mutable))
 		return bf_c_write(&filter->mutable.draft.result, error);
 	bf_c_report(error, "");
 	return NULL;

@@ -4,11 +4,11 @@
  */
 #include "exports.h"
 
-#include "binding/draft.h"
 #include "binding/exported.h"
 #include "binding/failure.h"
 #include "binding/literals.h"
 #include "binding/loaded.h"
+#include "binding/mutable.h"
 #include "core/format.h"
 #include "core/info.h"
 #include "core/memory.h"
@@ -21,7 +21,8 @@ static uint8_t *input = shared.input;
 static BfEncoder encoder;
 static BfKeyType shard_key_type;
 static BfSettings shard_settings;
-static BfDraft draft;
+static BfMutable mutable;
+static BfDraft *const draft = &mutable.draft;
 
 extern void IMPORT(hmac)(const uint8_t *key, size_t key_size, const uint8_t *message, size_t size,
 						 uint8_t *digest);
@@ -243,37 +244,37 @@ EXPORT(shardPlusOne)(double shards)
 	return bf_checked_shard(shared.slots[0], shards, &shard) ? shard + 1 : 0;
 }
 
-/* Building. An instance builds one filter and is then dropped, so nothing is released. */
+/* Building. An instance builds one filter, or holds one mutable filter, and so releases neither. */
 
 BfSettings *
 EXPORT(newDraft)(void)
 {
-	bf_draft_init(&draft);
-	return bf_draft_settings(&draft);
+	bf_draft_init(draft);
+	return bf_draft_settings(draft);
 }
 
 bool
 EXPORT(setNumber)(BfSetting setting, double number)
 {
-	return bf_draft_set(&draft, setting, (BfArgument){.number = number});
+	return bf_draft_set(draft, setting, (BfArgument){.number = number});
 }
 
 bool
 EXPORT(setInput)(BfSetting setting, size_t size)
 {
-	return bf_draft_set(&draft, setting, (BfArgument){.bytes = {input, size}});
+	return bf_draft_set(draft, setting, (BfArgument){.bytes = {input, size}});
 }
 
 bool
 EXPORT(startDraft)(void)
 {
-	return bf_draft_start(&draft);
+	return bf_draft_start(draft);
 }
 
 void
 EXPORT(meetKey)(void)
 {
-	bf_draft_meet_key(&draft, &encoder);
+	bf_draft_meet_key(draft, &encoder);
 }
 
 bool
@@ -281,21 +282,46 @@ EXPORT(add)(size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 	{
-		if (!bf_draft_add_hash(&draft, shared.slots[i]))
+		if (!bf_draft_add_hash(draft, shared.slots[i]))
 			return false;
 	}
 	return true;
+}
+
+/* In place of newDraft and startDraft. Returns the settings, or 0. */
+const BfSettings *
+EXPORT(startMutable)(const BfFilter *filter)
+{
+	return bf_mutable_start(&mutable, filter) ? bf_mutable_settings(&mutable) : NULL;
+}
+
+bool
+EXPORT(addToMutable)(size_t count)
+{
+	return bf_mutable_add(&mutable, shared.slots, count);
+}
+
+bool
+EXPORT(mutableHasSlot)(size_t slot)
+{
+	return bf_mutable_may_contain(&mutable, shared.slots[slot]);
+}
+
+bool
+EXPORT(hasKeyType)(const BfSettings *settings)
+{
+	return settings->key_type.size > 0;
 }
 
 /* Returns the size of the value, or 0. */
 size_t
 EXPORT(finishDraft)(void)
 {
-	return bf_draft_finish(&draft) ? bf_written_size(&draft.result) : 0;
+	return bf_mutable_finish(&mutable) ? bf_written_size(&draft->result) : 0;
 }
 
 void
 EXPORT(writeDraft)(uint8_t *value)
 {
-	bf_write(&draft.result, value);
+	bf_write(&draft->result, value);
 }

@@ -76,9 +76,5 @@ export function buildBytes(keys: Iterable<Key | null>, settings: Settings): Uint
     const rest = keys instanceof BigInt64Array ? keys.subarray(1) : iterator;
     new Hasher(core, draft).hashAll(rest, add);
   }
-
-  const size = core.check(wasm.finishDraft());
-  const value = core.reserveInput(size);
-  wasm.writeDraft(value);
-  return core.bytes(value, size);
+  return core.finishDraft();
 }

@@ -53,9 +53,15 @@ interface Exports {
   startDraft(): Outcome;
   meetKey(): void;
   add(count: number): Outcome;
+  startMutable(filter: Pointer): Pointer;
+  addToMutable(count: number): Outcome;
+  mutableHasSlot(slot: number): number;
+  hasKeyType(settings: Pointer): number;
   finishDraft(): Outcome;
   writeDraft(value: Pointer): void;
 }
+
+export const FIXED_HEADER_SIZE = 32;
 
 export const SLOTS = 512;
 const ANSWERS_OFFSET = 8 * SLOTS;
@@ -79,7 +85,7 @@ export class Core {
   #input: Uint8Array = new Uint8Array();
 
   /** Frees a filter's memory once it is unreachable. After the last one, the instance goes too. */
-  readonly filters = new FinalizationRegistry<Pointer>((loaded) => {
+  readonly #filters = new FinalizationRegistry<Pointer>((loaded) => {
     this.wasm.release(loaded);
   });
 
@@ -141,6 +147,24 @@ export class Core {
   string(pointer: Pointer): string {
     const rest = new Uint8Array(this.#buffer, pointer);
     return textDecoder.decode(rest.subarray(0, rest.indexOf(0)));
+  }
+
+  /** Copies and checks a value. `owner`, if there is one, frees the copy when it is collected. */
+  load(value: Uint8Array, owner?: object): Pointer {
+    this.setInput(value.subarray(0, FIXED_HEADER_SIZE));
+    const loaded = this.check(this.wasm.reserve(value.length));
+    if (owner) this.#filters.register(owner, loaded);
+    this.bytes(this.wasm.valueAddress(loaded), value.length).set(value);
+    this.check(this.wasm.openLoaded(loaded), value);
+    return loaded;
+  }
+
+  /** A view of the value of the filter that this instance is building. */
+  finishDraft(): Uint8Array {
+    const size = this.check(this.wasm.finishDraft());
+    const value = this.reserveInput(size);
+    this.wasm.writeDraft(value);
+    return this.bytes(value, size);
   }
 
   reserveInput(size: number): Pointer {

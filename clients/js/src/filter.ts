@@ -1,5 +1,5 @@
 import { buildBytes, type Settings } from "./build.js";
-import { Core, MAX_SHORT_TEXT } from "./core.js";
+import { Core, FIXED_HEADER_SIZE, MAX_SHORT_TEXT } from "./core.js";
 import { show } from "./errors.js";
 import { Hasher, type Key, requireSeveral } from "./keys.js";
 import { writeUtf8 } from "./utf8.js";
@@ -20,8 +20,6 @@ export interface Info {
   cardinality: number;
   fpr: number;
 }
-
-const FIXED_HEADER_SIZE = 32;
 
 /** What the module's `describe` gives: so many doubles, then three pointers to names. */
 const INFO_NUMBERS = 10;
@@ -44,6 +42,9 @@ function decodeHex(text: Uint8Array, given: unknown): Uint8Array {
   return core.bytes(input, core.check(core.wasm.decodeHex(text.length), given)).slice();
 }
 
+/** A view of a filter's value, which lasts until its instance is next used. */
+let bytesOf: (filter: unknown) => Uint8Array<ArrayBuffer>;
+
 /** An immutable filter. */
 export class BloomFilter {
   readonly #core: Core;
@@ -55,13 +56,18 @@ export class BloomFilter {
   readonly #hasText: ((loaded: number, size: number) => number) | undefined;
   #input: Uint8Array;
 
+  static {
+    bytesOf = (filter) => {
+      if (!(filter instanceof BloomFilter)) {
+        throw new TypeError(`expected a BloomFilter, not ${show(filter)}`);
+      }
+      return filter.#core.bytes(filter.#core.wasm.valueAddress(filter.#loaded), filter.#size);
+    };
+  }
+
   private constructor(value: Uint8Array) {
     const core = Core.withRoomFor(value.length);
-    core.setInput(value.subarray(0, FIXED_HEADER_SIZE));
-    const loaded = core.check(core.wasm.reserve(value.length));
-    core.filters.register(this, loaded);
-    core.bytes(core.wasm.valueAddress(loaded), value.length).set(value);
-    core.check(core.wasm.openLoaded(loaded), value);
+    const loaded = core.load(value, this);
     this.#core = core;
     this.#loaded = loaded;
     this.#size = value.length;
@@ -117,6 +123,11 @@ export class BloomFilter {
     return answers;
   }
 
+  /** A copy that takes keys. For a new one, start from BloomFilter.build([], { capacity }). */
+  mutable(): MutableBloomFilter {
+    return new MutableBloomFilter(this);
+  }
+
   /** The first call reads the whole filter. */
   info(): Info {
     const core = this.#core;
@@ -143,11 +154,74 @@ export class BloomFilter {
 
   /** The value, as filter::bytea gives it. */
   toBytes(): Uint8Array<ArrayBuffer> {
-    return this.#core.bytes(this.#core.wasm.valueAddress(this.#loaded), this.#size).slice();
+    return bytesOf(this).slice();
   }
 
   /** node-postgres calls this, so that a filter can be a query's parameter. */
   toPostgres(): Uint8Array {
     return this.toBytes();
+  }
+}
+
+/** A filter that takes keys in constant time. `has` finds a key once it was added. */
+export class MutableBloomFilter {
+  readonly #core = new Core();
+  readonly #settings: number;
+  #hasher: Hasher;
+  #hasKeyType: boolean;
+
+  /** Starts with the settings and the keys of `start`, which is copied. */
+  constructor(start: BloomFilter) {
+    const core = this.#core;
+    const loaded = core.load(bytesOf(start));
+    this.#settings = core.check(core.wasm.startMutable(loaded));
+    core.wasm.release(loaded);
+    this.#hasher = new Hasher(core, this.#settings);
+    this.#hasKeyType = core.wasm.hasKeyType(this.#settings) !== 0;
+  }
+
+  /** Like bf_add, this skips null. */
+  add(key: Key | null): this {
+    if (key === null) return this;
+    const core = this.#core;
+    this.#hasher.hash(key, 0);
+    if (!this.#hasKeyType) {
+      core.wasm.meetKey();
+      this.#hasher = new Hasher(core, this.#settings);
+      this.#hasKeyType = true;
+    }
+    core.check(core.wasm.addToMutable(1), key);
+    return this;
+  }
+
+  /** Adds each key. A BigInt64Array is the fastest. */
+  addMany(keys: Iterable<Key | null>): this {
+    requireSeveral(keys);
+    if (keys instanceof BigInt64Array && keys.length > 0) {
+      this.add(keys[0]);
+      this.#hasher.hashAll(keys.subarray(1), (count) => {
+        this.#core.check(this.#core.wasm.addToMutable(count));
+      });
+    } else {
+      for (const key of keys) this.add(key);
+    }
+    return this;
+  }
+
+  /** false: certainly absent. true: may be present. */
+  has(key: Key): boolean {
+    this.#hasher.hash(key, 0);
+    return this.#core.wasm.mutableHasSlot(0) !== 0;
+  }
+
+  /** One answer a key. */
+  hasMany(keys: Iterable<Key>): boolean[] {
+    requireSeveral(keys);
+    return Array.from(keys, (key) => this.has(key));
+  }
+
+  /** The filter that bf_add_all gives for all keys so far. More can be added afterwards. */
+  freeze(): BloomFilter {
+    return BloomFilter.fromBytes(this.#core.finishDraft());
   }
 }

@@ -2,6 +2,6 @@
 
 export type { Settings } from "./build.js";
 export { InvalidFilterError } from "./errors.js";
-export { BloomFilter, type Info } from "./filter.js";
+export { BloomFilter, type Info, MutableBloomFilter } from "./filter.js";
 export type { Key } from "./keys.js";
 export { type Queryable, registerType, type TypeParsers } from "./pg.js";

@@ -1,9 +1,9 @@
 #include "build.h"
 
+#include "filter.h"
 #include "integers.h"
 
 #include "binding/draft.h"
-#include "core/format.h"
 
 static bool
 apply_setting(BfDraft *draft, BfSetting setting, PyObject *value)
@@ -98,9 +98,7 @@ bf_py_build(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 	bf_encoder_init(&encoder);
 	if (start_draft(&draft, arguments + 1) && add_keys(&draft, &encoder, arguments[0]) &&
 		bf_py_check(bf_draft_finish(&draft), Py_None))
-		value = PyBytes_FromStringAndSize(NULL, (Py_ssize_t) bf_written_size(&draft.result));
-	if (value != NULL)
-		bf_write(&draft.result, (uint8_t *) PyBytes_AS_STRING(value));
+		value = bf_py_write(&draft.result);
 	bf_encoder_release(&encoder);
 	bf_draft_release(&draft);
 	return value;

@@ -3,7 +3,7 @@
 #include "integers.h"
 
 #include "binding/failure.h"
-#include "binding/loaded.h"
+#include "core/format.h"
 #include "core/info.h"
 
 /* Below this many keys, giving up the interpreter's lock costs more than the probes. */
@@ -15,10 +15,26 @@ typedef struct Filter
 	BfLoaded loaded;
 } Filter;
 
+BfLoaded *
+bf_py_loaded(PyObject *filter)
+{
+	return &((Filter *) filter)->loaded;
+}
+
+PyObject *
+bf_py_write(const BfFilter *filter)
+{
+	PyObject *value = PyBytes_FromStringAndSize(NULL, (Py_ssize_t) bf_written_size(filter));
+
+	if (value != NULL)
+		bf_write(filter, (uint8_t *) PyBytes_AS_STRING(value));
+	return value;
+}
+
 static BfFilter *
 filter_of(PyObject *self)
 {
-	return &((Filter *) self)->loaded.filter;
+	return &bf_py_loaded(self)->filter;
 }
 
 static PyObject *
@@ -42,7 +58,7 @@ filter_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 static void
 filter_dealloc(PyObject *self)
 {
-	bf_loaded_release(&((Filter *) self)->loaded);
+	bf_loaded_release(bf_py_loaded(self));
 	Py_TYPE(self)->tp_free(self);
 }
 
@@ -164,7 +180,7 @@ filter_probe(PyObject *self, PyObject *keys)
 static PyObject *
 filter_to_bytes(PyObject *self, PyObject *unused)
 {
-	const BfLoaded *loaded = &((Filter *) self)->loaded;
+	const BfLoaded *loaded = bf_py_loaded(self);
 
 	return PyBytes_FromStringAndSize((const char *) loaded->value, (Py_ssize_t) loaded->size);
 }

@@ -4,6 +4,14 @@
 
 #include "keys.h"
 
+#include "binding/loaded.h"
+
 extern PyTypeObject bf_py_filter_type;
+
+/* The value in an instance of that type. */
+extern BfLoaded *bf_py_loaded(PyObject *filter);
+
+/* Returns a filter's value as `bytes`. */
+extern PyObject *bf_py_write(const BfFilter *filter);
 
 #endif

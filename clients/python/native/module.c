@@ -1,6 +1,7 @@
 /* pg_bloomfilter._native. Its Python face, with the documentation, is in __init__.py. */
 #include "build.h"
 #include "filter.h"
+#include "mutable.h"
 
 #include "binding/draft.h"
 
@@ -45,7 +46,8 @@ PyInit__native(void)
 	PyObject *module = bf_py_import() ? PyModule_Create(&definition) : NULL;
 
 	bf_choose_kernels();
-	if (module != NULL && PyModule_AddType(module, &bf_py_filter_type) < 0)
+	if (module != NULL && (PyModule_AddType(module, &bf_py_filter_type) < 0 ||
+						   PyModule_AddType(module, &bf_py_mutable_type) < 0))
 		Py_CLEAR(module);
 	return module;
 }

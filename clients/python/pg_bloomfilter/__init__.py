@@ -15,7 +15,7 @@ from ._errors import InvalidFilterError
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-__all__ = ["BloomFilter", "Info", "InvalidFilterError", "Key"]
+__all__ = ["BloomFilter", "Info", "InvalidFilterError", "Key", "MutableBloomFilter"]
 
 Binary: TypeAlias = bytes | bytearray | memoryview
 Key: TypeAlias = (
@@ -95,6 +95,10 @@ class BloomFilter(_native.Filter):
         _require_several(keys)
         return self._probe(keys)
 
+    def mutable(self) -> MutableBloomFilter:
+        """A copy that takes keys. For a new one, start from BloomFilter.build([], capacity)."""
+        return MutableBloomFilter(self)
+
     def info(self) -> Info:
         """The first call reads the whole filter."""
         kind, key_type, capacity, target, on_full, keyed, layers, bits, hashes, size, *estimates = (
@@ -135,3 +139,26 @@ class BloomFilter(_native.Filter):
     def __repr__(self) -> str:
         info = self.info()
         return f"<BloomFilter {info.kind} of {info.key_type or 'no'} keys, {info.bytes} bytes>"
+
+
+class MutableBloomFilter(_native.Mutable):
+    """A filter that takes keys in constant time. `key in f` finds a key once it was added."""
+
+    __slots__ = ()
+
+    def add_many(self, keys: Iterable[Key | None]) -> None:
+        """Adds each key. A buffer of integers, such as a NumPy array, is read in place."""
+        _require_several(keys)
+        self._add_many(keys)
+
+    def contains_many(self, keys: Iterable[Key]) -> list[bool]:
+        """One answer a key."""
+        _require_several(keys)
+        return [key in self for key in keys]
+
+    def freeze(self) -> BloomFilter:
+        """The filter that bf_add_all gives for all keys so far. More can be added afterwards."""
+        return BloomFilter(self._to_bytes())
+
+    def __reduce__(self) -> tuple[type[Self], tuple[BloomFilter]]:
+        return type(self), (self.freeze(),)

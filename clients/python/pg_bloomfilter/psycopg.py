@@ -9,6 +9,7 @@ from psycopg.pq import Format
 from psycopg.types import TypeInfo
 
 from . import BloomFilter
+from ._errors import missing_type
 
 __all__ = ["register", "register_async"]
 
@@ -36,10 +37,7 @@ class _BinaryDumper(Dumper):
 
 def _register(context: AdaptContext, name: str, info: TypeInfo | None) -> None:
     if info is None:
-        raise ProgrammingError(
-            f"type {name!r} does not exist: run CREATE EXTENSION bloomfilter, "
-            "or give the name with its schema"
-        )
+        raise ProgrammingError(missing_type(name))
     info.register(context)
     for loader in (_TextLoader, _BinaryLoader):
         context.adapters.register_loader(info.oid, loader)

@@ -1,0 +1,59 @@
+// MutableBloomFilter against bf_add_all.
+
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { BloomFilter, MutableBloomFilter } from "pg-bloomfilter";
+
+import { valueOf } from "./database.js";
+
+const range = (start, end) => Array.from({ length: end - start }, (_, i) => start + i);
+
+for (const kind of ["blocked", "classic", "counting", "cuckoo"]) {
+  test(`the server's bytes: ${kind}`, async () => {
+    for (const [capacity, first] of [
+      [undefined, 0],
+      [20_000, 3],
+      [20_000, 9000],
+      [1e6, 9000],
+    ]) {
+      const start = BloomFilter.build(range(0, first), { capacity, kind });
+      const filter = start.mutable();
+      const keys = [];
+      for (const more of [[-1, -1, null], BigInt64Array.from(range(20_000, 29_000), BigInt)]) {
+        keys.push(...more);
+        const expected = await valueOf("SELECT bf_add_all($1, $2::bigint[])", start, keys);
+        assert.deepEqual(filter.addMany(more).freeze().toBytes(), expected.toBytes());
+      }
+    }
+  });
+
+  test(`a key passes at once and for good: ${kind}`, () => {
+    const filter = BloomFilter.build([], { capacity: 3000, kind }).mutable();
+    const keys = range(0, 30_000).map((i) => `key ${i}`);
+    for (const key of keys) assert.ok(filter.add(key).has(key));
+    for (const filled of [filter, filter.freeze()]) {
+      assert.ok(filled.hasMany(keys).every(Boolean));
+      assert.ok(filled.hasMany(keys.map((key) => `no ${key}`)).filter(Boolean).length < 375);
+    }
+  });
+}
+
+test("a full filter keeps its keys", () => {
+  const filter = BloomFilter.build([], { capacity: 100, onFull: "error" }).mutable();
+  const added = [];
+  assert.throws(() => range(0, 9000).forEach((key) => filter.add(key) && added.push(key)), /full/);
+  assert.ok(added.length >= 100 && filter.freeze().hasMany(added).every(Boolean));
+});
+
+test("rows, hash keys and refusals", async () => {
+  const filter = new MutableBloomFilter(await valueOf("SELECT bf_create(hash_key => 'secret')"));
+  assert.equal(filter.has([1, "a"]), false);
+  filter.add([1, "a"]);
+  assert.throws(() => filter.add(3), /does not match/);
+  assert.throws(() => filter.addMany("abc"), /give \[key\]/);
+  const expected = await valueOf("SELECT bf_agg((1, 'a'::text), bf_create(hash_key => 'secret'))");
+  assert.deepEqual(filter.freeze().toBytes(), expected.toBytes());
+  assert.throws(() => BloomFilter.build([1], { kind: "fuse" }).mutable(), /built once/);
+  assert.throws(() => new MutableBloomFilter(expected.toBytes()), TypeError);
+});
