@@ -118,7 +118,6 @@ CREATE TABLE unfit (m mood, ms mood[], p pair, ps pair[]);
 
 -- From 17 on, a build hides the search path. Without it, all versions name a type alike.
 RESET search_path;
-CALL scratch.fails('CREATE INDEX ON scratch.unfit USING bloomfilter (m)');
 CALL scratch.fails('CREATE INDEX ON scratch.unfit USING bloomfilter (ms)');
 CALL scratch.fails('CREATE INDEX ON scratch.unfit USING bloomfilter (p)');
 CALL scratch.fails('CREATE INDEX ON scratch.unfit USING bloomfilter (ps)');

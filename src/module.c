@@ -9,6 +9,7 @@
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "optimizer/paths.h"
+#include "optimizer/plancat.h"
 #include "optimizer/planner.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -19,6 +20,7 @@
 #include "core/memory.h"
 #include "index/definition.h"
 #include "index/gate_plan.h"
+#include "index/range/paths.h"
 #include "join/join_filter.h"
 #include "join/remote.h"
 #include "scan/build_node.h"
@@ -49,6 +51,7 @@ static const struct config_enum_entry join_filter_modes[] = {
 
 /* Each of our hooks first calls the one that was installed before it. */
 static planner_hook_type next_planner;
+static get_relation_info_hook_type next_relation_info;
 static set_rel_pathlist_hook_type next_rel_pathlist;
 static set_join_pathlist_hook_type next_join_pathlist;
 static create_upper_paths_hook_type next_upper_paths;
@@ -68,10 +71,19 @@ on_planner(Query *query, const char *text, int options, ParamListInfo parameters
 }
 
 static void
+on_relation_info(PlannerInfo *root, Oid table, bool inherits, RelOptInfo *relation)
+{
+	if (next_relation_info != NULL)
+		next_relation_info(root, table, inherits, relation);
+	bf_identify_range_indexes(relation);
+}
+
+static void
 on_rel_pathlist(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTblEntry *entry)
 {
 	if (next_rel_pathlist != NULL)
 		next_rel_pathlist(root, relation, relid, entry);
+	bf_revise_range_paths(root, relation);
 	bf_add_scan_paths(root, relation);
 	bf_materialize_correlated_scans(root, relation, entry);
 	bf_revise_index_paths(root, relation);
@@ -120,6 +132,8 @@ install_hooks(void)
 {
 	next_planner = planner_hook != NULL ? planner_hook : standard_planner;
 	planner_hook = on_planner;
+	next_relation_info = get_relation_info_hook;
+	get_relation_info_hook = on_relation_info;
 	next_rel_pathlist = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = on_rel_pathlist;
 	next_join_pathlist = set_join_pathlist_hook;

@@ -13,6 +13,8 @@
 #include "common/errors.h"
 #include "index/key.h"
 #include "index/options.h"
+#include "index/range/build.h"
+#include "index/range/directory.h"
 #include "index/table_scan.h"
 #include "index/layers.h"
 
@@ -173,20 +175,9 @@ write_meta(Relation index, ForkNumber fork, const BfIndexMeta *meta, bool exists
 	bf_write_page(index, fork, BF_META_PAGE, exists, meta, bf_meta_size(meta));
 }
 
-IndexBuildResult *
-bf_index_build(Relation table, Relation index, IndexInfo *info)
+static IndexBuildResult *
+build_filter(Relation table, Relation index, IndexInfo *info, BfIndexOptions options)
 {
-	/*
-	 * A scan returns lossy pages by block number, which other table access methods need not
-	 * support.
-	 */
-	if (table->rd_tableam != GetHeapamTableAmRoutine())
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("table \"%s\" cannot have a bloomfilter index", RelationGetRelationName(table)),
-			errhint("Use a table with the heap access method."));
-
-	BfIndexOptions options = bf_index_options(index);
 	IndexBuildResult *result = palloc0(sizeof(IndexBuildResult));
 	FilterBuildState build = {
 		.index = index,
@@ -196,7 +187,6 @@ bf_index_build(Relation table, Relation index, IndexInfo *info)
 		.buffered = palloc(SPOOL_HASHES * sizeof(uint64)),
 	};
 
-	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_SCAN);
 	result->heap_tuples = bf_scan_table_for_keys(table, index, info, collect_key, &build);
 	result->index_tuples = (double) build.key_count;
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_TOTAL, (int64) build.key_count);
@@ -213,6 +203,31 @@ bf_index_build(Relation table, Relation index, IndexInfo *info)
 	return result;
 }
 
+IndexBuildResult *
+bf_index_build(Relation table, Relation index, IndexInfo *info)
+{
+	/*
+	 * A scan returns lossy pages by block number, which other table access methods need not
+	 * support.
+	 */
+	if (table->rd_tableam != GetHeapamTableAmRoutine())
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("table \"%s\" cannot have a bloomfilter index", RelationGetRelationName(table)),
+			errhint("Use a table with the heap access method."));
+
+	BfIndexOptions options = bf_index_options(index);
+
+	pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, PHASE_SCAN);
+
+	IndexBuildResult *result = options.pages_per_range > 0
+								   ? bf_build_range_index(table, index, info, options)
+								   : build_filter(table, index, info, options);
+
+	bf_reset_range_cache(index);
+	return result;
+}
+
 /* Writes the init fork of an unlogged index. It has no layer; the first insertion adds one. */
 void
 bf_index_buildempty(Relation index)
@@ -220,6 +235,11 @@ bf_index_buildempty(Relation index)
 	BfIndexOptions options = bf_index_options(index);
 	BfIndexMeta meta;
 
+	if (options.pages_per_range > 0)
+	{
+		bf_build_empty_range_index(index, options);
+		return;
+	}
 	bf_init_meta(&meta, options.fpr,
 				 options.capacity > 0 ? (uint64) options.capacity : default_capacity(0));
 	write_meta(index, INIT_FORKNUM, &meta, false);

@@ -3,6 +3,7 @@
 #include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "access/xlog.h"
+#include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "optimizer/optimizer.h"
 #include "utils/acl.h"
@@ -57,6 +58,12 @@ bf_check_index_privileges(Relation table, Relation index)
 					   RelationGetRelationName(index)),
 				errhint("Query table \"%s\" itself, or use a role that bypasses its policies.",
 						RelationGetRelationName(table)));
+}
+
+bool
+bf_may_monitor(void)
+{
+	return has_privs_of_role(GetUserId(), ROLE_PG_STAT_SCAN_TABLES);
 }
 
 void

@@ -16,6 +16,9 @@ bf_caller_snapshot(void)
 /* Requires SELECT on the key's columns, and that no row-level security applies. */
 extern void bf_check_index_privileges(Relation table, Relation index);
 
+/* Does the role have the privileges of pg_stat_scan_tables, as pg_monitor does? */
+extern bool bf_may_monitor(void);
+
 extern void bf_check_table_readable(Relation table);
 
 /* Fails if the caller's snapshot may see rows that were gone when the index was built. */

@@ -85,9 +85,8 @@ may_be_joined_on(PlannerInfo *root, RelOptInfo *rel, AttrNumber column)
 	return column > 0 && bms_next_member(top->attr_needed[column - top->min_attr], 0) > 0;
 }
 
-/* Could a restriction or a join clause use this index? */
-static bool
-may_serve_query(PlannerInfo *root, IndexOptInfo *index)
+bool
+bf_index_may_serve_query(PlannerInfo *root, IndexOptInfo *index)
 {
 	RelOptInfo *rel = index->rel;
 	Bitmapset *indexed = NULL;
@@ -120,12 +119,8 @@ is_inheritance_child(const PlannerInfo *root, int relid)
 	return link != NULL && OidIsValid(link->parent_reloid);
 }
 
-/*
- * Under row-level security or a security barrier view, the shape of the plan must not reveal
- * whether a hidden row has a key.
- */
-static bool
-may_hide_rows(const PlannerInfo *root)
+bool
+bf_may_hide_rows(const PlannerInfo *root)
 {
 	ListCell *cell;
 
@@ -142,7 +137,7 @@ may_hide_rows(const PlannerInfo *root)
 		if (lfirst_node(RangeTblEntry, cell)->security_barrier)
 			return true;
 	}
-	return root->qual_security_level > 0 || may_hide_rows(root->parent_root);
+	return root->qual_security_level > 0 || bf_may_hide_rows(root->parent_root);
 }
 
 /*
@@ -156,10 +151,10 @@ bf_planner_probes(PlannerInfo *root, RelOptInfo *rel)
 
 	foreach(cell, rel->indexlist)
 	{
-		if (!bf_is_filter_index_info(lfirst(cell)) && may_serve_query(root, lfirst(cell)))
+		if (!bf_is_filter_index_info(lfirst(cell)) && bf_index_may_serve_query(root, lfirst(cell)))
 			return false;
 	}
-	return !may_hide_rows(root);
+	return !bf_may_hide_rows(root);
 }
 
 bool
@@ -184,25 +179,37 @@ bf_is_filter_path(const Path *path)
 	return false;
 }
 
-/* Makes a scan key of `column = value` or `column = ANY (value)`, if the value is a constant. */
-static bool
-make_constant_key(int column, Expr *qual, ScanKeyData *key)
+Node *
+bf_index_clause_value(const IndexClause *clause)
 {
+	Expr *qual = linitial_node(RestrictInfo, clause->indexquals)->clause;
+
+	return lsecond(IsA(qual, ScalarArrayOpExpr) ? ((ScalarArrayOpExpr *) qual)->args
+												: castNode(OpExpr, qual)->args);
+}
+
+bool
+bf_make_constant_key(const IndexOptInfo *index, const IndexClause *clause, const Node *value,
+					 ScanKeyData *key)
+{
+	Expr *qual = linitial_node(RestrictInfo, clause->indexquals)->clause;
 	bool is_list = IsA(qual, ScalarArrayOpExpr);
-	List *arguments = is_list ? ((ScalarArrayOpExpr *) qual)->args : castNode(OpExpr, qual)->args;
-	Oid equality = is_list ? ((ScalarArrayOpExpr *) qual)->opno : ((OpExpr *) qual)->opno;
-	Const *value = lsecond(arguments);
+	const Const *constant = (const Const *) value;
+	int strategy;
 	Oid left_type;
 	Oid right_type;
 
 	if (!IsA(value, Const))
 		return false;
-	op_input_types(equality, &left_type, &right_type);
+	get_op_opfamily_properties(
+		is_list ? ((ScalarArrayOpExpr *) qual)->opno : ((OpExpr *) qual)->opno,
+		index->opfamily[clause->indexcol], false, &strategy, &left_type, &right_type);
 	*key = (ScanKeyData){
-		.sk_flags = (is_list ? SK_SEARCHARRAY : 0) | (value->constisnull ? SK_ISNULL : 0),
-		.sk_attno = (AttrNumber) (column + 1),
+		.sk_flags = (is_list ? SK_SEARCHARRAY : 0) | (constant->constisnull ? SK_ISNULL : 0),
+		.sk_attno = (AttrNumber) (clause->indexcol + 1),
+		.sk_strategy = (StrategyNumber) strategy,
 		.sk_subtype = right_type,
-		.sk_argument = value->constvalue,
+		.sk_argument = constant->constvalue,
 	};
 	return true;
 }
@@ -223,9 +230,8 @@ is_known_absent(PlannerInfo *root, IndexPath *path, double max_probes)
 	foreach(cell, path->indexclauses)
 	{
 		IndexClause *clause = lfirst(cell);
-		RestrictInfo *qual = linitial(clause->indexquals);
 
-		count += make_constant_key(clause->indexcol, qual->clause, &keys[count]);
+		count += bf_make_constant_key(info, clause, bf_index_clause_value(clause), &keys[count]);
 	}
 	if (count < info->nkeycolumns || !bf_planner_probes(root, info->rel))
 		return false;

@@ -15,6 +15,7 @@
 #include "common/compat.h"
 
 #include "access/amapi.h"
+#include "access/skey.h"
 #include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 
@@ -26,6 +27,7 @@ extern void bf_index_costestimate(PlannerInfo *root, IndexPath *path, double loo
 								  Cost *startup_cost, Cost *total_cost, Selectivity *selectivity,
 								  double *correlation, double *pages);
 
+/* This is false for a range index, once bf_identify_range_indexes has seen it. */
 static inline bool
 bf_is_filter_index_info(const IndexOptInfo *index)
 {
@@ -40,6 +42,22 @@ extern bool bf_is_worth_probing(Cost scan_cost);
 
 /* How many times a lookup may probe a layer of `index`, to save a scan of this cost. */
 extern double bf_affordable_probes(const IndexOptInfo *index, Cost scan_cost);
+
+/* The right operand of an index clause: a value, or for = ANY an array of them. */
+extern Node *bf_index_clause_value(const IndexClause *clause);
+
+/* If `value` is a Const, makes the scan key that the clause has with it, and returns true. */
+extern bool bf_make_constant_key(const IndexOptInfo *index, const IndexClause *clause,
+								 const Node *value, ScanKeyData *key);
+
+/* Could a restriction or a join clause use this index? */
+extern bool bf_index_may_serve_query(PlannerInfo *root, IndexOptInfo *index);
+
+/*
+ * Does row-level security or a security barrier view apply? Then the planner must not probe, since
+ * the plan would reveal whether a hidden row has a key.
+ */
+extern bool bf_may_hide_rows(const PlannerInfo *root);
 
 /* Does the planner probe this table's filters for constant keys? */
 extern bool bf_planner_probes(PlannerInfo *root, RelOptInfo *rel);

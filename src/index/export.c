@@ -60,10 +60,16 @@ copy_leaf(Oid leaf_id, BfBytes key_type)
 static Datum
 export_index(FunctionCallInfo fcinfo, BfIndexReference reference)
 {
-	BfOpenIndex open = bf_open_index(reference);
+	BfOpenIndex open = bf_open_index(reference, BF_OPEN_TO_PROBE);
 	BfFilter all = bf_empty_filter(&bf_default_settings, CurrentMemoryContext);
 	ListCell *cell;
 
+	if (open.has_enums)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("index \"%s\" has an enum column, and cannot be exported",
+					   get_rel_name(open.oid)),
+				errdetail("It holds the OIDs of the values, which mean nothing elsewhere."),
+				errhint("Build a filter of the labels, as in bf_agg(key::text)."));
 	all.settings.key_type = open.key->settings.key_type;
 	foreach(cell, open.leaves)
 	{

@@ -162,7 +162,8 @@ grow(Relation index, BfIndexMeta *meta)
 	{
 		BfPagedLayer layer = bf_plan_index_layer(meta);
 
-		bf_write_empty_index_layer(index, &layer);
+		bf_write_empty_pages(index, layer.first_page,
+							 layer.first_page + bf_layer_page_count(&layer));
 		Assert(layer.first_page + bf_layer_page_count(&layer) <= RelationGetNumberOfBlocks(index));
 		list_layer(index, &layer);
 		meta->layers[meta->layer_count++] = layer;

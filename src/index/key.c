@@ -2,8 +2,24 @@
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 
+#include "index/opclass.h"
 #include "keys/key_encoding.h"
+
+/*
+ * An enum value is indexed as the integer that its OID is. Unlike its label, the OID never changes:
+ * pg_upgrade keeps it, and a restore builds the index anew.
+ */
+static BfSqlType
+indexed_type(Oid type, Oid collation)
+{
+	BfSqlType key = bf_try_sql_type(type, collation);
+
+	if (key.code != BF_KEY_NONE)
+		return key;
+	return bf_sql_type(type_is_enum(key.oid) ? INT4OID : type, collation);
+}
 
 /*
  * This checks the column's own type, and not that of its operator class. Otherwise a citext column
@@ -12,7 +28,7 @@
 void
 bf_check_column_type(Form_pg_attribute column)
 {
-	BfSqlType type = bf_sql_type(column->atttypid, column->attcollation);
+	BfSqlType type = indexed_type(column->atttypid, column->attcollation);
 
 	if (bf_key_type_has_rows(bf_key_type_of(type, NULL).data))
 		ereport(
@@ -30,10 +46,42 @@ BfSqlType
 bf_column_type(Relation index, int column)
 {
 	Oid compared = index->rd_opcintype[column];
-	Oid own = TupleDescAttr(RelationGetDescr(index), column)->atttypid;
+	Oid stored = TupleDescAttr(RelationGetDescr(index), column)->atttypid;
+	bool is_stored = IsPolymorphicType(compared) || bf_column_has_elements(index, column);
 
-	return bf_sql_type(IsPolymorphicType(compared) ? own : compared,
-					   index->rd_indcollation[column]);
+	return indexed_type(is_stored ? stored : compared, index->rd_indcollation[column]);
+}
+
+Oid
+bf_column_enum(Relation index, int column)
+{
+	Oid type = getBaseType(TupleDescAttr(RelationGetDescr(index), column)->atttypid);
+
+	return type_is_enum(type) ? type : InvalidOid;
+}
+
+char *
+bf_describe_key_type(Relation index)
+{
+	int columns = IndexRelationGetNumberOfKeyAttributes(index);
+	StringInfoData out;
+
+	initStringInfo(&out);
+	for (int column = 0; column < columns; column++)
+	{
+		Oid enum_type = bf_column_enum(index, column);
+		const char *name =
+			bf_key_type_name(bf_key_type_of(bf_column_type(index, column), NULL).data);
+
+		if (OidIsValid(enum_type))
+			name = format_type_be(enum_type);
+		if (bf_column_has_elements(index, column))
+			name = index->rd_opcintype[column] == ANYARRAYOID
+					   ? psprintf("%s[]", name)
+					   : format_type_be(index->rd_opcintype[column]);
+		appendStringInfo(&out, column > 0 ? ", %s" : "%s", name);
+	}
+	return columns > 1 ? psprintf("(%s)", out.data) : out.data;
 }
 
 static BfBytes

@@ -25,8 +25,14 @@ extern BfIndexKey *bf_index_key(Relation index);
  */
 extern void bf_set_column_type(BfIndexKey *key, Relation index, int column, Oid type);
 
-/* The type that the operator class of `column` compares. */
+/* The type as which the values of `column`, or their elements, are hashed. */
 extern BfSqlType bf_column_type(Relation index, int column);
+
+/* The enum type of `column`, or InvalidOid if it has another type. */
+extern Oid bf_column_enum(Relation index, int column);
+
+/* The key type for bf_index_info. */
+extern char *bf_describe_key_type(Relation index);
 
 /* A NULL in a single column is not indexed. With several columns, every row is indexed. */
 static inline bool

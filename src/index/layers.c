@@ -80,31 +80,6 @@ bf_write_index_layer(Relation index, const BfPagedLayer *layer, const uint8 *blo
 	}
 }
 
-/*
- * Goes on where a cancelled or crashed attempt stopped. Otherwise a statement_timeout shorter than
- * the writing of a layer would fail every insert from then on.
- *
- * Pages are logged in order, and none reaches the disk before its WAL. So all up to the last
- * written one are sound, and only a crash leaves pages of zeros after that.
- */
-void
-bf_write_empty_index_layer(Relation index, const BfPagedLayer *layer)
-{
-	BlockNumber existing = RelationGetNumberOfBlocks(index);
-	BlockNumber end = layer->first_page + bf_layer_page_count(layer);
-	BlockNumber page = existing;
-	uint64 weight = 0;
-
-	Assert(layer->weight_reserved == 0);
-	for (; page > layer->first_page && !bf_is_page_written(index, page - 1); page--)
-		CHECK_FOR_INTERRUPTS();
-	for (page = Max(page, layer->first_page); page < end; page++)
-	{
-		CHECK_FOR_INTERRUPTS();
-		bf_write_page(index, MAIN_FORKNUM, page, page < existing, &weight, sizeof(weight));
-	}
-}
-
 void
 bf_copy_index_layer(Relation index, const BfPagedLayer *layer, BfFilter *filter)
 {

@@ -13,9 +13,8 @@ extern BfPagedLayer bf_plan_index_layer(const BfIndexMeta *meta);
 /* What the pages of a layer with these blocks would reserve together. */
 extern uint64 bf_weight_to_reserve(const BfPagedLayer *layer, const uint8 *blocks);
 
-/* These write a layer that is not listed yet: the first in a build, the second in growth. */
+/* For a build. Writes a layer that is not listed yet. */
 extern void bf_write_index_layer(Relation index, const BfPagedLayer *layer, const uint8 *blocks);
-extern void bf_write_empty_index_layer(Relation index, const BfPagedLayer *layer);
 
 /* Appends a copy of a listed layer to `filter`. It has every key whose insert has finished. */
 extern void bf_copy_index_layer(Relation index, const BfPagedLayer *layer, BfFilter *filter);

@@ -1,22 +1,18 @@
-/* The IndexAmRoutine, and the short callbacks: insert, vacuum and validate. */
+/* The IndexAmRoutine, and the short callbacks: insert and vacuum. */
 #include "common/compat.h"
 
-#include "access/htup_details.h"
-#include "catalog/pg_amop.h"
-#include "catalog/pg_type.h"
 #include "commands/vacuum.h"
 #include "storage/predicate.h"
-#include "utils/catcache.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/regproc.h"
-#include "utils/syscache.h"
 
 #include "index/build.h"
 #include "index/cost.h"
 #include "index/hashes.h"
 #include "index/key.h"
+#include "index/opclass.h"
 #include "index/options.h"
+#include "index/range/directory.h"
+#include "index/range/insert.h"
 #include "index/scan.h"
 
 /* This is kept in ii_AmCache for one statement. */
@@ -41,9 +37,9 @@ create_insert_state(Relation index, MemoryContext context)
 	return state;
 }
 
+/* Returns false if the tuple has no key. */
 static bool
-index_insert_key(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation table,
-				 IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
+insert_into_filter(Relation index, Datum *values, bool *nulls, IndexInfo *info)
 {
 	if (info->ii_AmCache == NULL)
 		info->ii_AmCache = create_insert_state(index, info->ii_Context);
@@ -58,6 +54,17 @@ index_insert_key(Relation index, Datum *values, bool *nulls, ItemPointer tid, Re
 	bf_index_add(index, &state->meta, bf_hash_index_key(state->key, values, nulls));
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(state->tuple_context);
+	return true;
+}
+
+static bool
+insert_tuple(Relation index, Datum *values, bool *nulls, ItemPointer tid, Relation table,
+			 IndexUniqueCheck unique, bool unchanged, IndexInfo *info)
+{
+	if (bf_is_range_index(index))
+		bf_insert_into_range_index(index, values, nulls, tid, table, info);
+	else if (!insert_into_filter(index, values, nulls, info))
+		return false;
 
 	/*
 	 * A serializable reader takes its predicate lock before it probes, so either it sees the key or
@@ -91,40 +98,6 @@ vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 	return stats;
 }
 
-/* An operator must be an equality, of two types whose equal values encode alike. */
-static bool
-is_valid_operator(Form_pg_amop member)
-{
-	BfKeyCode left = bf_try_sql_type(member->amoplefttype, InvalidOid).code;
-	BfKeyCode right = bf_try_sql_type(member->amoprighttype, InvalidOid).code;
-
-	return member->amopstrategy == BF_EQUAL_STRATEGY && member->amoppurpose == AMOP_SEARCH &&
-		   get_mergejoin_opfamilies(member->amopopr) != NIL && left == right &&
-		   (left != BF_KEY_NONE || member->amoplefttype == ANYARRAYOID);
-}
-
-static bool
-validate_opclass(Oid opclass)
-{
-	CatCList *members =
-		SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(get_opclass_family(opclass)));
-	bool valid = true;
-
-	for (int i = 0; i < members->n_members; i++)
-	{
-		Form_pg_amop member = (Form_pg_amop) GETSTRUCT(&members->members[i]->tuple);
-
-		if (is_valid_operator(member))
-			continue;
-		ereport(INFO, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-				errmsg("operator %s is not an equality of one bloomfilter key type, as strategy %d",
-					   format_operator(member->amopopr), BF_EQUAL_STRATEGY));
-		valid = false;
-	}
-	ReleaseCatCacheList(members);
-	return valid;
-}
-
 /*
  * The method does not claim amsummarizing. That would allow HOT updates of the key, and a REINDEX
  * would then leave out versions of a row that an old snapshot still sees.
@@ -137,20 +110,22 @@ bf_index_handler(PG_FUNCTION_ARGS)
 
 	*method = (IndexAmRoutine){
 		.type = T_IndexAmRoutine,
-		.amstrategies = BF_EQUAL_STRATEGY,
+		.amstrategies = BF_STRATEGY_COUNT,
+		.amsupport = BF_EXTRACT_PROC,
 		.amcanmulticol = true,
 		.amsearcharray = true,
+		.amstorage = true,
 		.ampredlocks = true,
 		.amparallelvacuumoptions = VACUUM_OPTION_NO_PARALLEL,
 		.ambuild = bf_index_build,
 		.ambuildempty = bf_index_buildempty,
 		.ambuildphasename = bf_index_buildphasename,
-		.aminsert = index_insert_key,
+		.aminsert = insert_tuple,
 		.ambulkdelete = bulk_delete,
 		.amvacuumcleanup = vacuum_cleanup,
 		.amcostestimate = bf_index_costestimate,
 		.amoptions = bf_parse_index_options,
-		.amvalidate = validate_opclass,
+		.amvalidate = bf_validate_opclass,
 		.ambeginscan = bf_index_beginscan,
 		.amrescan = bf_index_rescan,
 		.amgetbitmap = bf_index_getbitmap,

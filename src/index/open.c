@@ -21,6 +21,7 @@
 #include "common/plain_scan.h"
 #include "index/build.h"
 #include "index/checks.h"
+#include "index/range/directory.h"
 
 /*
  * The CONCURRENTLY forms of DDL take no lock that conflicts with a reader's, and their commits
@@ -33,6 +34,7 @@
 typedef struct OpenAttempt
 {
 	BfOpenIndex found;
+	bool probes;
 	bool is_last_attempt;
 } OpenAttempt;
 
@@ -64,6 +66,8 @@ add_partitions(OpenAttempt *opening, Relation table, Relation index)
 			return false;
 		covered[count++] = IndexGetRelation(lfirst_oid(cell), false);
 	}
+	if (!opening->probes)
+		return true;
 	qsort(covered, count, sizeof(Oid), oid_cmp);
 
 	/* A partition that is being detached counts, since some snapshots still see it. */
@@ -83,6 +87,21 @@ add_partitions(OpenAttempt *opening, Relation table, Relation index)
 	return true;
 }
 
+static void
+prepare_to_probe(Relation table, Relation index)
+{
+	if (bf_is_range_index(index))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is a range index, and has no filter of the whole table",
+					   RelationGetRelationName(index)),
+				errhint("Query the table, or create an index without pages_per_range."));
+	if (find_inheritance_children(RelationGetRelid(table), NoLock) != NIL)
+		report_uncovered(table, index, "Other tables inherit from it.",
+						 "Query the table itself, or use declarative partitioning.");
+	bf_check_index_age(index);
+	PredicateLockRelation(index, bf_caller_snapshot());
+}
+
 static bool
 add_locked_index(OpenAttempt *opening, Relation table, Relation index, bool is_named)
 {
@@ -92,10 +111,10 @@ add_locked_index(OpenAttempt *opening, Relation table, Relation index, bool is_n
 				errhint("Create one with CREATE INDEX ... USING bloomfilter."));
 
 	/* As in a query, the privileges on partitions do not count. */
-	if (is_named)
+	if (is_named && (opening->probes || !bf_may_monitor()))
 		bf_check_index_privileges(table, index);
 	bf_check_table_readable(table);
-	if (!heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
+	if (opening->probes && !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
 		report_uncovered(table, index, "It is a partial index.", "Create it without WHERE.");
 	if (!index->rd_index->indisvalid)
 	{
@@ -111,10 +130,6 @@ add_locked_index(OpenAttempt *opening, Relation table, Relation index, bool is_n
 	if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX)
 		return add_partitions(opening, table, index);
 
-	if (find_inheritance_children(RelationGetRelid(table), NoLock) != NIL)
-		report_uncovered(table, index, "Other tables inherit from it.",
-						 "Query the table itself, or use declarative partitioning.");
-
 	/* ALTER TABLE creates its new indexes before it rewrites the table, and fills them after. */
 	if (ReindexIsProcessingIndex(RelationGetRelid(index)) ||
 		(index->rd_createSubid != InvalidSubTransactionId && RelationGetNumberOfBlocks(index) == 0))
@@ -122,8 +137,8 @@ add_locked_index(OpenAttempt *opening, Relation table, Relation index, bool is_n
 				errmsg("index \"%s\" is being rebuilt by this statement",
 					   RelationGetRelationName(index)),
 				errhint("Export the index beforehand, and probe the copy."));
-	bf_check_index_age(index);
-	PredicateLockRelation(index, bf_caller_snapshot());
+	if (opening->probes)
+		prepare_to_probe(table, index);
 	opening->found.leaves = lappend_oid(opening->found.leaves, RelationGetRelid(index));
 	return true;
 }
@@ -153,7 +168,7 @@ add_index(OpenAttempt *opening, Oid index_id, bool is_named)
 	Relation table = OidIsValid(table_id) ? try_relation_open(table_id, AccessShareLock) : NULL;
 	Relation index = table != NULL ? try_relation_open(index_id, AccessShareLock) : NULL;
 	bool added = index != NULL && add_locked_index(opening, table, index, is_named) &&
-				 (!is_named || rows_are_in_heap(opening, table, index));
+				 (!is_named || !opening->probes || rows_are_in_heap(opening, table, index));
 
 	if (index != NULL)
 		relation_close(index, NoLock);
@@ -223,11 +238,12 @@ current_stamp(void)
 }
 
 static BfOpenIndex
-find_leaves(BfIndexReference reference)
+find_leaves(BfIndexReference reference, BfOpenPurpose purpose)
 {
 	for (int attempt = 1;; attempt++)
 	{
 		OpenAttempt opening = {.found.stamp = current_stamp(),
+							   .probes = purpose == BF_OPEN_TO_PROBE,
 							   .is_last_attempt = attempt >= ATTEMPTS};
 
 		/* While this waited for a lock, the name may have passed to another index. */
@@ -243,12 +259,21 @@ find_leaves(BfIndexReference reference)
 }
 
 BfOpenIndex
-bf_open_index(BfIndexReference reference)
+bf_open_index(BfIndexReference reference, BfOpenPurpose purpose)
 {
-	BfOpenIndex open = find_leaves(reference);
+	BfOpenIndex open = find_leaves(reference, purpose);
+
+	if (purpose == BF_OPEN_TO_DESCRIBE)
+		return open;
+
 	Relation index = index_open(open.oid, NoLock);
 
 	open.key = bf_index_key(index);
+	for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(index); column++)
+	{
+		open.enums[column] = bf_column_enum(index, column);
+		open.has_enums |= OidIsValid(open.enums[column]);
+	}
 	index_close(index, NoLock);
 	if (reference.name != NULL)
 	{

@@ -48,12 +48,20 @@ typedef struct BfValidityStamp
 	Oid user;
 } BfValidityStamp;
 
+typedef enum BfOpenPurpose
+{
+	BF_OPEN_TO_PROBE, /* the caller will tell which keys the table lacks */
+	BF_OPEN_TO_DESCRIBE,
+} BfOpenPurpose;
+
 /* The index and its leaves stay locked until the transaction or subtransaction ends. */
 typedef struct BfOpenIndex
 {
 	Oid oid;
 	List *leaves; /* OIDs of the indexes with pages: this one, or those of all partitions */
-	BfIndexKey *key;
+	BfIndexKey *key; /* only for BF_OPEN_TO_PROBE */
+	Oid enums[INDEX_MAX_KEYS]; /* likewise: the enum type of each column, or InvalidOid */
+	bool has_enums;
 
 	/* How it was found. The last two are NULL if that was by OID. */
 	BfValidityStamp stamp;
@@ -62,10 +70,10 @@ typedef struct BfOpenIndex
 } BfOpenIndex;
 
 /*
- * Fails unless the leaves together hold every key that the active snapshot sees in the table. The
- * result is in the current memory context.
+ * BF_OPEN_TO_PROBE fails unless the leaves are filters of whole tables, and together hold every key
+ * that the active snapshot sees. The result is in the current memory context.
  */
-extern BfOpenIndex bf_open_index(BfIndexReference reference);
+extern BfOpenIndex bf_open_index(BfIndexReference reference, BfOpenPurpose purpose);
 
 /*
  * Can `open` be reused for this reference? The snapshot may have changed all the same, so each leaf

@@ -8,12 +8,33 @@
 
 #include "core/growth.h"
 #include "index/layers.h"
+#include "index/opclass.h"
 #include "functions/settings.h"
 
 #define DEFAULT_FPR 0.001
 
 /* A lookup asks every partition, so their rates add up: 200 of them give DEFAULT_FPR. */
 #define DEFAULT_PARTITION_FPR 5e-6
+
+/*
+ * A lookup in a range index reads this fraction of the table in vain. That is about as many pages
+ * as it reads of the index, and costs three bytes a key.
+ */
+#define DEFAULT_RANGE_FPR 2e-4
+
+/* For the operator classes that only a range index can have. */
+#define DEFAULT_PAGES_PER_RANGE 16
+
+#define MAX_PAGES_PER_RANGE 1024
+
+static void
+check_range_options(const BfIndexOptions *options)
+{
+	if (options->capacity > 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("a bloomfilter range index takes no capacity"),
+				errhint("Leave capacity out. The filter of each range sizes itself."));
+}
 
 static void
 check_options(const BfIndexOptions *options)
@@ -28,6 +49,8 @@ check_options(const BfIndexOptions *options)
 	bf_require(options->capacity >= 1, "capacity", options->capacity, "at least 1",
 			   "Give the number of distinct keys that you expect, or leave it out to size the "
 			   "index from the table.");
+	if (options->pages_per_range > 0)
+		check_range_options(options);
 	bf_init_meta(&meta, fpr, (uint64) fmin(ceil(options->capacity), BF_MAX_CAPACITY));
 
 	BfSettings settings = bf_index_settings(&meta);
@@ -54,6 +77,8 @@ bf_parse_index_options(Datum options, bool validate)
 							 INFINITY, offsetof(BfIndexOptions, fpr));
 	add_local_real_reloption(&known, "capacity", "distinct keys expected", NAN, -INFINITY, INFINITY,
 							 offsetof(BfIndexOptions, capacity));
+	add_local_int_reloption(&known, "pages_per_range", "heap pages that share a filter", 0, 1,
+							MAX_PAGES_PER_RANGE, offsetof(BfIndexOptions, pages_per_range));
 
 	BfIndexOptions *parsed = build_local_reloptions(&known, options, validate);
 
@@ -69,6 +94,17 @@ bf_index_options(Relation index)
 	BfIndexOptions options = index->rd_options != NULL ? *(BfIndexOptions *) index->rd_options
 													   : (BfIndexOptions){.fpr = NAN};
 
+	for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(index); column++)
+	{
+		if (options.pages_per_range == 0 && bf_column_has_elements(index, column))
+			options.pages_per_range = DEFAULT_PAGES_PER_RANGE;
+	}
+	if (options.pages_per_range > 0)
+	{
+		check_range_options(&options);
+		if (isnan(options.fpr))
+			options.fpr = DEFAULT_RANGE_FPR;
+	}
 	if (isnan(options.fpr))
 		options.fpr =
 			get_rel_relispartition(index->rd_index->indrelid) ? DEFAULT_PARTITION_FPR : DEFAULT_FPR;

@@ -11,11 +11,13 @@ typedef struct BfIndexOptions
 	int32 varlena_header;
 	double fpr; /* NaN if omitted; bf_index_options fills in the default */
 	double capacity; /* 0 if omitted */
+	int pages_per_range; /* 0 for one filter of the whole table */
 } BfIndexOptions;
 
 /* The amoptions callback. */
 extern bytea *bf_parse_index_options(Datum options, bool validate);
 
+/* The options for a build of this index, with the defaults filled in. */
 extern BfIndexOptions bf_index_options(Relation index);
 
 #endif

@@ -11,8 +11,8 @@ StaticAssertDecl(offsetof(BfIndexMeta, layers) == 24 && sizeof(BfPagedLayer) == 
 StaticAssertDecl(SizeOfPageHeaderData + sizeof(BfIndexMeta) <= BLCKSZ, "the list fits one page");
 StaticAssertDecl(SizeOfPageHeaderData % MAXIMUM_ALIGNOF == 0, "contents follow the header");
 
-static void
-report_damage(Relation index, BlockNumber page)
+void
+bf_report_index_damage(Relation index, BlockNumber page)
 {
 	ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
 			errmsg("page %u of bloomfilter index \"%s\" is damaged, or from another release", page,
@@ -29,12 +29,13 @@ bf_lock_page(Relation index, BlockNumber page, int mode, size_t wanted)
 	__builtin_prefetch((char *) bf_page_contents(buffer) + wanted);
 	LockBuffer(buffer, mode);
 	if (unlikely(PageIsNew(BufferGetPage(buffer))))
-		report_damage(index, page);
+		bf_report_index_damage(index, page);
 	return buffer;
 }
 
-bool
-bf_is_page_written(Relation index, BlockNumber page)
+/* False for a page of zeros, which a crash can leave at the end of the file. */
+static bool
+is_page_written(Relation index, BlockNumber page)
 {
 	Buffer buffer = ReadBuffer(index, page);
 
@@ -65,7 +66,7 @@ bf_read_meta(Relation index, BfIndexMeta *meta)
 
 	if (stored->magic != META_MAGIC || stored->version != META_VERSION ||
 		stored->layer_count > BF_INDEX_MAX_LAYERS)
-		report_damage(index, BF_META_PAGE);
+		bf_report_index_damage(index, BF_META_PAGE);
 	memcpy(meta, stored, bf_meta_size(stored));
 	UnlockReleaseBuffer(buffer);
 }
@@ -83,7 +84,7 @@ bf_write_page(Relation index, ForkNumber fork, BlockNumber page, bool exists, co
 	Buffer buffer = ReadBufferExtended(index, fork, exists ? page : P_NEW, RBM_ZERO_AND_LOCK, NULL);
 
 	if (BufferGetBlockNumber(buffer) != page)
-		report_damage(index, page);
+		bf_report_index_damage(index, page);
 
 	START_CRIT_SECTION();
 	PageInit(BufferGetPage(buffer), BLCKSZ, 0);
@@ -95,4 +96,27 @@ bf_write_page(Relation index, ForkNumber fork, BlockNumber page, bool exists, co
 	END_CRIT_SECTION();
 
 	UnlockReleaseBuffer(buffer);
+}
+
+/*
+ * Goes on where a cancelled or crashed attempt stopped. Otherwise a statement_timeout shorter than
+ * the writing of these pages would fail every insert from then on.
+ *
+ * Pages are logged in order, and none reaches the disk before its WAL. So all up to the last
+ * written one are sound, and only a crash leaves pages of zeros after that.
+ */
+void
+bf_write_empty_pages(Relation index, BlockNumber first, BlockNumber end)
+{
+	BlockNumber existing = RelationGetNumberOfBlocks(index);
+	BlockNumber page = existing;
+	uint64 weight = 0;
+
+	for (; page > first && !is_page_written(index, page - 1); page--)
+		CHECK_FOR_INTERRUPTS();
+	for (page = Max(page, first); page < end; page++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		bf_write_page(index, MAIN_FORKNUM, page, page < existing, &weight, sizeof(weight));
+	}
 }

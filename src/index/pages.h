@@ -66,8 +66,7 @@ extern void bf_read_meta(Relation index, BfIndexMeta *meta);
  */
 extern Buffer bf_lock_page(Relation index, BlockNumber page, int mode, size_t wanted);
 
-/* False for a page of zeros, which a crash can leave at the end of the file. */
-extern bool bf_is_page_written(Relation index, BlockNumber page);
+extern void bf_report_index_damage(Relation index, BlockNumber page);
 
 /*
  * Writes `size` bytes of contents, then zeros, to the page after the last, or over one that nobody
@@ -75,5 +74,8 @@ extern bool bf_is_page_written(Relation index, BlockNumber page);
  */
 extern void bf_write_page(Relation index, ForkNumber fork, BlockNumber page, bool exists,
 						  const void *contents, size_t size);
+
+/* Makes the pages from `first` to before `end` exist and be empty. None of them is listed yet. */
+extern void bf_write_empty_pages(Relation index, BlockNumber first, BlockNumber end);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * A bitmap index scan returns nothing if the filter lacks the key. Otherwise it returns every page
- * of the table as a lossy page.
+ * of the table as a lossy page. The scan of a range index is in range/scan.c.
  */
 #include "index/scan.h"
 
@@ -17,6 +17,11 @@
 #include "index/checks.h"
 #include "index/hashes.h"
 #include "index/key.h"
+#include "index/range/directory.h"
+#include "index/range/scan.h"
+
+/* The rows that EXPLAIN shows for a lossy page of a range index. BRIN reports the same number. */
+#define REPORTED_ROWS_PER_PAGE 10
 
 /* The values that a scan key allows in its column. */
 typedef struct ColumnValues
@@ -152,16 +157,22 @@ bf_index_may_match(Relation index, const ScanKeyData *keys, int count, double ma
 	return result;
 }
 
+/* Counts a scan and takes its predicate lock. Returns false if the index must not be consulted. */
+static bool
+start_lookup(Relation index, Snapshot snapshot)
+{
+	pgstat_count_index_scan(index);
+	PredicateLockRelation(index, snapshot);
+	return !bf_replayed_after(index, snapshot);
+}
+
 bool
 bf_index_scan_may_match(Relation index, Snapshot snapshot, const ScanKeyData *keys, int count,
 						double max_probes)
 {
-	pgstat_count_index_scan(index);
-	PredicateLockRelation(index, snapshot);
-	return bf_replayed_after(index, snapshot) || bf_index_may_match(index, keys, count, max_probes);
+	return !start_lookup(index, snapshot) || bf_index_may_match(index, keys, count, max_probes);
 }
 
-/* A scan has no state but its scan keys. */
 IndexScanDesc
 bf_index_beginscan(Relation index, int key_count, int order_count)
 {
@@ -178,6 +189,7 @@ bf_index_rescan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey orders,
 void
 bf_index_endscan(IndexScanDesc scan)
 {
+	bf_end_range_scan(scan);
 }
 
 /* The executor has the table locked. Returns an estimate of its rows, for EXPLAIN. */
@@ -201,13 +213,19 @@ int64
 bf_index_getbitmap(IndexScanDesc scan, TIDBitmap *bitmap)
 {
 	Relation index = scan->indexRelation;
+	int64 pages;
 
 #if PG_VERSION_NUM >= 180000
 	if (scan->instrument != NULL)
 		scan->instrument->nsearches++;
 #endif
-	if (bf_index_scan_may_match(index, scan->xs_snapshot, scan->keyData, scan->numberOfKeys,
-								BF_MAX_PROBES))
-		return add_every_page(index->rd_index->indrelid, bitmap);
-	return 0;
+	if (!bf_is_range_index(index))
+	{
+		if (!bf_index_scan_may_match(index, scan->xs_snapshot, scan->keyData, scan->numberOfKeys,
+									 BF_MAX_PROBES))
+			return 0;
+	}
+	else if (start_lookup(index, scan->xs_snapshot) && bf_add_matching_ranges(scan, bitmap, &pages))
+		return pages * REPORTED_ROWS_PER_PAGE;
+	return add_every_page(index->rd_index->indrelid, bitmap);
 }

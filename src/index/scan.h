@@ -7,8 +7,6 @@
 #include "access/genam.h"
 #include "utils/rel.h"
 
-#define BF_EQUAL_STRATEGY 1
-
 /*
  * A scan probes every combination of the IN lists of its columns. Beyond this many probes, a false
  * positive is almost certain, so the scan does not try.

@@ -96,6 +96,6 @@ bf_scan_table_for_keys(Relation table, Relation index, IndexInfo *info, IndexBui
 					   void *state)
 {
 	if (info->ii_Concurrent || info->ii_Expressions != NIL || info->ii_Predicate != NIL)
-		return table_index_build_scan(table, index, info, true, true, callback, state, NULL);
+		return table_index_build_scan(table, index, info, false, true, callback, state, NULL);
 	return scan_columns(table, index, info, callback, state);
 }

@@ -7,7 +7,7 @@
 #include "access/tableam.h"
 #include "nodes/execnodes.h"
 
-/* Works like table_index_build_scan, and returns the number of live tuples. */
+/* Works like table_index_build_scan, in page order, and returns the number of live tuples. */
 extern double bf_scan_table_for_keys(Relation table, Relation index, IndexInfo *info,
 									 IndexBuildCallback callback, void *state);
 

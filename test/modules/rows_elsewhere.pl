@@ -76,7 +76,7 @@ sub ask
 }
 
 my $ANSWERED = 'answered|answered|answered';
-my $REFUSED = 'refused|refused|refused';
+my $REFUSED = 'refused|refused|answered';
 
 for my $order ([qw(bloomfilter rows_elsewhere)], [qw(rows_elsewhere bloomfilter)])
 {

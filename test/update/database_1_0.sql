@@ -107,6 +107,8 @@ CREATE VIEW answers.indexes AS
 SELECT name, md5(bf_index_export(name)::text) AS by_name, md5(bf_index_export(name::regclass)::text) AS by_oid,
 	(bf_index_info(name)).layers, (bf_index_info(name::regclass)).target_fpr
 FROM unnest('{order_ids, order_codes, order_pairs, shard_0_name_idx}'::text[]) AS name;
+CREATE VIEW answers.index_info AS
+SELECT key_type, filters, target_fpr, table_rows FROM (SELECT * FROM bf_index_info('order_ids')) AS info;
 
 CREATE VIEW truths.probes AS
 SELECT bool_and(f @> k AND k <@ f AND bf_contains(f, k::bigint) AND bf_contained_by(k::numeric, f))
