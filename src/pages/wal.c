@@ -8,6 +8,8 @@
 #include "access/xloginsert.h"
 #include "miscadmin.h"
 
+#include "core/bytes.h"
+
 #if PG_VERSION_NUM >= 190000
 #warning "compare Delta with applyPageRedo in generic_xlog.c, and run test/t/index_standby.pl"
 #endif
@@ -26,20 +28,52 @@ typedef struct Delta
 	char fragments[BLCKSZ];
 } Delta;
 
+/* The number of leading bytes that are the same in both. Words spare the CPU most branches. */
+static inline size_t
+equal_at_start(const char *a, const char *b, size_t size)
+{
+	size_t equal = 0;
+
+	for (; equal + 8 <= size; equal += 8)
+	{
+		uint64 difference = bf_load64(a + equal) ^ bf_load64(b + equal);
+
+		if (difference != 0)
+			return equal + __builtin_ctzll(difference) / 8;
+	}
+	while (equal < size && a[equal] == b[equal])
+		equal++;
+	return equal;
+}
+
+/* The same for trailing bytes. */
+static inline size_t
+equal_at_end(const char *a, const char *b, size_t size)
+{
+	size_t end = size;
+
+	for (; end >= 8; end -= 8)
+	{
+		uint64 difference = bf_load64(a + end - 8) ^ bf_load64(b + end - 8);
+
+		if (difference != 0)
+			return size - end + __builtin_clzll(difference) / 8;
+	}
+	while (end > 0 && a[end - 1] == b[end - 1])
+		end--;
+	return size - end;
+}
+
 static inline void
 apply_edit(Page page, BfPageEdit edit, Delta *delta)
 {
 	char *target = edit.target;
 	const char *bytes = edit.bytes;
-	size_t start = 0;
-	size_t end = edit.size;
+	size_t start = equal_at_start(target, bytes, edit.size);
+	size_t end = edit.size - equal_at_end(target, bytes, edit.size);
 
 	Assert(target >= page && target + edit.size <= page + BLCKSZ);
-	while (start < end && target[start] == bytes[start])
-		start++;
-	while (start < end && target[end - 1] == bytes[end - 1])
-		end--;
-	if (start == end)
+	if (start >= end)
 		return;
 
 	FragmentHeader header = {.offset = target + start - page, .length = end - start};

@@ -282,8 +282,9 @@ add_under_header(Writer *writer, const uint64_t *hashes, size_t count, bool *is_
 
 	/* A key in an earlier layer of this generation needs no room, so repeats cause no growth. */
 	memset(seen, false, count);
-	bf_probe_generation(rows, latest, latest->layer_count - 1, hashes, count, seen,
-						&writer->newest_lsn);
+	if (latest->layer_count > 1)
+		bf_probe_generation(rows, latest, latest->layer_count - 1, hashes, count, seen,
+							&writer->newest_lsn);
 	for (size_t i = 0; i < count; i++)
 	{
 		keys[key_count] = (uint16) i;
@@ -291,8 +292,9 @@ add_under_header(Writer *writer, const uint64_t *hashes, size_t count, bool *is_
 	}
 
 	/* A key in the generation before is not new, but must be added again to outlive that. */
-	bf_probe_generation(rows, previous, previous->layer_count, hashes, count, seen,
-						&writer->newest_lsn);
+	if (previous->layer_count > 0)
+		bf_probe_generation(rows, previous, previous->layer_count, hashes, count, seen,
+							&writer->newest_lsn);
 
 	writer->layer = &latest->layers[latest->layer_count - 1];
 	memset(is_new, false, count);

@@ -37,7 +37,7 @@ block_passes(BfRowMap *rows, uint64 epoch, const Candidate *candidate, XLogRecPt
 	return passes;
 }
 
-static inline void
+static pg_attribute_always_inline void
 prefetch(const BfRowMap *rows, const Candidate *candidate)
 {
 	bf_prefetch_row(rows, candidate->address.row,

@@ -97,8 +97,11 @@ bf_require_row(BfRowMap *map, uint32 id)
 		bf_require_unseen_row(map, id);
 }
 
-/* Starts fetching what bf_pin_row, and a read at `offset` in the row's bits, will need. */
-static inline void
+/*
+ * Starts fetching what bf_pin_row, and a read at `offset` in the row's bits, will need. GCC drops
+ * calls of a function that only prefetches, so this and any wrapper of it must be inlined.
+ */
+static pg_attribute_always_inline void
 bf_prefetch_row(const BfRowMap *map, uint32 id, size_t offset, bool with_start)
 {
 	Buffer buffer = map->places[id].recent_buffer;
