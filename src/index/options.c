@@ -16,11 +16,8 @@
 /* A lookup asks every partition, so their rates add up: 200 of them give DEFAULT_FPR. */
 #define DEFAULT_PARTITION_FPR 5e-6
 
-/*
- * A lookup in a range index reads this fraction of the table in vain. That is about as many pages
- * as it reads of the index, and costs three bytes a key.
- */
-#define DEFAULT_RANGE_FPR 2e-4
+/* A lookup reads this fraction of the table in vain: 7 pages a gigabyte. It costs 3 bytes a key. */
+#define DEFAULT_RANGE_FPR 5e-5
 
 /* For the operator classes that only a range index can have. */
 #define DEFAULT_PAGES_PER_RANGE 16

@@ -53,6 +53,22 @@ typedef struct RangeBuildState
 	uint64 max_segment_blocks;
 } RangeBuildState;
 
+static void
+fill_filter(uint8 *filter, uint32 blocks, const uint64_t *hashes, size_t count)
+{
+	memset(filter, 0, (size_t) blocks * BF_BLOCK_BYTES);
+	for (size_t done = 0; done < count; done += BF_BATCH)
+	{
+		size_t batch = Min(count - done, BF_BATCH);
+		uint64_t second[BF_BATCH];
+
+		for (size_t i = 0; i < batch; i++)
+			second[i] = bf_second_hash(hashes[done + i]);
+		bf_kernels->insert(filter, blocks, hashes + done, batch);
+		bf_kernels->insert(filter, blocks, second, batch);
+	}
+}
+
 /* Writes the finished runs, and moves the hashes of the open run to the start of the list. */
 static void
 write_segment(RangeBuildState *build)
@@ -73,12 +89,8 @@ write_segment(RangeBuildState *build)
 		size_t slot = build->runs[i].range - segment->first_range;
 
 		CHECK_FOR_INTERRUPTS();
-		memset(filter, 0, (size_t) segment->filter_blocks * BF_BLOCK_BYTES);
-		for (size_t count; next < build->runs[i].end; next += count)
-		{
-			count = Min(build->runs[i].end - next, BF_BATCH);
-			bf_kernels->insert(filter, segment->filter_blocks, list->hashes + next, count);
-		}
+		fill_filter(filter, segment->filter_blocks, list->hashes + next, build->runs[i].end - next);
+		next = build->runs[i].end;
 		for (size_t stripe = 0; stripe < segment->filter_blocks; stripe++)
 			memcpy(blocks + (stripe * segment->range_count + slot) * BF_BLOCK_BYTES,
 				   filter + stripe * BF_BLOCK_BYTES, BF_BLOCK_BYTES);

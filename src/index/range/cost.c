@@ -24,8 +24,8 @@
 #include "index/range/load.h"
 #include "index/range/lookup.h"
 
-/* The cost of locking the page of a stripe, and of testing one of its blocks. */
-#define STRIPE_COST (8 * cpu_tuple_cost)
+/* The cost of locking the pages of a key in one segment, and of testing one range there. */
+#define STRIPE_COST (12 * cpu_tuple_cost)
 #define BLOCK_COST (0.4 * cpu_operator_cost)
 
 /* The cost of opening the index, hashing a key and reading the directory. */
@@ -303,6 +303,11 @@ bf_range_costestimate(PlannerInfo *root, IndexPath *path, double loop_count, Cos
 	IndexShape shape = get_index_shape(index, info);
 	Estimate estimate = estimate_path(root, path, index, &shape);
 	double stripes = estimate.hashes * shape.segments;
+
+	/* The second stripe is read if any range passes the first. */
+	double second_chance =
+		1 - exp(-sqrt(shape.false_fraction) * shape.ranges / fmax(shape.segments, 1));
+	double pages_read = stripes * (1 + second_chance);
 	double page_cost;
 
 	index_close(index, NoLock);
@@ -310,7 +315,7 @@ bf_range_costestimate(PlannerInfo *root, IndexPath *path, double loop_count, Cos
 
 	/* As in genericcostestimate, a page that is read again is taken to be cached. */
 	double fetched =
-		index_pages_fetched(stripes * loop_count, info->pages, info->pages, root) / loop_count;
+		index_pages_fetched(pages_read * loop_count, info->pages, info->pages, root) / loop_count;
 
 	*startup_cost =
 		STARTUP_COST + fetched * page_cost + stripes * STRIPE_COST +
@@ -320,5 +325,5 @@ bf_range_costestimate(PlannerInfo *root, IndexPath *path, double loop_count, Cos
 	*total_cost = *startup_cost;
 	*selectivity = estimate.fraction;
 	*correlation = 0;
-	*pages = fmax(fmin(stripes, info->pages), 1);
+	*pages = fmax(fmin(pages_read, info->pages), 1);
 }

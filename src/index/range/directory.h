@@ -3,8 +3,11 @@
  *
  * A segment holds one filter for each of up to 255 consecutive ranges of heap pages. Its filters
  * have the same number of blocks, and are stored transposed: first block 0 of every filter, then
- * block 1 of every filter, and so on. We call the blocks with one number a stripe. A key selects
- * the same block in each filter, so a lookup reads one stripe, which in a full segment is one page.
+ * block 1 of every filter, and so on. We call the blocks with one number a stripe. A hash selects
+ * the same block in each filter, so testing it reads one stripe, which in a full segment is a page.
+ *
+ * A key sets bits in two blocks of a filter, which gives a quarter of the false positives that one
+ * block would in the same space. A lookup reads the second stripe only if a range passes the first.
  *
  * Segments may overlap, and may leave gaps. The keys of a range are those of all the segments that
  * cover it, and a range that none covers has no keys.
@@ -14,7 +17,10 @@
 #ifndef BF_INDEX_RANGE_DIRECTORY_H
 #define BF_INDEX_RANGE_DIRECTORY_H
 
+#include "core/hash.h"
 #include "index/pages.h"
+
+#define BF_BLOCKS_PER_KEY 2
 
 #define BF_MAX_SEGMENT_RANGES ((uint32) BF_BLOCKS_PER_PAGE)
 
@@ -25,7 +31,7 @@
 typedef struct BfRangeSettings
 {
 	double fpr; /* of one range */
-	double keys_per_block; /* the mean load at which a filter has that rate */
+	double keys_per_block; /* a filter has that rate with this many keys for each of its blocks */
 	uint64 pages_per_range;
 } BfRangeSettings;
 
@@ -118,6 +124,13 @@ static inline BlockNumber
 bf_segment_page_count(const BfSegment *segment)
 {
 	return (bf_segment_block_count(segment) + BF_BLOCKS_PER_PAGE - 1) / BF_BLOCKS_PER_PAGE;
+}
+
+/* The hash for a key's second block. The lower rounds are taken by the columns of the index. */
+static inline uint64
+bf_second_hash(uint64 hash)
+{
+	return bf_remix(hash, 1000);
 }
 
 /* The position within its segment of the first block of the stripe that a hash selects. */

@@ -14,8 +14,8 @@
 
 #include "index/range/load.h"
 
-/* A filter with this many times its intended keys has about ten times its intended rate. */
-#define OVERLOAD 1.6
+/* A filter with this many times its intended keys has about twenty times its intended rate. */
+#define OVERLOAD 1.4
 
 /* A segment for new ranges covers at least this many heap pages. */
 #define MIN_COVERED_PAGES 128
@@ -184,17 +184,18 @@ bf_segment_for(Relation index, const BfInsertion *insertion)
  * crowd it in a filter of any size, and each few dozen of them would double the index.
  */
 bool
-bf_replace_if_overloaded(Relation index, const BfInsertion *insertion, BfSegment *segment)
+bf_would_overload(Relation index, const BfSegment *segment, uint32 range, double keys)
 {
 	double intended = segment->filter_blocks * bf_range_cache(index)->settings.keys_per_block;
 	BfFilterLoad loads[BF_MAX_SEGMENT_RANGES];
 
 	bf_measure_segment(index, segment, loads);
+	return loads[range - segment->first_range].keys + keys > OVERLOAD * intended &&
+		   segment->filter_blocks < BF_MAX_FILTER_BLOCKS;
+}
 
-	double keys = loads[insertion->range - segment->first_range].keys + (double) insertion->keys;
-
-	if (keys <= OVERLOAD * intended || segment->filter_blocks == BF_MAX_FILTER_BLOCKS)
-		return false;
-	*segment = grow(index, insertion, segment);
-	return true;
+BfSegment
+bf_overflow_segment_for(Relation index, const BfInsertion *insertion, const BfSegment *full)
+{
+	return grow(index, insertion, full);
 }

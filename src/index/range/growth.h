@@ -17,11 +17,11 @@ typedef struct BfInsertion
 /* The newest segment that covers the range. If there is none, this adds one. */
 extern BfSegment bf_segment_for(Relation index, const BfInsertion *insertion);
 
-/*
- * If the keys would overload the range's filter in `segment`, this replaces `segment` by a newer
- * one, which it adds if need be, and returns true. It reads the whole segment to find out.
- */
-extern bool bf_replace_if_overloaded(Relation index, const BfInsertion *insertion,
-									 BfSegment *segment);
+/* Would this many further keys overload a range's filter? This reads the whole segment. */
+extern bool bf_would_overload(Relation index, const BfSegment *segment, uint32 range, double keys);
+
+/* A segment for the range that is newer than `full`. If there is none, this adds one. */
+extern BfSegment bf_overflow_segment_for(Relation index, const BfInsertion *insertion,
+										 const BfSegment *full);
 
 #endif

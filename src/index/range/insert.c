@@ -6,8 +6,6 @@
  */
 #include "index/range/insert.h"
 
-#include <math.h>
-
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -46,15 +44,12 @@ create_insert_state(Relation index, IndexInfo *info)
 	RangeInsertState *state = palloc(sizeof(RangeInsertState));
 	BfRangeSettings settings = bf_range_cache(index)->settings;
 
-	/* At the intended load, about one block in 100,000 has this many keys. */
-	double crowded_keys = settings.keys_per_block + 5 * sqrt(settings.keys_per_block) + 2;
-
 	*state = (RangeInsertState){
 		.columns = bf_range_columns(index),
 		.tuple_context =
 			AllocSetContextCreate(info->ii_Context, "bloomfilter key", ALLOCSET_DEFAULT_SIZES),
 		.pages_per_range = settings.pages_per_range,
-		.crowded_bits = (uint64) bf_bits_set_by(crowded_keys),
+		.crowded_bits = bf_crowded_block_bits(&settings),
 		.look_ahead = bf_new_look_ahead(info),
 	};
 	MemoryContextSwitchTo(caller);
@@ -111,9 +106,11 @@ prepare_change(Relation index, const BfSegment *segment, uint32 position, Pendin
  * pages come in ascending order.
  */
 static size_t
-set_bits(Relation index, const BfSegment *segment, uint32 range, const uint64_t *hashes,
-		 size_t count, uint64 max_bits)
+set_bits(Relation index, const BfSegment *segment, uint32 range, const BfHashList *list,
+		 uint64 max_bits)
 {
+	const uint64_t *hashes = list->hashes;
+	size_t count = list->count;
 	PendingRecord record;
 	size_t done = 0;
 
@@ -148,23 +145,26 @@ set_bits(Relation index, const BfSegment *segment, uint32 range, const uint64_t 
 
 static void
 add_hashes(Relation index, const RangeInsertState *state, const BfInsertion *insertion,
-		   const uint64_t *hashes)
+		   const BfHashList *list)
 {
 	BfRangeCache *cache = bf_range_cache(index);
 	BfSegment segment = cache->insert_segment;
 	uint64 max_bits = state->crowded_bits;
-	size_t done = 0;
 
 	/* Any segment that covers the range would be correct, but only the newest has room. */
 	if (segment.range_count == 0 || cache->insert_range != insertion->range)
 		segment = bf_segment_for(index, insertion);
+
+	/* Both blocks of a key must be in one segment, so each attempt starts from the beginning. */
 	for (;;)
 	{
-		done += set_bits(index, &segment, insertion->range, hashes + done, insertion->keys - done,
-						 max_bits);
-		if (done == insertion->keys)
+		size_t left = list->count - set_bits(index, &segment, insertion->range, list, max_bits);
+
+		if (left == 0)
 			break;
-		if (!bf_replace_if_overloaded(index, insertion, &segment))
+		if (bf_would_overload(index, &segment, insertion->range, (double) left / BF_BLOCKS_PER_KEY))
+			segment = bf_overflow_segment_for(index, insertion, &segment);
+		else
 			max_bits = BF_BLOCK_BITS;
 	}
 	cache = bf_range_cache(index);
@@ -197,11 +197,13 @@ bf_insert_into_range_index(Relation index, Datum *values, bool *nulls, ItemPoint
 	int ahead = bf_hash_tuples_ahead(&state->look_ahead, table, tid, state->pages_per_range,
 									 state->columns, &list);
 
+	for (size_t i = 0, keys = list.count; i < keys; i++)
+		bf_append_hash(&list, bf_second_hash(list.hashes[i]));
 	bf_sort_unique_hashes(&list, 0);
 	insertion.tuples = 1 + ahead;
-	insertion.keys = list.count;
+	insertion.keys = list.count / BF_BLOCKS_PER_KEY;
 	if (list.count > 0)
-		add_hashes(index, state, &insertion, list.hashes);
+		add_hashes(index, state, &insertion, &list);
 	bf_mark_indexed_ahead(&state->look_ahead, ahead);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(state->tuple_context);

@@ -10,8 +10,8 @@ extern BfRangeSettings bf_range_settings(double fpr, int pages_per_range);
 /* The blocks of a filter that has the index's rate with this many distinct keys. */
 extern uint32 bf_filter_blocks_for(const BfRangeSettings *settings, double keys);
 
-/* The expected number of bits that this many distinct keys set in one block. */
-extern double bf_bits_set_by(double keys);
+/* At the intended load, about one block in 100,000 has more bits set than this. */
+extern uint64 bf_crowded_block_bits(const BfRangeSettings *settings);
 
 /* What the bits of one range's filter in one segment say. */
 typedef struct BfFilterLoad

@@ -1,7 +1,6 @@
 /*
- * The keys of one tuple can lie in different segments, if one overflowed while they were added. So
- * each hash is looked up in all segments before it is combined with others, a set of ranges at a
- * time.
+ * The keys of one range can lie in several segments. So each key is looked up in all of them before
+ * it is combined with other keys, a set of ranges at a time.
  */
 #include "index/range/lookup.h"
 
@@ -9,10 +8,10 @@
 #include "port/pg_bitutils.h"
 
 /*
- * In units of the time to test one block: locking a page of the index, and half of reading a heap
- * page.
+ * In units of the time to test one block: locking the pages of two stripes, and half of reading a
+ * heap page.
  */
-#define STRIPE_EFFORT 50
+#define STRIPE_EFFORT 100
 #define HEAP_PAGE_EFFORT 750
 
 static size_t
@@ -99,7 +98,7 @@ subtract_set(BfRangeSet *set, const BfRangeSet *other)
 		set->words[i] &= ~other->words[i];
 }
 
-/* The ranges of one segment that no hash has passed yet, in ascending order. */
+/* Some ranges of one segment, in ascending order. */
 typedef struct Slots
 {
 	int count;
@@ -133,15 +132,15 @@ has_all_bits(const uint8 *block, const uint64 *wanted)
 	return missing == 0;
 }
 
-/* Removes the ranges whose filter passes `hash`, both from `slots` and from `unmatched`. */
+/* Finds the slots whose block has the bits of `hash`. `passed` may be the same as `slots`. */
 static void
-probe_stripe(Relation index, const BfSegment *segment, uint64_t hash, Slots *slots,
-			 BfRangeSet *unmatched)
+probe_stripe(Relation index, const BfSegment *segment, uint64_t hash, const Slots *slots,
+			 Slots *passed)
 {
 	uint32 stripe_start = bf_stripe_start(segment, hash);
 	uint64 wanted[BF_BLOCK_BYTES / sizeof(uint64)] = {0};
 	int count = slots->count;
-	int kept = 0;
+	int found = 0;
 
 	bf_kernels->insert((uint8 *) wanted, 1, &hash, 1);
 
@@ -157,16 +156,24 @@ probe_stripe(Relation index, const BfSegment *segment, uint64_t hash, Slots *slo
 		for (; i < count && slots->numbers[i] < end_slot; i++)
 		{
 			uint16 slot = slots->numbers[i];
-			uint32 range = segment->first_range + slot;
 
 			if (unlikely(has_all_bits(first_block + (slot - first_slot) * BF_BLOCK_BYTES, wanted)))
-				unmatched->words[range / 64] &= ~bit_of(range);
-			else
-				slots->numbers[kept++] = slot;
+				passed->numbers[found++] = slot;
 		}
 		UnlockReleaseBuffer(buffer);
 	}
-	slots->count = kept;
+	passed->count = found;
+}
+
+static void
+remove_slots(const BfSegment *segment, const Slots *slots, BfRangeSet *ranges)
+{
+	for (int i = 0; i < slots->count; i++)
+	{
+		uint32 range = segment->first_range + slots->numbers[i];
+
+		ranges->words[range / 64] &= ~bit_of(range);
+	}
 }
 
 /* Removes from `unmatched` the ranges that may have any of the hashes. */
@@ -178,6 +185,7 @@ remove_passing_ranges(Relation index, const BfDirectory *directory, const uint64
 	{
 		const BfSegment *segment = &directory->segments[i];
 		Slots slots;
+		Slots passed;
 
 		find_slots(segment, unmatched, &slots);
 		for (size_t done = 0; done < count && slots.count > 0; done++)
@@ -188,15 +196,14 @@ remove_passing_ranges(Relation index, const BfDirectory *directory, const uint64
 			if ((count - done) * (STRIPE_EFFORT + slots.count) >
 				slots.count * directory->settings.pages_per_range * HEAP_PAGE_EFFORT)
 			{
-				for (int slot = 0; slot < slots.count; slot++)
-				{
-					uint32 range = segment->first_range + slots.numbers[slot];
-
-					unmatched->words[range / 64] &= ~bit_of(range);
-				}
+				remove_slots(segment, &slots, unmatched);
 				break;
 			}
-			probe_stripe(index, segment, hashes[done], &slots, unmatched);
+			probe_stripe(index, segment, hashes[done], &slots, &passed);
+			probe_stripe(index, segment, bf_second_hash(hashes[done]), &passed, &passed);
+			remove_slots(segment, &passed, unmatched);
+			if (passed.count > 0 && done + 1 < count)
+				find_slots(segment, unmatched, &slots);
 		}
 	}
 }
