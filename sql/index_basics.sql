@@ -93,7 +93,7 @@ FROM unnest('{0.9, 0.1, 0.001, 1e-5, 1e-10}'::float8[]) AS rate, grow(rate);
 -- Keys that are aimed at the same blocks cannot break the rate, in a build or later. These all fall
 -- into the first of 128 blocks, which starts at byte 42 of a value.
 CREATE TABLE aimed AS
-SELECT k FROM generate_series(1, 40000) AS k, bf_add(bf_create(bits => 256 * 128), k) AS f
+SELECT k FROM generate_series(1, 40000) AS k, bf_dense(bf_add(bf_create(bits => 256 * 128), k)) AS f
 WHERE substr(f::bytea, 42, 32) <> decode(repeat('00', 32), 'hex');
 CREATE INDEX aimed_built ON aimed USING bloomfilter (k);
 CREATE TABLE aimed_later (k int);

@@ -28,7 +28,7 @@ BEGIN
 	EXECUTE format(lookup, equal) INTO rows;
 	EXECUTE format('SELECT bf_index_contains(''one_k'', (%s)::%s)', equal, type) INTO contains;
 	skipped = plan(format(lookup, absent), 'ANALYZE') @? '$.** ? (@."Lossy Heap Blocks" == 0)';
-	EXECUTE 'SELECT bf_index_export(''one_k'') = bf_agg(k, 10000, 0.001) FROM one'
+	EXECUTE 'SELECT bf_index_export(''one_k'') = bf_dense(bf_agg(k, 10000, 0.001)) FROM one'
 		INTO same_as_aggregate;
 	CALL try_gate(equal, rows);
 	CALL try_gate(absent, 0);
@@ -87,7 +87,7 @@ SELECT bf_index_contains('by_email', 'user7'), bf_index_contains('by_email', 'la
 SELECT key_type, bf_index_contains('by_both', (7, 7)), bf_index_contains('by_both', (3, '2000')),
 	bf_index_contains('by_both', (1, NULL::int)), bf_index_contains('by_both', (6, 7))
 FROM bf_index_info('by_both');
-SELECT bf_index_export('by_both') = bf_agg((tenant, id), 10000, 0.001) AS same_as_aggregate
+SELECT bf_index_export('by_both') = bf_dense(bf_agg((tenant, id), 10000, 0.001)) AS same_as_aggregate
 FROM orders;
 SELECT id FROM orders WHERE lower(email) = 'user7';
 SELECT id FROM orders WHERE tenant = 7::bigint AND id = 17::smallint;
@@ -102,7 +102,7 @@ SAVEPOINT undone;
 INSERT INTO orders VALUES (1, 3001, 'undone', 'south');
 ROLLBACK TO undone;
 CREATE INDEX by_region ON orders USING bloomfilter (region, email);
-SELECT bf_index_export('by_region') = bf_agg((region, email), 10000, 0.001) AS same_as_aggregate,
+SELECT bf_index_export('by_region') = bf_dense(bf_agg((region, email), 10000, 0.001)) AS same_as_aggregate,
 	count(*) = (bf_index_info('by_region')).table_rows AS counts_live_rows
 FROM orders;
 ROLLBACK;

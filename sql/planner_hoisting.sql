@@ -92,7 +92,7 @@ SELECT (plan('SELECT dear() @> k FROM t') ->> 'Total Cost')::numeric BETWEEN 250
 SELECT name, run(format('SELECT (SELECT count(*) FILTER (WHERE %s @> t.k)) FROM t', filter)) AS aggregate,
 	(run(format('SELECT count(*) FROM t AS a LEFT JOIN (SELECT k, (%s @> k) IS TRUE AS seen FROM t) AS s USING (k)
 		WHERE a.k = (SELECT max(b.k) FROM t AS b WHERE b.k = a.k AND s.seen)', filter))).result AS placeholder
-FROM (VALUES ('call', 'first(10)'), ('large constant', 'filter_of(1, 10, bf_create(1e5))')) AS v (name, filter);
+FROM (VALUES ('call', 'first(10)'), ('large constant', 'bf_dense(filter_of(1, 10, bf_create(1e5)))')) AS v (name, filter);
 
 -- A query cannot read or replace the filters that the planner keeps.
 SELECT count(*), count(bf_once_get(0)) AS seen FROM t
@@ -150,7 +150,7 @@ CALL prefer_workers(2);
 SET enable_indexscan = off;
 SET enable_bitmapscan = off;
 PREPARE in_parallel (bytea) AS SELECT count(*) FROM t WHERE bf_contains($1, k);
-\set large 'filter_of(1, 10, bf_create(1e5))'
+\set large 'bf_dense(filter_of(1, 10, bf_create(1e5)))'
 SELECT name, init_plans(query), nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel,
 	(run(query)).result
 FROM (VALUES

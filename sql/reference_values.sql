@@ -7,8 +7,8 @@ CREATE FUNCTION pg_temp.faults(key anyelement, key_type text, encoding text, che
 RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
 	RETURN QUERY SELECT format('%s %s: wrong %s', pg_typeof(key), key, part)
-	FROM CAST(bf_add(bf_create(), key) AS bytea) AS typed,
-		CAST(bf_add(bf_create(), decode(encoding, 'hex')) AS bytea) AS raw,
+	FROM CAST(bf_dense(bf_add(bf_create(), key)) AS bytea) AS typed,
+		CAST(bf_dense(bf_add(bf_create(), decode(encoding, 'hex'))) AS bytea) AS raw,
 		LATERAL (VALUES
 			('key type', substr(typed, 33, get_byte(typed, 30)) = decode(key_type, 'hex')),
 			('encoding', substr(typed, length(typed) - 39, 32) = substr(raw, length(raw) - 39, 32)),
@@ -122,16 +122,16 @@ SELECT (SELECT bf_agg(i) FROM generate_series(1, 3) i)::bytea = decode(
 	'424c4d46010102007b14ae47e17a843f030000000000000000000000010001000100010000080000'
 	'0000001808040004020204000200002600400040040000028840000020200900000e63153a9f7444'
 	'b0', 'hex') AS one_block;
-SELECT bf_add(bf_create(hash_key => '\x000102030405060708090a0b0c0d0e0f'), 'café'::text)::bytea = decode(
+SELECT bf_dense(bf_add(bf_create(hash_key => '\x000102030405060708090a0b0c0d0e0f'), 'café'::text))::bytea = decode(
 	'424c4d46010102007b14ae47e17a843f010000000000000000000000010001100200010203040506'
 	'0708090a0b0c0d0e0f00010000080000008000000000020000000010008000000000000400800000'
 	'0000040000000004000cec6016578f8ac9', 'hex') AS a_hash_key;
-SELECT bf_add_all(bf_create(bits => 768, hashes => 16), ARRAY[1, 2, 3])::bytea = decode(
+SELECT bf_dense(bf_add_all(bf_create(bits => 768, hashes => 16), ARRAY[1, 2, 3]))::bytea = decode(
 	'424c4d46010103107b14ae47e17a843f000000000000000000030000010001000100030000100000'
 	'00000000000000000000000000000000000000000000000000000000000000000000000808040000'
 	'02020000020000220040000004000002084000000000090000020211000408040000250010008006'
 	'010050440005080080001002a0200002a097e402987ad3c6fd', 'hex') AS two_rounds_over_three_blocks;
-SELECT (bf_add(bf_create(1), 1) || bf_add(bf_create(bits => 256, hashes => 16), 2))::bytea = decode(
+SELECT (bf_dense(bf_add(bf_create(1), 1)) || bf_dense(bf_add(bf_create(bits => 256, hashes => 16), 2)))::bytea = decode(
 	'424c4d46010102007b14ae47e17a843f010000000000000000000000020001000100010000080000'
 	'00000100001000000000000008000000020000000200000200000000040000000840000000000100'
 	'000002100004000400002400000080040000004400040000800000022020000080fe9b120b0d0725'
@@ -161,7 +161,7 @@ FROM (VALUES
 	(1000000, 0.01, 'grow', 11115520, 8),
 	(1000000, 0.001, 'error', 17004032, 8),
 	(1000000, 1e-6, 'grow', 32211712, 24)) AS expected (capacity, fpr, on_full, bits, hashes),
-	LATERAL bf_add(bf_create(capacity, fpr, on_full => on_full), 1) AS filter;
+	LATERAL bf_dense(bf_add(bf_create(capacity, fpr, on_full => on_full), 1)) AS filter;
 
 -- The other kinds
 SELECT kind, bf_add_all(bf_create(kind => kind), ARRAY[1, 2, 2, 3])::bytea = decode(bytes, 'hex') AS same_bytes
@@ -174,7 +174,7 @@ FROM (VALUES
 		'01400100000a000000000000000000000000007ccc070000acb20a000000000000000000000000000000000000000000001975560257cdeb6b'),
 	('fuse', '424c4d46010502007b14ae47e17a843f03000000000000000000000001000100'
 		'01c800000007000300030000000000000000005a00000000b002e400000000000000725d140468da0b9a')) AS expected (kind, bytes);
-SELECT kind, n, fpr, md5(filter::bytea) = digest AS same_bytes,
+SELECT kind, n, fpr, md5(bf_dense(filter)::bytea) = digest AS same_bytes,
 	passing = (SELECT count(*) FROM generate_series(-10000, -1) i WHERE filter @> i) AS same_answers
 FROM (VALUES
 	('classic', 1000, 0.01, '50dcbee2b89af8c3657f83106c6904e0', 67),

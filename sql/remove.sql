@@ -21,7 +21,7 @@ FROM t WHERE kind = 'counting';
 SELECT kind, bf_remove(f, 4) = f AS absent, bf_remove(f, NULL::int) = f AS null_key,
 	bf_remove_all(f, NULL::int[]) = f AND bf_remove_all(f, '{}'::int[]) = f AS no_keys,
 	bf_remove(empty, 1) = empty AND bf_count(empty, 1) = 0 AS empty,
-	bf_fpr(emptied), bf_cardinality(emptied), length(emptied::bytea) = length(f::bytea) AS same_size
+	bf_fpr(emptied), bf_cardinality(emptied), (bf_info(emptied)).bits = (bf_info(f)).bits AS same_size
 FROM t, bf_create(kind => kind) AS empty, bf_remove_all(f, '{1,1,2,2,3,3,3}'::int[]) AS emptied
 ORDER BY kind;
 SELECT bf_remove(NULL, 1), bf_remove_all(NULL, ARRAY[1]), bf_count(NULL, 1), bf_count(f, NULL::int)
@@ -33,7 +33,7 @@ FROM filter_of(1, 0, bf_create(kind => 'counting')) AS f;
 
 -- A key in two layers stays.
 SELECT kind, counts(two), counts(bf_remove_all(two, '{1,4}'::int[])) AS removed
-FROM t, bf_union(f, bf_add_all(bf_create(5000, 1e-6, kind), '{1,4}'::int[])) AS two ORDER BY kind;
+FROM t, bf_union(bf_dense(f), bf_dense(bf_add_all(bf_create(5000, 1e-6, kind), '{1,4}'::int[]))) AS two ORDER BY kind;
 
 -- After growth, with a hash key, and stored out of line.
 CREATE TABLE grown AS

@@ -4,14 +4,14 @@
 
 CREATE TABLE t AS SELECT k, k % 4 AS g FROM generate_series(1, 120) AS k;
 CREATE TABLE members AS SELECT * FROM t WHERE k <= 30;
-CREATE TABLE stored AS SELECT bf_agg(k, 2e4, 1e-9) AS f FROM members;
+CREATE TABLE stored AS SELECT bf_dense(bf_agg(k, 2e4, 1e-9)) AS f FROM members;
 ANALYZE t, members, stored;
 CREATE FUNCTION made() RETURNS bloomfilter LANGUAGE plpgsql STABLE AS 'BEGIN RETURN f || f FROM stored; END';
 
 -- Each filter takes 120 kB.
 SET work_mem = '64kB';
-\set one '(SELECT bf_agg(k, 2e4, 1e-9) AS f FROM members)'
-\set four '(SELECT g, bf_agg(k, 2e4, 1e-9) AS f FROM members GROUP BY g)'
+\set one '(SELECT bf_dense(bf_agg(k, 2e4, 1e-9)) AS f FROM members)'
+\set four '(SELECT g, bf_dense(bf_agg(k, 2e4, 1e-9)) AS f FROM members GROUP BY g)'
 
 CREATE FUNCTION inputs(query text, OUT loops integer, OUT temp_blocks integer) LANGUAGE sql AS $$
 	SELECT (node #> '{Plans, 0, Actual Loops}')::integer,

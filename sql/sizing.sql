@@ -18,7 +18,7 @@ SELECT count(*), bool_and(bf_size(n, fpr, 'blocked', on_full) = length(f::bytea)
 	bool_and((bf_info(f)).bytes = length(f::bytea)) AS bf_info
 FROM unnest('{1,115,1e5}'::float8[]) AS n, unnest('{0.1,0.01,1e-6}'::float8[]) AS fpr,
 	unnest('{grow,error,saturate}'::text[]) AS on_full,
-	bf_add(bf_create(n, fpr, on_full => on_full), 1) AS f;
+	filter_of(1, n::bigint, bf_create(n, fpr, on_full => on_full)) AS f;
 SELECT bf_size(1000) = length(filter_of(1, 1000)::bytea) AS defaults, bf_size(NULL) IS NULL AS null_n;
 
 -- Large filters come within 2% of the mean that the Poisson model of block loads gives.
@@ -35,6 +35,6 @@ FROM (VALUES (1, 1), (1000, 1000), (50000, 50000), (50000, 1000)) AS v (n, capac
 	filter_of(1, n, bf_create(capacity_given)) AS f, bf_info(f);
 
 -- A key sets one bit in each of a block's eight words.
-SELECT fill * bits AS bits_set FROM bf_info(bf_add(bf_create(bits => 1024), 1));
+SELECT fill * bits AS bits_set FROM bf_info(bf_dense(bf_add(bf_create(bits => 1024), 1)));
 SELECT fill, cardinality, fpr FROM bf_info(filter_of(1, 10000, bf_create(bits => 256)));
 SELECT bf_cardinality(bf_create(100)), bf_fpr(bf_create(100));

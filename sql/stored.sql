@@ -5,7 +5,7 @@ SET max_parallel_workers_per_gather = 0;
 
 -- Filters of one size and header, with keys id * 1000 + 1 to id * 1000 + 1000.
 CREATE FUNCTION numbered(id integer, capacity double precision) RETURNS bloomfilter LANGUAGE sql AS $$
-	SELECT filter_of(id * 1000 + 1, id * 1000 + 1000, bf_create(capacity, 1e-9))
+	SELECT bf_dense(filter_of(id * 1000 + 1, id * 1000 + 1000, bf_create(capacity, 1e-9)))
 $$;
 CREATE TABLE big AS SELECT id, numbered(id, 600000) AS f FROM generate_series(0, 1) AS id;
 CREATE TABLE probes AS SELECT generate_series(1, 2000) AS k;
@@ -65,18 +65,18 @@ INSERT INTO forms
 SELECT form, id, numbered(id, capacity)
 FROM (VALUES ('sliced', 100000), ('read whole', 1000)) AS v (form, capacity), generate_series(0, 1) AS id;
 INSERT INTO forms
-SELECT 'layers', id, filter_of(id * 1000 + 1, id * 1000 + 500, bf_create(50000, 1e-9))
-	|| filter_of(id * 1000 + 501, id * 1000 + 1000, bf_create(60000, 1e-9))
+SELECT 'layers', id, bf_dense(filter_of(id * 1000 + 1, id * 1000 + 500, bf_create(50000, 1e-9)))
+	|| bf_dense(filter_of(id * 1000 + 501, id * 1000 + 1000, bf_create(60000, 1e-9)))
 FROM generate_series(0, 1) AS id;
 INSERT INTO forms
-SELECT 'long header', id, bf_union_agg(filter_of(id * 1000 + i * 4 - 3, id * 1000 + i * 4,
-	bf_create(bits => 256 * (i + 20), hashes => 32)))
+SELECT 'long header', id, bf_union_agg(bf_dense(filter_of(id * 1000 + i * 4 - 3, id * 1000 + i * 4,
+	bf_create(bits => 256 * (i + 20), hashes => 32))))
 FROM generate_series(0, 1) AS id, generate_series(1, 250) AS i GROUP BY id;
 ALTER TABLE forms ALTER f SET STORAGE extended;
 INSERT INTO forms SELECT 'compressed, out of line', id, numbered(id, 100000) FROM generate_series(0, 1) AS id;
 ALTER TABLE forms ALTER f SET STORAGE main;
 INSERT INTO forms
-SELECT 'compressed, in line', id, filter_of(id * 1000 + 1, id * 1000 + 10, bf_create(3000, 1e-9))
+SELECT 'compressed, in line', id, bf_dense(filter_of(id * 1000 + 1, id * 1000 + 10, bf_create(3000, 1e-9)))
 FROM generate_series(0, 1) AS id;
 INSERT INTO forms
 SELECT 'short header', id, filter_of(id * 1000 + 1, id * 1000 + 1, bf_create(bits => 512, hashes => 16))
@@ -113,7 +113,7 @@ RESET bloomfilter.cache_size;
 CREATE TABLE damaged (n integer, b bytea);
 CREATE FUNCTION probe_damaged(capacity integer, keys integer) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-	good bytea := filter_of(1, keys, bf_create(capacity));
+	good bytea := bf_dense(filter_of(1, keys, bf_create(capacity)));
 BEGIN
 	DELETE FROM damaged;
 	INSERT INTO damaged VALUES (1, good), (2, good), (3, set_byte(good, 60, get_byte(good, 60) # 1));
@@ -124,7 +124,7 @@ SELECT probe_damaged(100, 100) AS in_line, probe_damaged(20000, 5) AS compressed
 
 -- A column converted from bytea is not left compressed.
 DELETE FROM damaged;
-INSERT INTO damaged VALUES (1, filter_of(1, 5, bf_create(20000)));
+INSERT INTO damaged VALUES (1, bf_dense(filter_of(1, 5, bf_create(20000))));
 ALTER TABLE damaged ALTER b TYPE bloomfilter;
 SELECT pg_column_compression(b) IS NULL AS uncompressed FROM damaged;
 

@@ -39,7 +39,7 @@ FROM (SELECT bf_union_agg(own, 0.25) FROM days) AS s (f);
 SELECT max_fpr, outcome(format('bf_union(filter_of(1, 1000), filter_of(1001, 9000), %s) @> 1', max_fpr))
 FROM unnest('{0.001,0.02,1,NULL::float8}'::text[]) AS max_fpr;
 CALL fails($$SELECT bf_union_agg(shared, 0.5 + d / 100.0) FROM days$$);
-CALL fails($$SELECT bf_union_agg(filter_of(i, i, bf_create(bits => 256 * i))) FROM generate_series(1, 1025) AS i$$);
+CALL fails($$SELECT bf_union_agg(bf_dense(filter_of(i, i, bf_create(bits => 256 * i)))) FROM generate_series(1, 1025) AS i$$);
 
 -- Under saturate, one shape always merges.
 SELECT filter_of(1, 500, s) || filter_of(501, 1000, s) = filter_of(1, 1000, s) AS merged
@@ -79,7 +79,7 @@ GROUP BY i;
 SELECT bf_intersect(f, f) = f AS with_itself, bf_intersect(f, bf_create()) @> 1 AS empty_right,
 	bf_intersect(bf_create(), f) @> 1 AS empty_left
 FROM filter_of(1, 10) AS f;
-CALL fails($$SELECT bf_intersect(bf_agg(1, bf_create(bits => 256)), bf_agg(1, bf_create(bits => 512)))$$);
-CALL fails($$SELECT bf_intersect(f || g, f) FROM filter_of(1, 1, bf_create(bits => 256)) AS f,
-	filter_of(1, 1, bf_create(bits => 512)) AS g$$);
+CALL fails($$SELECT bf_intersect(filter_of(1, 9, bf_create(bits => 256)), filter_of(1, 9, bf_create(bits => 512)))$$);
+CALL fails($$SELECT bf_intersect(f || g, f) FROM filter_of(1, 9, bf_create(bits => 256)) AS f,
+	filter_of(1, 9, bf_create(bits => 512)) AS g$$);
 CALL fails($$SELECT bf_intersect(bf_agg(1), bf_agg(true))$$);

@@ -163,10 +163,11 @@ bf_validated(BfStatus status, BfBytes value)
 			return bf_fail(fault, "not a filter: {} starts neither with BLMF nor with \\x424c4d46. "
 								  "Give the bytes of a bloomfilter value, or its hex text");
 		case BF_BAD_VERSION:
-			return bf_fail(fault,
-						   "the filter has format version %u, and this client reads version %u: "
-						   "upgrade the client",
-						   value.data[BF_VERSION_OFFSET], BF_FORMAT_VERSION);
+			return bf_fail(
+				fault,
+				"the filter has format version %u, and this client reads versions 1 to %u: "
+				"upgrade the client",
+				value.data[BF_VERSION_OFFSET], BF_FORMAT_VERSION);
 		case BF_BAD_KIND:
 			return bf_fail(fault, "the filter's kind is unknown: upgrade the client");
 		case BF_TOO_LARGE:

@@ -28,7 +28,8 @@ bf_loaded_open(BfLoaded *loaded)
 {
 	BfBytes value = {loaded->value, loaded->size};
 
-	return bf_validated(bf_validate(value, NULL, &loaded->filter), value);
+	return bf_validated(bf_validate(value, NULL, &loaded->filter), value) &&
+		   bf_built(bf_prepare_for_probes(&loaded->filter));
 }
 
 static bool

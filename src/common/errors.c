@@ -87,6 +87,15 @@ hint_full(const BfSettings *settings)
 }
 
 void
+bf_refuse_intersection(void)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("cannot estimate the number of keys in an intersection of bloomfilters"),
+			errdetail("A result of bf_intersect passes more keys than its inputs have in common."),
+			errhint("Use bf_overlap on the two filters that were intersected."));
+}
+
+void
 bf_check(BfStatus status, BfFilter *filter)
 {
 	switch (status)
@@ -133,6 +142,12 @@ bf_check(BfStatus status, BfFilter *filter)
 		case BF_CANNOT_INTERSECT:
 			refuse_kind(filter, "be intersected", bf_can_intersect);
 			break;
+		case BF_CANNOT_ESTIMATE_OVERLAP:
+			refuse_kind(filter, "estimate its overlap with another", bf_can_estimate_overlap);
+			break;
+		case BF_IS_INTERSECTION:
+			bf_refuse_intersection();
+			break;
 		case BF_CANNOT_SATURATE:
 			refuse_kind(filter, "have on_full \"saturate\"", bf_can_saturate);
 			break;
@@ -157,6 +172,20 @@ describe_shape(const BfFilter *filter)
 		return psprintf("%u layers", filter->layer_count);
 	return psprintf("one layer of %u bits and %u hashes", filter->layers[0].shape.bits,
 					filter->layers[0].shape.hashes);
+}
+
+static int
+hint_common_capacity(BfFilter *left, BfFilter *right)
+{
+	double keys = bf_filter_cardinality(left) + bf_filter_cardinality(right);
+
+	/* A layer with all its bits set has no finite estimate, and more keys than it has bytes. */
+	if (!isfinite(keys))
+		return errhint(
+			"Build both with the same fpr and the same capacity, well above %.0f.",
+			bf_suggested_capacity((double) (bf_written_size(left) + bf_written_size(right))));
+	return errhint("Build both with the same fpr and the same capacity, such as %.0f.",
+				   bf_suggested_capacity(keys));
 }
 
 void
@@ -194,8 +223,14 @@ bf_check_pair(BfStatus status, const char *action, BfFilter *left, BfFilter *rig
 					errmsg("cannot %s bloomfilters unless both are one layer of one shape", action),
 					errdetail("The first has %s, and the second has %s.", describe_shape(left),
 							  describe_shape(right)),
-					errhint("Build both with the same fpr, and the same capacity, large enough "
-							"for either."));
+					hint_common_capacity(left, right));
+			break;
+		case BF_TOO_FULL_TO_ESTIMATE:
+			ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+					errmsg("cannot %s bloomfilters that are this full", action),
+					errdetail("The first passes %.3g of absent keys, and the second %.3g.",
+							  bf_filter_rate(left), bf_filter_rate(right)),
+					hint_common_capacity(left, right));
 			break;
 		default:
 			bf_check(status, left);
@@ -210,7 +245,7 @@ describe_fault(BfStatus status, BfBytes value)
 		case BF_BAD_MAGIC:
 			return "It does not start with the bytes \"BLMF\".";
 		case BF_BAD_VERSION:
-			return psprintf("Its format version is %d, and this release reads version %d.",
+			return psprintf("Its format version is %d, and this release reads versions 1 to %d.",
 							value.data[BF_VERSION_OFFSET], BF_FORMAT_VERSION);
 		case BF_BAD_LENGTH:
 			return psprintf("Its length of %zu bytes does not match its header.", value.size);
@@ -224,6 +259,10 @@ describe_fault(BfStatus status, BfBytes value)
 			return "Its key type is missing or unknown.";
 		case BF_BAD_LAYER:
 			return "One of its layers has a shape that its kind cannot have.";
+		case BF_BAD_SPARSE_LAYER:
+			return "Its sparse layer has too many hashes, or they are out of order.";
+		case BF_BAD_FLAGS:
+			return "Its format version or its flags do not match its contents.";
 		case BF_TOO_MANY_LAYERS:
 			return psprintf("It has more than the limit of %d layers.", BF_MAX_LAYERS);
 		case BF_TOO_LARGE:

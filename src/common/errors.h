@@ -11,8 +11,11 @@
 /* Raises an error unless `status` is BF_OK. `filter` is the one that was being built. */
 extern void bf_check(BfStatus status, BfFilter *filter);
 
-/* The same for a status from uniting or intersecting. `action` is the verb. */
+/* The same for a status about two filters. `action` is the verb. */
 extern void bf_check_pair(BfStatus status, const char *action, BfFilter *left, BfFilter *right);
+
+/* For a count of keys that was asked of an intersection. */
+extern void bf_refuse_intersection(void);
 
 /* Reports an invalid value: softly, if `context` is an ErrorSaveContext. */
 extern void bf_report_invalid(BfStatus status, BfBytes value, int sqlstate, Node *context);

@@ -5,7 +5,8 @@
 #include "core/invariant.h"
 
 /*
- * The most hashes that wait for a first layer of known size (512 kB), and for a later one (32 MB).
+ * The most hashes that wait for a first layer of known size (512 kB) unless it may be sparse, and
+ * for a later one (32 MB).
  */
 #define MAX_WAITING_FOR_FIRST ((size_t) 1 << 16)
 #define MAX_WAITING_FOR_NEXT ((size_t) 1 << 22)
@@ -22,6 +23,32 @@ builds_at_once(const BfFilter *filter)
 	return filter->layer_count == 0 && filter->settings.kind->build != NULL;
 }
 
+static bool
+waits_to_the_end(const BfFilter *filter)
+{
+	return filter->layer_count == 0 &&
+		   (is_sized_from_data(&filter->settings) || builds_at_once(filter));
+}
+
+static bool
+ends_dense(const BfFilter *filter)
+{
+	return filter->layer_count > 0 && bf_sparse_layer(filter) == NULL;
+}
+
+static BfQuota
+without_quota(const BfBuilder *builder)
+{
+	return (BfQuota){.is_union = builder->quota.is_union};
+}
+
+/* At least so many of a deduplicated set's hashes go into a sparse layer; see nothing_waiting. */
+static size_t
+least_kept(const BfHashSet *set)
+{
+	return set->extra_copies == 0 ? set->count : set->count - set->count / (set->extra_copies + 1U);
+}
+
 /*
  * The set keeps one copy more of a hash than the kind can count, since further ones change nothing.
  * If all hashes will go into one layer, they are visited in order, which saves cache misses.
@@ -30,18 +57,52 @@ builds_at_once(const BfFilter *filter)
 static BfHashSet
 nothing_waiting(const BfFilter *filter)
 {
-	bool sizes_one_layer = filter->layer_count == 0 && is_sized_from_data(&filter->settings);
-
 	return (BfHashSet){.arena = filter->arena,
 					   .extra_copies = filter->settings.kind->max_count,
-					   .by_high_bits = sizes_one_layer || builds_at_once(filter)};
+					   .by_high_bits = waits_to_the_end(filter)};
 }
 
 void
 bf_builder_start(BfBuilder *builder, const BfFilter *filter, BfQuota quota)
 {
-	*builder = (BfBuilder){.filter = *filter, .waiting = nothing_waiting(filter), .quota = quota};
-	builder->ceiling = bf_rate_ceiling(&builder->filter);
+	*builder = (BfBuilder){.filter = *filter,
+						   .waiting = nothing_waiting(filter),
+						   .quota = quota,
+						   .next_check = BF_BATCH};
+
+	/* The caller of a union has its own limit on the rate. */
+	builder->ceiling = quota.is_union ? INFINITY : bf_rate_ceiling(&builder->filter);
+}
+
+/* Adds a set to the filter's sparse layer, if that can stay sparse; else changes nothing. */
+static BfStatus
+merge_if_sparse(const BfHashSet *set, BfFilter *filter, BfQuota quota, bool *merged)
+{
+	const BfKind *kind = filter->settings.kind;
+	BfLayer *sparse = bf_sparse_layer(filter);
+	BfLayer both;
+
+	*merged = false;
+	if (set->count == 0)
+	{
+		*merged = bf_may_be_sparse(filter, quota, sparse->shape, sparse->hash_count);
+		return BF_OK;
+	}
+	if (least_kept(set) > bf_sparse_room(kind, sparse->shape))
+		return BF_OK;
+	BF_TRY(bf_sparse_merge(kind, sparse, set, filter->arena, &both));
+	*merged = bf_may_be_sparse(filter, quota, both.shape, both.hash_count);
+	if (*merged)
+		bf_replace_last_layer(filter, &both);
+	else
+		bf_free_layer(&both);
+	return BF_OK;
+}
+
+static BfStatus
+append_sparse_layer(BfFilter *filter, BfShape shape)
+{
+	return bf_append_borrowed_layer(filter, &(BfLayer){.shape = shape, .is_sparse = true});
 }
 
 typedef struct Pouring
@@ -50,7 +111,22 @@ typedef struct Pouring
 	BfQuota quota;
 	size_t left;
 	size_t keys; /* that take room, in all */
+	bool is_last; /* if no more keys will come, a new layer may be sparse */
+	BfHashSet for_sparse_layer;
 } Pouring;
+
+static BfStatus
+grow(Pouring *pouring, size_t refused)
+{
+	size_t rest = pouring->left + refused;
+	BfLayer planned;
+
+	BF_TRY(
+		bf_plan_next_layer(pouring->filter, pouring->quota, BF_MIN(rest, pouring->keys), &planned));
+	if (pouring->is_last && bf_may_be_sparse(pouring->filter, pouring->quota, planned.shape, rest))
+		return append_sparse_layer(pouring->filter, planned.shape);
+	return bf_open_planned_layer(pouring->filter, &planned);
+}
 
 static BfStatus
 pour_batch(void *context, const uint64_t *hashes, size_t count)
@@ -61,14 +137,13 @@ pour_batch(void *context, const uint64_t *hashes, size_t count)
 	BF_ASSERT(count <= BF_BATCH && count <= pouring->left);
 	memcpy(batch, hashes, count * sizeof(uint64_t));
 	pouring->left -= count;
-	BF_TRY(bf_fill_last_layer(pouring->filter, pouring->quota, batch, &count));
-	while (count > 0)
+	for (;;)
 	{
-		BF_TRY(bf_open_next_layer(pouring->filter, pouring->quota,
-								  BF_MIN(pouring->left + count, pouring->keys)));
 		BF_TRY(bf_fill_last_layer(pouring->filter, pouring->quota, batch, &count));
+		if (count == 0 || bf_sparse_layer(pouring->filter) != NULL)
+			return bf_hash_set_add(&pouring->for_sparse_layer, batch, count);
+		BF_TRY(grow(pouring, count));
 	}
-	return BF_OK;
 }
 
 /* How many of a set's hashes take room. It must be deduplicated, unless they all do. */
@@ -78,20 +153,38 @@ keys_to_fit(const BfHashSet *set, const BfKind *kind)
 	return bf_copies_take_room(kind) ? set->count : set->distinct_count;
 }
 
-/* Adds a deduplicated set to a filter that has a layer, and grows it as needed. */
+/* Adds a deduplicated set to a filter whose last layer is dense, and grows it as needed. */
 static BfStatus
-pour(const BfHashSet *set, BfFilter *filter, BfQuota quota)
+pour(const BfHashSet *set, BfFilter *filter, BfQuota quota, bool is_last)
 {
-	Pouring pouring = {filter, quota, set->count, keys_to_fit(set, filter->settings.kind)};
+	const BfKind *kind = filter->settings.kind;
+	Pouring pouring = {
+		filter, quota, set->count, keys_to_fit(set, kind), is_last, nothing_waiting(filter)};
+	BfStatus status = bf_hash_set_visit(set, pour_batch, &pouring);
+	BfLayer *sparse = bf_sparse_layer(filter);
+	BfLayer filled;
 
-	return bf_hash_set_visit(set, pour_batch, &pouring);
+	if (status == BF_OK && sparse != NULL)
+	{
+		status = bf_sparse_merge(kind, sparse, &pouring.for_sparse_layer, filter->arena, &filled);
+		if (status == BF_OK)
+			bf_replace_last_layer(filter, &filled);
+		if (status == BF_OK && filled.hash_count == 0)
+			bf_replace_last_layer(filter, NULL);
+	}
+	bf_hash_set_clear(&pouring.for_sparse_layer);
+	return status;
 }
 
 static BfStatus
 fill_or_wait(BfBuilder *builder, uint64_t *hashes, size_t count)
 {
-	BF_TRY(bf_fill_last_layer(&builder->filter, builder->quota, hashes, &count));
-	if (count > 0 && builder->filter.settings.on_full == BF_ON_FULL_ERROR)
+	BfFilter *filter = &builder->filter;
+
+	if (filter->layer_count > 0)
+		BF_TRY(bf_fill_last_layer(filter, builder->quota, hashes, &count));
+	if (count > 0 && filter->settings.on_full == BF_ON_FULL_ERROR && ends_dense(filter) &&
+		!builder->quota.is_union)
 		return BF_FULL;
 	return bf_hash_set_add(&builder->waiting, hashes, count);
 }
@@ -104,24 +197,61 @@ fill_or_wait_again(void *builder, const uint64_t *hashes, size_t count)
 	return fill_or_wait(builder, memcpy(batch, hashes, count * sizeof(uint64_t)), count);
 }
 
+/* Are the waiting hashes certainly too many for a sparse layer with this much room? */
 static BfStatus
-open_first_layer_if_due(BfBuilder *builder)
+exceeds_sparse_room(BfHashSet *waiting, size_t room, bool *exceeds)
 {
-	BfHashSet waited = builder->waiting;
-	BfShape shape;
+	size_t distinct;
 
-	if (is_sized_from_data(&builder->filter.settings) || builds_at_once(&builder->filter) ||
-		waited.count < BF_BATCH)
+	BF_TRY(bf_hash_set_count_roughly(waiting, &distinct));
+	if (distinct <= room)
+		BF_TRY(bf_hash_set_dedupe(waiting));
+	*exceeds = distinct > room || least_kept(waiting) > room;
+	return BF_OK;
+}
+
+/*
+ * For a filter that is empty or ends in a sparse layer. A dense layer must not be opened while the
+ * result may yet be sparse, or the bytes would depend on how the keys arrived.
+ */
+static BfStatus
+open_dense_layer_if_due(BfBuilder *builder)
+{
+	BfFilter *filter = &builder->filter;
+	const BfLayer *sparse = bf_sparse_layer(filter);
+	BfShape shape;
+	bool is_due;
+
+	if (builder->waiting.count < builder->next_check || waits_to_the_end(filter))
 		return BF_OK;
-	BF_TRY(bf_plan_first_layer(&builder->filter.settings, &shape));
-	if (waited.count < BF_MIN(bf_shape_bytes(shape) / sizeof(uint64_t), MAX_WAITING_FOR_FIRST))
+	if (sparse != NULL)
+		shape = sparse->shape;
+	else
+		BF_TRY(bf_plan_first_layer(&filter->settings, &shape));
+
+	size_t room = bf_sparse_room(filter->settings.kind, shape);
+	size_t as_large = BF_MIN(bf_shape_bytes(shape) / sizeof(uint64_t), MAX_WAITING_FOR_FIRST);
+
+	/* The margin lets a rough count settle it, unless many keys repeat. */
+	builder->next_check = (uint32_t) BF_MAX(as_large, room + room / 16);
+	if (builder->waiting.count < builder->next_check)
 		return BF_OK;
+	BF_TRY(exceeds_sparse_room(&builder->waiting, room, &is_due));
+	if (!is_due)
+	{
+		builder->next_check = (uint32_t) (builder->waiting.count / 2 * 3 + BF_BATCH);
+		return BF_OK;
+	}
 
 	/* A quota leaves room for layers that cannot be ORed, but these are too large for that. */
 	if (bf_shape_bytes(shape) > BF_MAX_BYTES / 4)
-		builder->quota = BF_NO_QUOTA;
-	BF_TRY(bf_open_sized_layer(&builder->filter, builder->quota));
-	builder->waiting = nothing_waiting(&builder->filter);
+		builder->quota = without_quota(builder);
+	BF_TRY(sparse != NULL ? bf_open_sparse_layer(filter, builder->quota)
+						  : bf_open_sized_layer(filter, builder->quota));
+
+	BfHashSet waited = builder->waiting;
+
+	builder->waiting = nothing_waiting(filter);
 
 	BfStatus status = bf_hash_set_visit(&waited, fill_or_wait_again, builder);
 
@@ -133,16 +263,13 @@ BfStatus
 bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count)
 {
 	BF_ASSERT(count <= BF_BATCH);
-	if (builder->filter.layer_count == 0)
-	{
-		BF_TRY(bf_hash_set_add(&builder->waiting, hashes, count));
-		return open_first_layer_if_due(builder);
-	}
 	BF_TRY(fill_or_wait(builder, hashes, count));
+	if (!ends_dense(&builder->filter))
+		return open_dense_layer_if_due(builder);
 	if (builder->waiting.count >= MAX_WAITING_FOR_NEXT)
 	{
 		BF_TRY(bf_hash_set_dedupe(&builder->waiting));
-		BF_TRY(pour(&builder->waiting, &builder->filter, builder->quota));
+		BF_TRY(pour(&builder->waiting, &builder->filter, builder->quota, false));
 		bf_hash_set_clear(&builder->waiting);
 	}
 	return BF_OK;
@@ -181,7 +308,7 @@ bf_builder_merge_layers(BfBuilder *builder, BfFilter *part)
 	bool grows = filter->settings.on_full == BF_ON_FULL_GROW;
 	double limit = grows ? bf_first_layer_budget(&filter->settings) : INFINITY;
 
-	BF_ASSERT(part->settings.kind == filter->settings.kind);
+	BF_ASSERT(part->settings.kind == filter->settings.kind && bf_sparse_layer(part) == NULL);
 	builder->merged = true;
 	for (uint32_t i = 0; i < part->layer_count; i++)
 	{
@@ -201,19 +328,41 @@ bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count)
 	return bf_hash_set_add(&builder->waiting, hashes, count);
 }
 
+/* Gives an empty filter its first layer: a sparse one with the whole set, or else a dense one. */
+static BfStatus
+open_first_layer(const BfHashSet *set, BfFilter *filter, bool *has_set)
+{
+	BfShape shape;
+
+	*has_set = false;
+	BF_TRY(bf_plan_first_layer(&filter->settings, &shape));
+	if (least_kept(set) <= bf_sparse_room(filter->settings.kind, shape))
+	{
+		BF_TRY(append_sparse_layer(filter, shape));
+		BF_TRY(merge_if_sparse(set, filter, BF_NO_QUOTA, has_set));
+		if (*has_set)
+			return BF_OK;
+		bf_replace_last_layer(filter, NULL);
+	}
+	return bf_open_sized_layer(filter, BF_NO_QUOTA);
+}
+
 /* Gives an empty filter one layer of the size that its settings ask for, or fails with BF_FULL. */
 static BfStatus
 build_one_layer(const BfHashSet *set, BfFilter *result)
 {
 	const BfKind *kind = result->settings.kind;
 	double budget = bf_first_layer_budget(&result->settings);
+	bool has_set;
 
 	bf_filter_clear(result);
-	BF_TRY(bf_open_sized_layer(result, BF_NO_QUOTA));
+	BF_TRY(open_first_layer(set, result, &has_set));
+	if (has_set)
+		return BF_OK;
 	if (kind->build != NULL)
 		return kind->build(result->layers, set, budget, result->arena);
 	result->layers[0].sure_room = set->count;
-	BF_TRY(pour(set, result, BF_NO_QUOTA));
+	BF_TRY(pour(set, result, BF_NO_QUOTA, false));
 	return bf_layer_rate(result, 0) <= budget ? BF_OK : BF_FULL;
 }
 
@@ -256,22 +405,49 @@ build_at_once(const BfHashSet *set, BfFilter *result)
 	return status;
 }
 
+/* Adds the waiting hashes to `result`, which has the builder's layers. */
+static BfStatus
+add_waiting(BfBuilder *builder, BfFilter *result)
+{
+	BfHashSet *set = &builder->waiting;
+	BfQuota quota = without_quota(builder);
+	bool has_set = false;
+
+	if (!bf_copies_take_room(result->settings.kind))
+		BF_TRY(bf_hash_set_dedupe(set));
+	if (result->layer_count == 0 && set->count == 0)
+		return BF_OK;
+	if (waits_to_the_end(result))
+		return build_at_once(set, result);
+	if (result->layer_count == 0)
+		BF_TRY(open_first_layer(set, result, &has_set));
+	else if (bf_sparse_layer(result) != NULL)
+	{
+		BF_TRY(merge_if_sparse(set, result, quota, &has_set));
+		if (!has_set)
+			BF_TRY(bf_open_sparse_layer(result, quota));
+	}
+	if (!has_set)
+		BF_TRY(pour(set, result, quota, true));
+	if (isfinite(builder->ceiling) && bf_filter_rate(result) > builder->ceiling)
+		return builder->merged ? BF_FULL : BF_CROWDED;
+	return bf_fits_a_value(result) ? BF_OK : BF_TOO_LARGE;
+}
+
 BfStatus
 bf_builder_finish(BfBuilder *builder, void *arena, BfFilter *result)
 {
 	BF_TRY(bf_filter_borrow(&builder->filter, arena, result));
-	if (!bf_copies_take_room(result->settings.kind))
-		BF_TRY(bf_hash_set_dedupe(&builder->waiting));
-	if (builder->waiting.count > 0 && result->layer_count == 0)
-	{
-		if (is_sized_from_data(&result->settings) || builds_at_once(result))
-			return build_at_once(&builder->waiting, result);
-		BF_TRY(bf_open_sized_layer(result, BF_NO_QUOTA));
-	}
-	BF_TRY(pour(&builder->waiting, result, BF_NO_QUOTA));
-	if (isfinite(builder->ceiling) && bf_filter_rate(result) > builder->ceiling)
-		return builder->merged ? BF_FULL : BF_CROWDED;
-	return BF_OK;
+	return add_waiting(builder, result);
+}
+
+BfStatus
+bf_builder_finish_in_place(BfBuilder *builder)
+{
+	BfStatus status = add_waiting(builder, &builder->filter);
+
+	bf_hash_set_clear(&builder->waiting);
+	return status;
 }
 
 void

@@ -4,7 +4,7 @@
  * Hashes wait in a set, and do not go straight into a layer, in three cases:
  *
  * - To the end, if the filter is sized from the data or its kind is built from all keys at once.
- * - While the first layer would take more memory than they do.
+ * - While the layer that they are for may yet be sparse, or would take more memory than they do.
  * - When the layers are full, so that one new layer can be sized for millions of them.
  */
 #ifndef BF_CORE_BUILDER_H
@@ -19,6 +19,7 @@ typedef struct BfBuilder
 	BfHashSet waiting;
 	double ceiling; /* the rate that the result must not pass */
 	BfQuota quota;
+	uint32_t next_check; /* so many hashes must wait before a dense layer can be due */
 	bool merged; /* has it merged other builders? */
 } BfBuilder;
 
@@ -40,6 +41,12 @@ extern BfStatus bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, si
  * result has been cleared. Clear the result after a failure too.
  */
 extern BfStatus bf_builder_finish(BfBuilder *builder, void *arena, BfFilter *result);
+
+/*
+ * Like bf_builder_finish, but leaves the result in `builder->filter`, which the caller takes over.
+ * That ends the builder, also after a failure.
+ */
+extern BfStatus bf_builder_finish_in_place(BfBuilder *builder);
 
 extern void bf_builder_clear(BfBuilder *builder);
 

@@ -1,5 +1,6 @@
 #include "core/filter.h"
 
+#include "core/key_type.h"
 #include "core/memory.h"
 #include "core/invariant.h"
 
@@ -21,11 +22,21 @@ bf_is_blank(const BfFilter *filter)
 		   settings->hash_key.size == 0;
 }
 
+static inline void
+probe_layer(const BfFilter *filter, uint32_t index, const uint64_t *hashes, size_t count,
+			bool *maybe_present)
+{
+	const BfLayer *layer = &filter->layers[index];
+
+	if (layer->is_sparse)
+		bf_sparse_probe(layer, hashes, count, maybe_present);
+	else
+		filter->settings.kind->probe(layer, hashes, count, maybe_present);
+}
+
 void
 bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count, bool *maybe_present)
 {
-	const BfKind *kind = filter->settings.kind;
-
 	if (filter->layer_count == 0)
 	{
 		memset(maybe_present, false, count);
@@ -35,13 +46,13 @@ bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size_t count, bo
 	{
 		size_t batch = BF_MIN(count - start, BF_BATCH);
 
-		kind->probe(&filter->layers[0], hashes + start, batch, maybe_present + start);
+		probe_layer(filter, 0, hashes + start, batch, maybe_present + start);
 		for (uint32_t layer = 1; layer < filter->layer_count; layer++)
 		{
 			bool in_layer[BF_BATCH];
 
 			bf_host_poll();
-			kind->probe(&filter->layers[layer], hashes + start, batch, in_layer);
+			probe_layer(filter, layer, hashes + start, batch, in_layer);
 			for (size_t i = 0; i < batch; i++)
 				maybe_present[start + i] |= in_layer[i];
 		}
@@ -55,7 +66,7 @@ bf_filter_probe_int64(const BfFilter *filter, const int64_t *keys, size_t count,
 	const BfKind *kind = filter->settings.kind;
 
 	BF_ASSERT(filter->settings.hash_key.size == 0);
-	if (filter->layer_count == 1 && kind->probe_int64 != NULL &&
+	if (filter->layer_count == 1 && !filter->layers[0].is_sparse && kind->probe_int64 != NULL &&
 		kind->probe_int64(filter->layers, keys, count, maybe_present))
 		return;
 	for (size_t start = 0; start < count; start += BF_BATCH)
@@ -68,12 +79,21 @@ bf_filter_probe_int64(const BfFilter *filter, const int64_t *keys, size_t count,
 	}
 }
 
+BfStatus
+bf_prepare_for_probes(BfFilter *filter)
+{
+	BfLayer *sparse = bf_sparse_layer(filter);
+
+	return sparse != NULL && sparse->index == NULL ? bf_index_sparse_layer(sparse, filter->arena)
+												   : BF_OK;
+}
+
 BfLayer *
 bf_measured_layer(BfFilter *filter, uint32_t index)
 {
 	BfLayer *layer = &filter->layers[index];
 
-	BF_ASSERT(index < filter->layer_count);
+	BF_ASSERT(index < bf_dense_layer_count(filter));
 	if (!layer->measured)
 	{
 		bf_host_poll();
@@ -86,6 +106,9 @@ bf_measured_layer(BfFilter *filter, uint32_t index)
 double
 bf_layer_rate(BfFilter *filter, uint32_t index)
 {
+	/* An absent key passes a sparse layer only if it has the very hash of a key. */
+	if (filter->layers[index].is_sparse)
+		return filter->layers[index].hash_count * 0x1p-64;
 	return filter->settings.kind->rate(bf_measured_layer(filter, index));
 }
 
@@ -106,9 +129,10 @@ bf_filter_rate(BfFilter *filter)
 double
 bf_filter_cardinality(BfFilter *filter)
 {
-	double keys = 0;
+	const BfLayer *sparse = bf_sparse_layer(filter);
+	double keys = sparse != NULL ? bf_sparse_distinct(filter->settings.kind, sparse) : 0;
 
-	for (uint32_t i = 0; i < filter->layer_count; i++)
+	for (uint32_t i = 0; i < bf_dense_layer_count(filter); i++)
 	{
 		bf_host_poll();
 		keys += filter->settings.kind->cardinality(bf_measured_layer(filter, i));
@@ -129,6 +153,17 @@ bf_filter_room_taken(BfFilter *filter)
 	return slots;
 }
 
+uint8_t
+bf_format_version(const BfFilter *filter)
+{
+	BfBytes key_type = filter->settings.key_type;
+
+	return bf_sparse_layer(filter) != NULL || filter->is_intersection ||
+				   bf_key_type_needs_format_2(key_type.data, key_type.size)
+			   ? 2
+			   : 1;
+}
+
 size_t
 bf_written_size(const BfFilter *filter)
 {
@@ -136,13 +171,25 @@ bf_written_size(const BfFilter *filter)
 				  filter->settings.hash_key.size + BF_CHECKSUM_SIZE;
 
 	for (uint32_t i = 0; i < filter->layer_count; i++)
-		size += BF_LAYER_ENTRY_SIZE + bf_shape_bytes(filter->layers[i].shape);
-	return size;
+		size += BF_LAYER_ENTRY_SIZE + bf_layer_size(&filter->layers[i]);
+	return size + (bf_format_version(filter) == 2 ? BF_FORMAT_2_FIELDS_SIZE : 0);
+}
+
+bool
+bf_fits_a_value(const BfFilter *filter)
+{
+	BfFilter dense_layers = *filter;
+	const BfLayer *sparse = bf_sparse_layer(filter);
+
+	dense_layers.layer_count = bf_dense_layer_count(filter);
+	return sparse != NULL ? bf_has_room_for(&dense_layers, sparse->shape)
+						  : bf_written_size(filter) <= BF_MAX_BYTES;
 }
 
 bool
 bf_has_room_for(const BfFilter *filter, BfShape shape)
 {
+	BF_ASSERT(bf_sparse_layer(filter) == NULL);
 	return bf_written_size(filter) + BF_LAYER_ENTRY_SIZE + bf_shape_bytes(shape) <= BF_MAX_BYTES;
 }
 
@@ -164,6 +211,7 @@ bf_append_borrowed_layer(BfFilter *filter, const BfLayer *layer)
 		memcpy(layers, filter->layers, count * sizeof(BfLayer));
 	layers[count] = *layer;
 	layers[count].allocation = NULL;
+	layers[count].index = NULL;
 	bf_release(filter->layers);
 	filter->layers = layers;
 	filter->layer_count++;
@@ -175,7 +223,7 @@ bf_append_new_layer(BfFilter *filter, BfShape shape)
 {
 	BF_TRY(bf_append_borrowed_layer(filter, &(BfLayer){.shape = shape}));
 	filter->layer_count--;
-	BF_TRY(bf_new_layer(shape, NULL, filter->arena, &filter->layers[filter->layer_count]));
+	BF_TRY(bf_new_layer(shape, filter->arena, &filter->layers[filter->layer_count]));
 	filter->layer_count++;
 	return BF_OK;
 }
@@ -184,15 +232,9 @@ BfStatus
 bf_own_layer(BfFilter *filter, uint32_t index)
 {
 	BfLayer *layer = &filter->layers[index];
-	BfLayer copy;
 
 	BF_ASSERT(index < filter->layer_count);
-	if (layer->allocation != NULL)
-		return BF_OK;
-	BF_TRY(bf_new_layer(layer->shape, layer->data, filter->arena, &copy));
-	layer->data = copy.data;
-	layer->allocation = copy.allocation;
-	return BF_OK;
+	return layer->allocation != NULL ? BF_OK : bf_allocate_layer(layer, layer->data, filter->arena);
 }
 
 BfStatus
@@ -232,17 +274,45 @@ BfStatus
 bf_filter_borrow(const BfFilter *original, void *arena, BfFilter *copy)
 {
 	*copy = bf_empty_filter(&original->settings, arena);
+	copy->is_intersection = original->is_intersection;
 	for (uint32_t i = 0; i < original->layer_count; i++)
 		BF_TRY(bf_append_borrowed_layer(copy, &original->layers[i]));
 	return BF_OK;
 }
 
+BfStatus
+bf_make_dense(BfFilter *filter)
+{
+	const BfLayer *sparse = bf_sparse_layer(filter);
+	BfLayer dense;
+
+	if (sparse == NULL)
+		return BF_OK;
+	BF_TRY(bf_sparse_to_dense(filter->settings.kind, sparse, filter->arena, &dense));
+	bf_replace_last_layer(filter, &dense);
+	return BF_OK;
+}
+
+void
+bf_replace_last_layer(BfFilter *filter, const BfLayer *layer)
+{
+	BF_ASSERT(filter->layer_count > 0);
+
+	BfLayer *last = &filter->layers[filter->layer_count - 1];
+
+	bf_free_layer(last);
+	if (layer != NULL)
+		*last = *layer;
+	else
+		filter->layer_count--;
+}
+
 void
 bf_filter_clear(BfFilter *filter)
 {
-	for (uint32_t i = 0; i < filter->layer_count; i++)
-		bf_release(filter->layers[i].allocation);
+	while (filter->layer_count > 0)
+		bf_replace_last_layer(filter, NULL);
 	bf_release(filter->layers);
 	filter->layers = NULL;
-	filter->layer_count = 0;
+	filter->is_intersection = false;
 }

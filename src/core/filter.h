@@ -4,7 +4,7 @@
 #ifndef BF_CORE_FILTER_H
 #define BF_CORE_FILTER_H
 
-#include "core/kind.h"
+#include "core/sparse.h"
 #include "core/status.h"
 
 #define BF_DEFAULT_FPR 0.01
@@ -16,6 +16,7 @@
 /* What a stored value takes besides its layers. A filter must always fit one; see format.h. */
 #define BF_FIXED_HEADER_SIZE 32
 #define BF_LAYER_ENTRY_SIZE ((size_t) 8)
+#define BF_FORMAT_2_FIELDS_SIZE 5
 #define BF_CHECKSUM_SIZE 8
 
 /* From the strictest to the loosest. These numbers are stored. */
@@ -42,6 +43,7 @@ typedef struct BfFilter
 {
 	BfSettings settings;
 	uint32_t layer_count;
+	bool is_intersection; /* may it have bits or hashes that belong to none of its keys? */
 	BfLayer *layers;
 	void *arena;
 } BfFilter;
@@ -76,13 +78,38 @@ bf_on_full_of_exact_shape(const BfKind *kind)
 	return bf_can_saturate(kind) ? BF_ON_FULL_SATURATE : BF_ON_FULL_ERROR;
 }
 
+/* The filter's sparse layer, or NULL if it has none. */
+static inline BfLayer *
+bf_sparse_layer(const BfFilter *filter)
+{
+	BfLayer *last = filter->layer_count > 0 ? &filter->layers[filter->layer_count - 1] : NULL;
+
+	return last != NULL && last->is_sparse ? last : NULL;
+}
+
+static inline uint32_t
+bf_dense_layer_count(const BfFilter *filter)
+{
+	return filter->layer_count - (bf_sparse_layer(filter) != NULL);
+}
+
+/* Is its only layer sparse, so that it has the hash of each of its keys? */
+static inline bool
+bf_is_wholly_sparse(const BfFilter *filter)
+{
+	return filter->layer_count == 1 && filter->layers[0].is_sparse;
+}
+
 /* `source` is needed only for layers whose data is not in memory. */
 static inline bool
 bf_filter_may_contain(const BfFilter *filter, uint64_t hash, BfSource *source)
 {
 	for (uint32_t i = 0; i < filter->layer_count; i++)
 	{
-		if (filter->settings.kind->may_contain(&filter->layers[i], hash, source))
+		const BfLayer *layer = &filter->layers[i];
+
+		if (layer->is_sparse ? bf_sparse_contains(layer, hash, source)
+							 : filter->settings.kind->may_contain(layer, hash, source))
 			return true;
 	}
 	return false;
@@ -95,7 +122,13 @@ extern void bf_filter_probe(const BfFilter *filter, const uint64_t *hashes, size
 extern void bf_filter_probe_int64(const BfFilter *filter, const int64_t *keys, size_t count,
 								  bool *maybe_present);
 
-/* These count a layer's set bits on first use, and cache the result in the layer. */
+/* Worth calling before many probes of a filter in memory that will not change. */
+extern BfStatus bf_prepare_for_probes(BfFilter *filter);
+
+/*
+ * These count a dense layer's set bits on first use, and cache the result in the layer. For an
+ * intersection, the cardinality is only an upper bound.
+ */
 extern BfLayer *bf_measured_layer(BfFilter *filter, uint32_t index);
 extern double bf_layer_rate(BfFilter *filter, uint32_t index);
 extern double bf_filter_rate(BfFilter *filter);
@@ -104,13 +137,19 @@ extern double bf_filter_cardinality(BfFilter *filter);
 /* How much capacity is in use: distinct keys, or all adds if a repeated key takes room again. */
 extern double bf_filter_room_taken(BfFilter *filter);
 
+/* The format that the filter is written in: 1, unless it has something that only 2 can say. */
+extern uint8_t bf_format_version(const BfFilter *filter);
+
 /* The size of the filter as a stored value. */
 extern size_t bf_written_size(const BfFilter *filter);
 
-/* Would the value stay within BF_MAX_BYTES with one more layer of this shape? */
+/* Is the value within BF_MAX_BYTES, as it is and after bf_make_dense? */
+extern bool bf_fits_a_value(const BfFilter *filter);
+
+/* Would the dense value stay within BF_MAX_BYTES with one more layer of this shape? */
 extern bool bf_has_room_for(const BfFilter *filter, BfShape shape);
 
-/* Appends a layer of zeros. */
+/* Appends a dense layer of zeros. The filter must have no sparse layer, here and below. */
 extern BfStatus bf_append_new_layer(BfFilter *filter, BfShape shape);
 
 /* Appends a layer that borrows the data of `layer`. */
@@ -128,6 +167,20 @@ extern BfStatus bf_unite_layer(BfFilter *into, uint32_t index, const BfLayer *la
 
 /* A filter in `arena` that borrows the layers of `original`. */
 extern BfStatus bf_filter_borrow(const BfFilter *original, void *arena, BfFilter *copy);
+
+/* Turns a sparse layer into the dense one with the same keys. */
+extern BfStatus bf_make_dense(BfFilter *filter);
+
+/* What bf_dense does: the same, and it drops the mark of an intersection, which format 1 lacks. */
+static inline BfStatus
+bf_make_simple(BfFilter *filter)
+{
+	filter->is_intersection = false;
+	return bf_make_dense(filter);
+}
+
+/* Frees the last layer, and puts `layer` in its place unless that is NULL. */
+extern void bf_replace_last_layer(BfFilter *filter, const BfLayer *layer);
 
 /* Frees the layers, which leaves the filter empty. */
 extern void bf_filter_clear(BfFilter *filter);

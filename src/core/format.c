@@ -20,11 +20,26 @@ enum
 	AT_HASH_KEY_SIZE = 31,
 };
 
+/* Offsets in the fields that format 2 has after the layer table. */
+enum
+{
+	AT_FLAGS = 0,
+	AT_HASH_COUNT = 1,
+};
+
+#define FLAG_INTERSECTION 1
+
+static size_t
+layer_table_offset(const uint8_t *value)
+{
+	return BF_FIXED_HEADER_SIZE + value[AT_KEY_TYPE_SIZE] + value[AT_HASH_KEY_SIZE];
+}
+
 size_t
 bf_header_size(const uint8_t *value)
 {
-	return BF_FIXED_HEADER_SIZE + value[AT_KEY_TYPE_SIZE] + value[AT_HASH_KEY_SIZE] +
-		   BF_LAYER_ENTRY_SIZE * bf_load16(value + AT_LAYER_COUNT);
+	return layer_table_offset(value) + BF_LAYER_ENTRY_SIZE * bf_load16(value + AT_LAYER_COUNT) +
+		   (value[BF_VERSION_OFFSET] == 2 ? BF_FORMAT_2_FIELDS_SIZE : 0);
 }
 
 static uint8_t *
@@ -32,6 +47,15 @@ append(uint8_t *cursor, BfBytes bytes)
 {
 	bf_copy(cursor, bytes.data, bytes.size);
 	return cursor + bytes.size;
+}
+
+/* Can the last layer be a sparse one with so many hashes? */
+static bool
+is_valid_hash_count(const BfFilter *filter, uint32_t count)
+{
+	return filter->layer_count > 0 && count > 0 &&
+		   count <=
+			   bf_sparse_room(filter->settings.kind, filter->layers[filter->layer_count - 1].shape);
 }
 
 void
@@ -43,7 +67,7 @@ bf_write(const BfFilter *filter, uint8_t *value)
 	BF_ASSERT(settings->key_type.size <= BF_MAX_KEY_TYPE_SIZE);
 	BF_ASSERT(settings->hash_key.size <= BF_MAX_HASH_KEY_SIZE);
 	append(value, (BfBytes){(const uint8_t *) BF_MAGIC, BF_MAGIC_SIZE});
-	value[BF_VERSION_OFFSET] = BF_FORMAT_VERSION;
+	value[BF_VERSION_OFFSET] = bf_format_version(filter);
 	value[AT_KIND] = settings->kind->code;
 	value[AT_ON_FULL] = (uint8_t) settings->on_full;
 	value[AT_EXACT_HASHES] = (uint8_t) settings->shape.hashes;
@@ -63,11 +87,20 @@ bf_write(const BfFilter *filter, uint8_t *value)
 		bf_store16(cursor + 4, (uint16_t) filter->layers[i].shape.hashes);
 		bf_store16(cursor + 6, (uint16_t) filter->layers[i].shape.variant);
 	}
+	if (value[BF_VERSION_OFFSET] == 2)
+	{
+		const BfLayer *sparse = bf_sparse_layer(filter);
+
+		BF_ASSERT(sparse == NULL || is_valid_hash_count(filter, sparse->hash_count));
+		cursor[AT_FLAGS] = filter->is_intersection ? FLAG_INTERSECTION : 0;
+		bf_store32(cursor + AT_HASH_COUNT, sparse != NULL ? sparse->hash_count : 0);
+		cursor += BF_FORMAT_2_FIELDS_SIZE;
+	}
 	for (uint32_t i = 0; i < filter->layer_count; i++)
 	{
 		const BfLayer *layer = &filter->layers[i];
 
-		cursor = append(cursor, (BfBytes){layer->data, bf_shape_bytes(layer->shape)});
+		cursor = append(cursor, (BfBytes){layer->data, bf_layer_size(layer)});
 	}
 	BF_ASSERT(cursor + BF_CHECKSUM_SIZE == value + bf_written_size(filter));
 	bf_host_poll();
@@ -82,7 +115,7 @@ check_envelope(BfBytes prefix, size_t value_size)
 		return BF_BAD_LENGTH;
 	if (memcmp(prefix.data, BF_MAGIC, BF_MAGIC_SIZE) != 0)
 		return BF_BAD_MAGIC;
-	if (prefix.data[BF_VERSION_OFFSET] != BF_FORMAT_VERSION)
+	if (prefix.data[BF_VERSION_OFFSET] < 1 || prefix.data[BF_VERSION_OFFSET] > BF_FORMAT_VERSION)
 		return BF_BAD_VERSION;
 	if (value_size > BF_MAX_BYTES)
 		return BF_TOO_LARGE;
@@ -136,6 +169,70 @@ read_shape(const uint8_t *table, uint32_t index)
 		.bits = bf_load32(entry), .hashes = bf_load16(entry + 4), .variant = bf_load16(entry + 6)};
 }
 
+static BfStatus
+read_layer_table(const uint8_t *header, BfFilter *filter)
+{
+	const uint8_t *table = header + layer_table_offset(header);
+	uint32_t layer_count = bf_load16(header + AT_LAYER_COUNT);
+
+	if (layer_count > BF_MAX_LAYERS)
+		return BF_TOO_MANY_LAYERS;
+	if (layer_count == 0)
+		return BF_OK;
+	filter->layers = bf_host_alloc(filter->arena, layer_count * sizeof(BfLayer));
+	if (filter->layers == NULL)
+		return BF_NO_MEMORY;
+	for (uint32_t i = 0; i < layer_count; i++)
+	{
+		filter->layers[filter->layer_count++] = (BfLayer){.shape = read_shape(table, i)};
+		if (!filter->settings.kind->is_valid_shape(filter->layers[i].shape))
+			return BF_BAD_LAYER;
+	}
+	return BF_OK;
+}
+
+static BfStatus
+read_format_2_fields(const uint8_t *fields, BfFilter *filter)
+{
+	uint32_t hash_count = bf_load32(fields + AT_HASH_COUNT);
+
+	filter->is_intersection = fields[AT_FLAGS] == FLAG_INTERSECTION;
+	if (fields[AT_FLAGS] != 0 && (!filter->is_intersection || filter->layer_count == 0))
+		return BF_BAD_FLAGS;
+	if (hash_count == 0)
+		return BF_OK;
+	if (!is_valid_hash_count(filter, hash_count))
+		return BF_BAD_SPARSE_LAYER;
+	filter->layers[filter->layer_count - 1].is_sparse = true;
+	filter->layers[filter->layer_count - 1].hash_count = hash_count;
+	return BF_OK;
+}
+
+/* Reads what follows the settings. The filter must be cleared after a failure. */
+static BfStatus
+read_layout(const uint8_t *header, size_t value_size, BfFilter *filter)
+{
+	uint64_t offset = bf_header_size(header);
+
+	BF_TRY(read_layer_table(header, filter));
+	if (header[BF_VERSION_OFFSET] == 2)
+		BF_TRY(read_format_2_fields(header + offset - BF_FORMAT_2_FIELDS_SIZE, filter));
+	for (uint32_t i = 0; i < filter->layer_count; i++)
+	{
+		filter->layers[i].offset = (size_t) offset;
+		offset += bf_layer_size(&filter->layers[i]);
+	}
+	if (offset + BF_CHECKSUM_SIZE != value_size)
+		return BF_BAD_LENGTH;
+	if (filter->layer_count > 0 && filter->settings.key_type.size == 0)
+		return BF_BAD_KEY_TYPE;
+
+	/* A filter has one spelling, so that equal filters have equal bytes. */
+	if (header[BF_VERSION_OFFSET] != bf_format_version(filter))
+		return BF_BAD_FLAGS;
+	return bf_fits_a_value(filter) ? BF_OK : BF_TOO_LARGE;
+}
+
 BfStatus
 bf_read_header(BfBytes prefix, size_t value_size, void *arena, BfFilter *filter)
 {
@@ -143,36 +240,31 @@ bf_read_header(BfBytes prefix, size_t value_size, void *arena, BfFilter *filter)
 	BF_TRY(check_envelope(prefix, value_size));
 	BF_TRY(read_settings(prefix.data, &filter->settings));
 
-	uint32_t layer_count = bf_load16(prefix.data + AT_LAYER_COUNT);
-	size_t offset = bf_header_size(prefix.data);
-	const uint8_t *table = prefix.data + offset - BF_LAYER_ENTRY_SIZE * layer_count;
-	uint64_t expected_size = offset + BF_CHECKSUM_SIZE;
+	BfStatus status = read_layout(prefix.data, value_size, filter);
 
-	if (layer_count > BF_MAX_LAYERS)
-		return BF_TOO_MANY_LAYERS;
-	for (uint32_t i = 0; i < layer_count; i++)
-	{
-		if (!filter->settings.kind->is_valid_shape(read_shape(table, i)))
-			return BF_BAD_LAYER;
-		expected_size += bf_shape_bytes(read_shape(table, i));
-	}
-	if (expected_size != value_size)
-		return BF_BAD_LENGTH;
-	if (layer_count == 0)
-		return BF_OK;
-	if (filter->settings.key_type.size == 0)
-		return BF_BAD_KEY_TYPE;
+	if (status != BF_OK)
+		bf_filter_clear(filter);
+	return status;
+}
 
-	filter->layers = bf_host_alloc(arena, layer_count * sizeof(BfLayer));
-	if (filter->layers == NULL)
-		return BF_NO_MEMORY;
-	filter->layer_count = layer_count;
-	for (uint32_t i = 0; i < layer_count; i++)
-	{
-		filter->layers[i] = (BfLayer){.shape = read_shape(table, i), .offset = offset};
-		offset += bf_shape_bytes(filter->layers[i].shape);
-	}
-	return BF_OK;
+bool
+bf_read_similar_header(BfBytes value, uint8_t *header, BfFilter *filter)
+{
+	BfLayer *sparse = bf_sparse_layer(filter);
+
+	if (sparse == NULL || value.size <= sparse->offset)
+		return false;
+
+	size_t count_offset = filter->layers[0].offset - BF_FORMAT_2_FIELDS_SIZE + AT_HASH_COUNT;
+	uint32_t count = bf_load32(value.data + count_offset);
+
+	if (memcmp(value.data, header, count_offset) != 0 || !is_valid_hash_count(filter, count) ||
+		value.size != sparse->offset + count * sizeof(uint64_t) + BF_CHECKSUM_SIZE)
+		return false;
+	BF_ASSERT(sparse->index == NULL);
+	bf_store32(header + count_offset, count);
+	sparse->hash_count = count;
+	return true;
 }
 
 BfStatus
@@ -195,6 +287,12 @@ bf_validate(BfBytes value, void *arena, BfFilter *filter)
 	{
 		bf_filter_clear(filter);
 		return BF_BAD_CHECKSUM;
+	}
+	if (bf_sparse_layer(filter) != NULL &&
+		!bf_sparse_is_valid(filter->settings.kind, bf_sparse_layer(filter)))
+	{
+		bf_filter_clear(filter);
+		return BF_BAD_SPARSE_LAYER;
 	}
 	if (filter->layer_count == 0 && bf_plan_first_layer(&filter->settings, &first_layer) != BF_OK)
 		return BF_BAD_SETTINGS;

@@ -41,6 +41,13 @@ layer_limit(BfFilter *filter, uint32_t index, BfQuota quota)
 		return bf_first_layer_budget(&filter->settings);
 	for (uint32_t i = 0; i < index; i++)
 		spent += bf_layer_rate(filter, i);
+
+	/*
+	 * As when dense layers stand side by side, a second layer may bring a union to twice the rate.
+	 * The next one passes that, so that the union fails unless its max_fpr allows more.
+	 */
+	if (quota.is_union && filter->settings.on_full == BF_ON_FULL_ERROR)
+		return spent > 0.75 * 2 * fpr ? fpr : BF_MIN(2 * fpr - spent, fpr);
 	return bf_later_layer_budget(fpr, ceiling_above(spent, fpr) - spent);
 }
 
@@ -69,16 +76,57 @@ sure_room_within(const BfSettings *settings, BfShape shape, double limit)
 	return fits;
 }
 
+static BfStatus
+plan_sized_layer(BfFilter *filter, const BfSettings *settings, BfQuota quota, BfLayer *planned)
+{
+	*planned = (BfLayer){0};
+	BF_TRY(bf_plan_first_layer(settings, &planned->shape));
+	planned->sure_room = sure_room_within(settings, planned->shape,
+										  layer_limit(filter, bf_dense_layer_count(filter), quota));
+	return BF_OK;
+}
+
+BfStatus
+bf_open_planned_layer(BfFilter *filter, const BfLayer *planned)
+{
+	BF_TRY(bf_append_new_layer(filter, planned->shape));
+	filter->layers[filter->layer_count - 1].sure_room = planned->sure_room;
+	return BF_OK;
+}
+
 BfStatus
 bf_open_sized_layer(BfFilter *filter, BfQuota quota)
 {
-	uint32_t index = filter->layer_count;
-	BfShape shape;
+	BfLayer planned;
 
-	BF_TRY(bf_plan_first_layer(&filter->settings, &shape));
-	BF_TRY(bf_append_new_layer(filter, shape));
-	filter->layers[index].sure_room =
-		sure_room_within(&filter->settings, shape, layer_limit(filter, index, quota));
+	BF_TRY(plan_sized_layer(filter, &filter->settings, quota, &planned));
+	return bf_open_planned_layer(filter, &planned);
+}
+
+bool
+bf_may_be_sparse(BfFilter *filter, BfQuota quota, BfShape shape, size_t hash_count)
+{
+	const BfKind *kind = filter->settings.kind;
+
+	if (hash_count > bf_sparse_room(kind, shape))
+		return false;
+	return hash_count == 0 || filter->settings.on_full == BF_ON_FULL_SATURATE ||
+		   kind->holds(shape, hash_count, layer_limit(filter, bf_dense_layer_count(filter), quota));
+}
+
+BfStatus
+bf_open_sparse_layer(BfFilter *filter, BfQuota quota)
+{
+	BfLayer *layer = bf_sparse_layer(filter);
+	BfLayer sized;
+	uint64_t sure_room = 0;
+
+	if (filter->layer_count == 1 &&
+		plan_sized_layer(filter, &filter->settings, quota, &sized) == BF_OK &&
+		bf_same_shape(sized.shape, layer->shape))
+		sure_room = sized.sure_room - BF_MIN(sized.sure_room, layer->hash_count);
+	BF_TRY(bf_make_dense(filter));
+	layer->sure_room = sure_room;
 	return BF_OK;
 }
 
@@ -102,17 +150,25 @@ first_layer_may_suffice(const BfSettings *settings, double keys)
 }
 
 BfStatus
-bf_open_next_layer(BfFilter *filter, BfQuota quota, uint64_t keys)
+bf_plan_next_layer(BfFilter *filter, BfQuota quota, uint64_t keys, BfLayer *planned)
 {
 	const BfSettings *settings = &filter->settings;
 
+	if (quota.is_union && settings->on_full == BF_ON_FULL_ERROR)
+	{
+		BfSettings larger = *settings;
+
+		larger.capacity = BF_MAX(settings->capacity, keys);
+		larger.shape = (BfShape){0};
+		return plan_sized_layer(filter, &larger, quota, planned);
+	}
 	if (settings->on_full != BF_ON_FULL_GROW)
 		return BF_FULL;
 
 	double held = fmin(bf_filter_room_taken(filter), (double) BF_MAX_CAPACITY);
 
 	if (quota.first_layer > 0 && first_layer_may_suffice(settings, held + (double) keys))
-		return bf_open_sized_layer(filter, quota);
+		return plan_sized_layer(filter, settings, quota, planned);
 
 	double limit = layer_limit(filter, filter->layer_count, quota);
 	uint64_t room = bf_later_layer_room(held);
@@ -125,8 +181,7 @@ bf_open_next_layer(BfFilter *filter, BfQuota quota, uint64_t keys)
 			return BF_TOO_LARGE;
 		room = BF_MAX(room / 2, keys);
 	}
-	BF_TRY(bf_append_new_layer(filter, shape));
-	filter->layers[filter->layer_count - 1].sure_room = room;
+	*planned = (BfLayer){.shape = shape, .sure_room = room};
 	return BF_OK;
 }
 
@@ -146,8 +201,7 @@ drop_passing(const BfFilter *filter, uint64_t *hashes, size_t count)
 	return kept;
 }
 
-/* Checks the rate at each key, as the kind's insert_within does, but leaves the hashes that found
- * no room at the start. */
+/* Calls the kind's insert_within, and moves the hashes that found no room to the start. */
 static BfStatus
 insert_watched(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count, double limit)
 {
@@ -194,7 +248,7 @@ add_copies(BfFilter *filter, uint32_t index, uint64_t *hashes, size_t *count)
 static BfStatus
 count_where_passing(BfFilter *filter, uint64_t *hashes, size_t *count)
 {
-	for (uint32_t index = 0; index < filter->layer_count; index++)
+	for (uint32_t index = 0; index < bf_dense_layer_count(filter); index++)
 	{
 		uint64_t copies[BF_BATCH];
 		bool passes[BF_BATCH];
@@ -230,6 +284,15 @@ bf_fill_last_layer(BfFilter *filter, BfQuota quota, uint64_t *hashes, size_t *co
 		return BF_CANNOT_ADD;
 	if (bf_counts_adds(kind) && index > 0)
 		BF_TRY(count_where_passing(filter, hashes, &left));
+	if (layer->is_sparse)
+	{
+		BfFilter dense_layers = *filter;
+
+		dense_layers.layer_count--;
+		*count =
+			index > 0 && !bf_counts_adds(kind) ? drop_passing(&dense_layers, hashes, left) : left;
+		return BF_OK;
+	}
 	if (!bf_counts_adds(kind) && !saturates && (index > 0 || left > layer->sure_room))
 		left = drop_passing(filter, hashes, left);
 	if (left > 0)

@@ -20,6 +20,9 @@ typedef struct BfQuota
 {
 	double first_layer;
 	double later_layers;
+
+	/* A union's layers stand side by side when they are too full to merge, even under "error". */
+	bool is_union;
 } BfQuota;
 
 /* For a filter that has the whole rate to itself. */
@@ -29,13 +32,28 @@ typedef struct BfQuota
 extern BfStatus bf_open_sized_layer(BfFilter *filter, BfQuota quota);
 
 /*
- * Appends a layer for at least `keys` more keys, or fails with BF_FULL if the filter may not grow.
+ * Sets the shape and the sure room of a layer for at least `keys` more keys, or fails with BF_FULL
+ * if the filter may not grow.
  */
-extern BfStatus bf_open_next_layer(BfFilter *filter, BfQuota quota, uint64_t keys);
+extern BfStatus bf_plan_next_layer(BfFilter *filter, BfQuota quota, uint64_t keys,
+								   BfLayer *planned);
+
+/* Appends a dense layer as planned. */
+extern BfStatus bf_open_planned_layer(BfFilter *filter, const BfLayer *planned);
+
+/*
+ * May the layer after the dense ones be sparse, with this shape and so many hashes? It must be at
+ * most half as large that way, and stay within its budget if it is made dense.
+ */
+extern bool bf_may_be_sparse(BfFilter *filter, BfQuota quota, BfShape shape, size_t hash_count);
+
+/* Makes the filter's sparse layer dense, to take more keys. */
+extern BfStatus bf_open_sparse_layer(BfFilter *filter, BfQuota quota);
 
 /*
  * Adds up to BF_BATCH hashes to the last layer while it has room. Those that found none are left at
- * the start of `hashes`, and their number in `*count`.
+ * the start of `hashes`, and their number in `*count`. A sparse layer has no room in this sense, so
+ * it leaves all the hashes that no earlier layer passes.
  */
 extern BfStatus bf_fill_last_layer(BfFilter *filter, BfQuota quota, uint64_t *hashes,
 								   size_t *count);

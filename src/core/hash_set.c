@@ -422,6 +422,50 @@ bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visit, void *context)
 	return BF_OK;
 }
 
+/* A bit for each of a power of two of classes of hashes. */
+typedef struct Marks
+{
+	uint8_t *bits;
+	int shift;
+	size_t count; /* of the bits that are set */
+} Marks;
+
+/* The low bits of a hash lead, so that one bucket's hashes mark a small part of the bits. */
+static BfStatus
+mark_batch(void *context, const uint64_t *hashes, size_t count)
+{
+	Marks marks = *(Marks *) context;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		uint64_t bit = (hashes[i] << (64 - BUCKET_BITS) | hashes[i] >> BUCKET_BITS) >> marks.shift;
+		uint32_t before = marks.bits[bit / 8];
+
+		marks.count += ~before >> bit % 8 & 1;
+		marks.bits[bit / 8] = (uint8_t) (before | 1U << bit % 8);
+	}
+	*(Marks *) context = marks;
+	return BF_OK;
+}
+
+/* With 16 to 32 bits for each hash, few distinct ones mark the same bit. */
+BfStatus
+bf_hash_set_count_roughly(const BfHashSet *set, size_t *distinct)
+{
+	int shift = __builtin_clzll(16 * (uint64_t) set->count + 15);
+	size_t size = (size_t) 1 << (64 - shift - 3);
+	void *allocation;
+	Marks marks = {.bits = bf_alloc_table(set->arena, size, &allocation), .shift = shift};
+
+	if (marks.bits == NULL)
+		return BF_NO_MEMORY;
+	bf_zero(marks.bits, size);
+	bf_hash_set_visit(set, mark_batch, &marks);
+	bf_host_free(allocation);
+	*distinct = marks.count;
+	return BF_OK;
+}
+
 /* Copies out one bucket, or all of a small set, and returns how many hashes that is. */
 static size_t
 gather(const BfHashSet *set, int index, uint64_t *hashes)

@@ -36,6 +36,9 @@ extern BfStatus bf_hash_set_add(BfHashSet *set, const uint64_t *hashes, size_t c
 /* Drops all duplicates but the extra copies, and sets `distinct_count`. */
 extern BfStatus bf_hash_set_dedupe(BfHashSet *set);
 
+/* Sets `*distinct` to at most the number of distinct hashes, and as a rule within 3% of it. */
+extern BfStatus bf_hash_set_count_roughly(const BfHashSet *set, size_t *distinct);
+
 /* Calls `visit` with all hashes, at most BF_BATCH at a time, and stops at its first failure. */
 extern BfStatus bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visit, void *context);
 

@@ -3,18 +3,32 @@
 #include "core/memory.h"
 
 BfStatus
-bf_new_layer(BfShape shape, const uint8_t *contents, void *arena, BfLayer *layer)
+bf_allocate_layer(BfLayer *layer, const uint8_t *contents, void *arena)
 {
-	size_t size = bf_shape_bytes(shape);
+	size_t size = bf_layer_size(layer);
 	size_t copied = contents != NULL ? size : 0;
+	uint8_t *data = bf_alloc_table(arena, size + BF_LAYER_SLACK, &layer->allocation);
 
-	*layer = (BfLayer){.shape = shape, .measured = contents == NULL};
-	layer->data = bf_alloc_table(arena, size + BF_LAYER_SLACK, &layer->allocation);
-	if (layer->data == NULL)
+	if (data == NULL)
 		return BF_NO_MEMORY;
-	bf_copy(layer->data, contents, copied);
-	bf_zero(layer->data + copied, size + BF_LAYER_SLACK - copied);
+	bf_copy(data, contents, copied);
+	bf_zero(data + copied, size + BF_LAYER_SLACK - copied);
+	layer->data = data;
 	return BF_OK;
+}
+
+BfStatus
+bf_new_layer(BfShape shape, void *arena, BfLayer *layer)
+{
+	*layer = (BfLayer){.shape = shape, .measured = true};
+	return bf_allocate_layer(layer, NULL, arena);
+}
+
+void
+bf_free_layer(const BfLayer *layer)
+{
+	bf_release(layer->allocation);
+	bf_release(layer->index);
 }
 
 uint32_t

@@ -29,7 +29,10 @@ typedef struct BfLayer
 	size_t offset; /* of the data in the value that it came from */
 	uint64_t sure_room; /* keys that sizing says will fit, without checking the rate at each */
 	bool measured; /* is `load` current? */
+	bool is_sparse; /* does `data` hold sorted hashes, and not the bits of `shape`? See sparse.h */
+	uint32_t hash_count; /* of a sparse layer */
 	BfLoad load;
+	struct BfSparseIndex *index; /* optional, for a sparse layer; never borrowed */
 } BfLayer;
 
 #define BF_MAX_SOURCE_READ 64
@@ -57,6 +60,12 @@ typedef struct BfKind
 	 */
 	bool (*plan)(uint64_t keys, double fpr, double budget, BfShape *shape);
 
+	/*
+	 * Optional: the test that `plan` applies to a shape. A kind that has it can have sparse layers,
+	 * and needs an `insert` whose result does not depend on the order of the keys.
+	 */
+	bool (*holds)(BfShape shape, uint64_t keys, double budget);
+
 	bool (*may_contain)(const BfLayer *layer, uint64_t hash, BfSource *source);
 	void (*probe)(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present);
 
@@ -75,6 +84,9 @@ typedef struct BfKind
 	bool (*insert_int64)(BfLayer *layer, const int64_t *keys, size_t count);
 
 	BfLoad (*measure)(const BfLayer *layer);
+
+	/* Optional: the load that a layer would have with the keys of two of one shape. */
+	BfLoad (*measure_union)(const BfLayer *a, const BfLayer *b);
 
 	/* These three take a measured layer, and keep it so. */
 	double (*rate)(const BfLayer *layer);
@@ -144,10 +156,29 @@ bf_can_intersect(const BfKind *kind)
 	return kind->intersect != NULL;
 }
 
+static inline bool
+bf_can_estimate_overlap(const BfKind *kind)
+{
+	return kind->measure_union != NULL;
+}
+
 static inline size_t
 bf_shape_bytes(BfShape shape)
 {
 	return ((size_t) shape.bits + 7) / 8;
+}
+
+/* The bytes at a layer's `data`. */
+static inline size_t
+bf_layer_size(const BfLayer *layer)
+{
+	return layer->is_sparse ? layer->hash_count * sizeof(uint64_t) : bf_shape_bytes(layer->shape);
+}
+
+static inline BfShape
+bf_larger_shape(BfShape a, BfShape b)
+{
+	return a.bits > b.bits || (a.bits == b.bits && a.hashes > b.hashes) ? a : b;
 }
 
 static inline bool
@@ -165,8 +196,14 @@ bf_layer_read(const BfLayer *layer, BfSource *source, size_t offset, size_t size
 			   : source->read(source, layer->offset + offset, size);
 }
 
-/* A layer that owns a copy of `contents`, or zeros if that is NULL. */
-extern BfStatus bf_new_layer(BfShape shape, const uint8_t *contents, void *arena, BfLayer *layer);
+/* A dense layer of zeros. */
+extern BfStatus bf_new_layer(BfShape shape, void *arena, BfLayer *layer);
+
+/* Gives a layer new data of its own: a copy of `contents`, or zeros if that is NULL. */
+extern BfStatus bf_allocate_layer(BfLayer *layer, const uint8_t *contents, void *arena);
+
+/* Frees what a layer owns. */
+extern void bf_free_layer(const BfLayer *layer);
 
 /* What a layer is planned for. The rest of this file helps a kind to plan. */
 typedef struct BfDemand

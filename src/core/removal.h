@@ -11,10 +11,11 @@
 extern BfStatus bf_check_counts(const BfFilter *filter);
 
 /*
- * Undoes one add of each of up to BF_BATCH hashes. A hash that passes no layer is ignored. So is
- * one that passes several, since removing it from the wrong layer would lose another key.
+ * Undoes one add of each hash, and may overwrite them. A hash that passes no layer is ignored. So
+ * is one that passes several dense layers, since removing it from the wrong one would lose another
+ * key. A call takes time in proportion to a sparse layer's size, so give all hashes at once.
  */
-extern BfStatus bf_filter_remove(BfFilter *filter, const uint64_t *hashes, size_t count);
+extern BfStatus bf_filter_remove(BfFilter *filter, uint64_t *hashes, size_t count);
 
 /*
  * At least the adds of a hash that were not taken back, unless that is over the kind's max_count.

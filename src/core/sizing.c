@@ -60,3 +60,16 @@ bf_plan_first_layer(const BfSettings *settings, BfShape *shape)
 		return BF_TOO_LARGE;
 	return bf_has_room_for(&empty, *shape) ? BF_OK : BF_TOO_LARGE;
 }
+
+void
+bf_make_empty(BfFilter *filter)
+{
+	BfShape shape;
+
+	bf_filter_clear(filter);
+	if (bf_plan_first_layer(&filter->settings, &shape) != BF_OK)
+	{
+		filter->settings.capacity = 0;
+		filter->settings.shape = (BfShape){0};
+	}
+}

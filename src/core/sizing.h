@@ -20,4 +20,7 @@ extern uint64_t bf_later_layer_room(double held);
 /* The shape of the first layer; for one key if the settings give no size. */
 extern BfStatus bf_plan_first_layer(const BfSettings *settings, BfShape *shape);
 
+/* Frees all layers. If a union left a size that no first layer can have, that is dropped too. */
+extern void bf_make_empty(BfFilter *filter);
+
 #endif

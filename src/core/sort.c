@@ -6,6 +6,7 @@
 
 #define DIGITS 256
 #define FEW 32 /* hashes, for which insertion alone is faster */
+#define MANY (1 << 18) /* hashes, for which 16 bits leave too much to insertion */
 
 /* A stable sort by the 16 bits from `shift` up, in two passes. */
 static void
@@ -50,7 +51,9 @@ sort_by_insertion(uint64_t *hashes, size_t count, int64_t moves)
 void
 bf_sort_hashes(uint64_t *hashes, uint64_t *spare, size_t count, uint32_t alike_bits)
 {
-	/* The first 16 bits that differ leave each hash a few places from its own. */
+	/* The first 16 or 32 bits that differ leave each hash a few places from its own. */
+	if (count > MANY)
+		sort_by_16_bits(hashes, spare, count, 32 - alike_bits);
 	if (count > FEW)
 		sort_by_16_bits(hashes, spare, count, 48 - alike_bits);
 	if (sort_by_insertion(hashes, count, FEW / 2 * (int64_t) count))

@@ -11,6 +11,7 @@ typedef enum BfStatus
 	BF_TOO_MANY_KEYS, /* more than BF_MAX_COLLECTED distinct keys, and no capacity */
 	BF_FULL, /* on_full is "error" */
 	BF_CROWDED, /* the keys collide so much more than chance that the rate cannot hold */
+	BF_OVER_MAX_FPR, /* of a union */
 	BF_UNLIKE_KINDS,
 	BF_UNLIKE_KEY_TYPES,
 	BF_UNLIKE_HASH_KEYS,
@@ -25,6 +26,18 @@ typedef enum BfStatus
 	BF_BAD_SETTINGS,
 	BF_BAD_KEY_TYPE,
 	BF_BAD_LAYER,
+	BF_BAD_SPARSE_LAYER,
+	BF_BAD_FLAGS, /* or a format version other than the one that the contents call for */
+
+	/* Patches that cannot be applied. */
+	BF_NOT_A_PATCH,
+	BF_BAD_PATCH_VERSION,
+	BF_DAMAGED_PATCH,
+	BF_PATCH_FOR_OTHER_VALUE,
+
+	/* Estimates that would not be sound. */
+	BF_IS_INTERSECTION,
+	BF_TOO_FULL_TO_ESTIMATE,
 
 	/* Settings that a user asked for, and cannot have. */
 	BF_CAPACITY_TOO_LOW,
@@ -43,6 +56,7 @@ typedef enum BfStatus
 	BF_CANNOT_ADD,
 	BF_CANNOT_COUNT, /* nor remove */
 	BF_CANNOT_INTERSECT,
+	BF_CANNOT_ESTIMATE_OVERLAP,
 	BF_CANNOT_SATURATE,
 	BF_TOO_MANY_COPIES, /* of one key, or of keys that share their slots */
 } BfStatus;

@@ -19,8 +19,8 @@ rules_out(const BfFilter *filter, BfBytes own, BfBytes other)
 	return !is_open && !bf_same_bytes(own, other);
 }
 
-static BfStatus
-check_alike(const BfFilter *left, const BfFilter *right)
+BfStatus
+bf_check_alike(const BfFilter *left, const BfFilter *right)
 {
 	const BfSettings *a = &left->settings;
 	const BfSettings *b = &right->settings;
@@ -45,13 +45,8 @@ has_size(const BfFilter *filter)
 		   (bf_takes_adds(settings->kind) && (settings->capacity > 0 || settings->shape.bits > 0));
 }
 
-/*
- * Gives `into` settings that keep what was asked of either filter: the stricter rate and on_full,
- * and the larger capacity. Were they the looser ones, a chain of unions could loosen a filter step
- * by step. The order of the two does not matter.
- */
-static BfStatus
-combine_settings(BfFilter *into, const BfFilter *from)
+BfStatus
+bf_combine_settings(BfFilter *into, const BfFilter *from)
 {
 	BfSettings *own = &into->settings;
 	const BfSettings *other = &from->settings;
@@ -63,7 +58,7 @@ combine_settings(BfFilter *into, const BfFilter *from)
 		*own = *other;
 		return BF_OK;
 	}
-	BF_TRY(check_alike(into, from));
+	BF_TRY(bf_check_alike(into, from));
 	if (has_size(into) == has_size(from))
 	{
 		own->capacity = BF_MAX(own->capacity, other->capacity);
@@ -117,22 +112,33 @@ or_limit(BfFilter *into, uint32_t index, BfFilter *from, uint32_t next)
 	return spare;
 }
 
+/* In a kind that counts, a layer's keys count again even if the filter has the very same layer. */
+static bool
+has_layer(const BfFilter *filter, const BfLayer *layer)
+{
+	for (uint32_t i = 0; i < bf_dense_layer_count(filter) && !bf_counts_adds(filter->settings.kind);
+		 i++)
+	{
+		if (!bf_same_shape(filter->layers[i].shape, layer->shape))
+			continue;
+		bf_host_poll();
+		if (memcmp(filter->layers[i].data, layer->data, bf_shape_bytes(layer->shape)) == 0)
+			return true;
+	}
+	return false;
+}
+
 /* Only the last layer of a shape is tried: those before it have already turned one away. */
 static BfStatus
-take_layer(BfFilter *into, BfFilter *from, uint32_t next)
+take_dense_layer(BfFilter *into, BfFilter *from, uint32_t next)
 {
 	const BfLayer *layer = &from->layers[next];
 	uint32_t last_alike = into->layer_count;
 
 	for (uint32_t i = 0; i < into->layer_count; i++)
 	{
-		if (!bf_same_shape(into->layers[i].shape, layer->shape))
-			continue;
-		bf_host_poll();
-		if (!bf_counts_adds(into->settings.kind) &&
-			memcmp(into->layers[i].data, layer->data, bf_shape_bytes(layer->shape)) == 0)
-			return BF_OK;
-		last_alike = i;
+		if (bf_same_shape(into->layers[i].shape, layer->shape))
+			last_alike = i;
 	}
 
 	double limit = last_alike < into->layer_count ? or_limit(into, last_alike, from, next) : 0;
@@ -140,52 +146,245 @@ take_layer(BfFilter *into, BfFilter *from, uint32_t next)
 	return bf_unite_layer(into, last_alike, layer, limit);
 }
 
-BfStatus
-bf_unite(BfFilter *into, BfFilter *from)
+static BfStatus
+add_batch(void *context, const uint64_t *hashes, size_t count)
 {
+	BfBuilder *builder = context;
+	uint64_t batch[BF_BATCH];
+
+	memcpy(batch, hashes, count * sizeof(uint64_t));
+	return builder->merged ? bf_builder_merge_hashes(builder, batch, count)
+						   : bf_builder_add(builder, batch, count);
+}
+
+/* A filter that is wholly sparse can still take the shape that its new settings ask for. */
+static void
+reshape_for_settings(BfFilter *filter)
+{
+	BfShape planned;
+
+	if (bf_is_wholly_sparse(filter) && bf_plan_first_layer(&filter->settings, &planned) == BF_OK)
+		filter->layers[0].shape = bf_larger_shape(filter->layers[0].shape, planned);
+}
+
+static BfStatus
+take_sparse_layer(BfBuilder *builder, const BfLayer *layer)
+{
+	BfFilter *into = &builder->filter;
+	BfLayer *own = bf_sparse_layer(into);
+
+	/* A filter that saturates would take the hashes into a layer that is far too small. */
+	bool keeps_shape =
+		bf_dense_layer_count(into) == 0 || into->settings.on_full == BF_ON_FULL_SATURATE;
+
+	if (keeps_shape && own == NULL &&
+		(into->layer_count == 0 ||
+		 into->layers[into->layer_count - 1].shape.bits < layer->shape.bits))
+		return bf_append_borrowed_layer(into, layer);
+	if (keeps_shape && own != NULL)
+		own->shape = bf_larger_shape(own->shape, layer->shape);
+	if (!bf_is_wholly_sparse(into) || layer->hash_count <= own->hash_count + builder->waiting.count)
+		return bf_sparse_visit(layer, add_batch, builder);
+
+	/* Hashes that wait must be sorted again, so those should be the fewer. */
+	BfLayer fewer = *own;
+
+	*own = (BfLayer){.shape = own->shape,
+					 .data = layer->data,
+					 .is_sparse = true,
+					 .hash_count = layer->hash_count};
+
+	BfStatus status = bf_sparse_visit(&fewer, add_batch, builder);
+
+	bf_free_layer(&fewer);
+	return status;
+}
+
+/* A sparse layer must stay the last, so it is taken out and then united with the new layers. */
+static BfStatus
+take_dense_layer_before_sparse(BfBuilder *builder, BfFilter *from, uint32_t next)
+{
+	BfFilter *into = &builder->filter;
+	BfLayer sparse = into->layers[--into->layer_count];
+	BfStatus status = take_dense_layer(into, from, next);
+
+	if (status == BF_OK)
+		status = take_sparse_layer(builder, &sparse);
+	if (status == BF_OK && bf_sparse_layer(into) != NULL)
+		status = bf_own_layer(into, into->layer_count - 1);
+	bf_free_layer(&sparse);
+	return status;
+}
+
+static BfStatus
+take_layer(BfUnion *all, BfFilter *from, uint32_t next)
+{
+	BfBuilder *builder = &all->builder;
+	const BfSettings *settings = &builder->filter.settings;
+
+	if (from->layers[next].is_sparse)
+		return take_sparse_layer(builder, &from->layers[next]);
+	if (has_layer(&builder->filter, &from->layers[next]))
+		return BF_OK;
+	if (bf_sparse_layer(&builder->filter) != NULL)
+		return take_dense_layer_before_sparse(builder, from, next);
+
+	/* Parts that filled their layers within a quota keep the rate if only the first takes others.
+	 */
+	if (!all->limit.has_dense_input && settings->on_full == BF_ON_FULL_GROW)
+		return bf_unite_layer(&builder->filter, 0, &from->layers[next],
+							  bf_first_layer_budget(settings));
+	return take_dense_layer(&builder->filter, from, next);
+}
+
+/*
+ * Under stricter settings, or behind other layers, a sparse layer may have more keys than its shape
+ * could hold within its budget. Then they are added to a dense layer one by one, as far as they
+ * fit.
+ */
+static BfStatus
+keep_sparse_layer_within_budget(BfBuilder *builder)
+{
+	BfFilter *into = &builder->filter;
+	const BfLayer *own = bf_sparse_layer(into);
+
+	if (own == NULL ||
+		bf_may_be_sparse(into, (BfQuota){.is_union = true}, own->shape, own->hash_count))
+		return BF_OK;
+
+	BfLayer sparse = into->layers[--into->layer_count];
+	BfStatus status = bf_append_new_layer(into, sparse.shape);
+
+	if (status == BF_OK)
+		status = bf_sparse_visit(&sparse, add_batch, builder);
+	bf_free_layer(&sparse);
+	return status;
+}
+
+/* The usual input of a large union: its hashes just join those that wait. */
+static bool
+changes_no_layer(const BfFilter *into, const BfFilter *from)
+{
+	return bf_is_wholly_sparse(into) && bf_is_wholly_sparse(from) &&
+		   bf_same_shape(into->layers[0].shape, from->layers[0].shape) &&
+		   into->settings.capacity == from->settings.capacity &&
+		   into->settings.fpr == from->settings.fpr &&
+		   into->settings.on_full == from->settings.on_full;
+}
+
+static BfStatus
+take_filter(BfUnion *all, BfFilter *from)
+{
+	BfBuilder *builder = &all->builder;
+	BfFilter *into = &builder->filter;
+	double fpr = into->settings.fpr;
 	bool was_empty = into->layer_count == 0;
+	bool is_usual = changes_no_layer(into, from);
 	BfShape first;
 
-	BF_TRY(combine_settings(into, from));
+	/* A filter alone stays as it is. A part may have left layers of one shape to be ORed here. */
+	bool is_alone = was_empty && !builder->merged;
+
+	BF_ASSERT(builder->quota.is_union);
+	BF_TRY(bf_combine_settings(into, from));
+	if (was_empty)
+		builder->waiting =
+			(BfHashSet){.arena = into->arena, .extra_copies = into->settings.kind->max_count};
+	else if (into->settings.fpr < fpr)
+		into->layers[into->layer_count - 1].sure_room = 0;
+	into->is_intersection |= from->is_intersection;
+	if (is_usual)
+		return take_sparse_layer(builder, from->layers);
+	reshape_for_settings(into);
+	BF_TRY(keep_sparse_layer_within_budget(builder));
 	for (uint32_t i = 0; i < from->layer_count; i++)
-		BF_TRY(was_empty ? bf_append_borrowed_layer(into, &from->layers[i])
-						 : take_layer(into, from, i));
+		BF_TRY(is_alone ? bf_append_borrowed_layer(into, &from->layers[i])
+						: take_layer(all, from, i));
+	if (was_empty)
+		reshape_for_settings(into);
+	BF_TRY(keep_sparse_layer_within_budget(builder));
 
 	/* The capacity of one empty filter may be too large at the rate of the other. */
 	return into->layer_count > 0 ? BF_OK : bf_plan_first_layer(&into->settings, &first);
 }
 
-/*
- * An empty filter must be able to open its first layer, which settings from a union may not allow.
- */
-static void
-make_empty(BfFilter *filter)
+BfStatus
+bf_unite(BfFilter *into, BfFilter *from)
 {
-	BfShape shape;
+	BfUnion both = {.limit.has_dense_input = true};
 
-	bf_filter_clear(filter);
-	if (bf_plan_first_layer(&filter->settings, &shape) != BF_OK)
-	{
-		filter->settings.capacity = 0;
-		filter->settings.shape = (BfShape){0};
-	}
+	bf_builder_start(&both.builder, into, (BfQuota){.is_union = true});
+
+	BfStatus status = take_filter(&both, from);
+
+	if (status == BF_OK)
+		status = bf_builder_finish_in_place(&both.builder);
+	bf_hash_set_clear(&both.builder.waiting);
+	*into = both.builder.filter;
+	return status;
+}
+
+void
+bf_union_start(BfUnion *all, double max_fpr, void *arena, BfQuota quota)
+{
+	BfFilter blank = bf_empty_filter(&bf_default_settings, arena);
+
+	quota.is_union = true;
+	bf_builder_start(&all->builder, &blank, quota);
+	all->limit = (BfUnionLimit){.max_fpr = max_fpr};
+}
+
+static BfStatus
+take_inputs(BfUnion *all, BfFilter *filter, BfUnionLimit inputs)
+{
+	all->limit.has_dense_input |= inputs.has_dense_input;
+	BF_TRY(take_filter(all, filter));
+	all->limit.filled_inputs += inputs.filled_inputs;
+	all->limit.loosest_default = BF_MAX(all->limit.loosest_default, inputs.loosest_default);
+	BF_ASSERT((all->builder.filter.layer_count > 0) == (all->limit.filled_inputs > 0));
+	return BF_OK;
 }
 
 BfStatus
-bf_intersect_with(BfFilter *into, BfFilter *from)
+bf_union_add(BfUnion *all, BfFilter *input)
 {
-	BF_TRY(combine_settings(into, from));
-	if (into->layer_count == 0 || from->layer_count == 0)
-	{
-		make_empty(into);
-		return BF_OK;
-	}
-	if (!bf_can_intersect(into->settings.kind))
-		return BF_CANNOT_INTERSECT;
-	if (into->layer_count > 1 || from->layer_count > 1 ||
-		!bf_same_shape(into->layers[0].shape, from->layers[0].shape))
-		return BF_UNLIKE_SHAPES;
-	BF_TRY(bf_own_layer(into, 0));
-	into->settings.kind->intersect(&into->layers[0], &from->layers[0]);
-	return BF_OK;
+	BfUnionLimit one = {.filled_inputs = 1,
+						.has_dense_input = bf_dense_layer_count(input) > 0,
+						.loosest_default = bf_default_max_fpr(&input->settings)};
+
+	return take_inputs(all, input, input->layer_count > 0 ? one : (BfUnionLimit){0});
+}
+
+BfStatus
+bf_union_merge(BfUnion *all, BfFilter *part, BfUnionLimit part_limit)
+{
+	all->builder.merged = true;
+	return take_inputs(all, part, part_limit);
+}
+
+bool
+bf_union_has_looser_input(const BfUnion *all)
+{
+	return all->limit.loosest_default > bf_default_max_fpr(&all->builder.filter.settings);
+}
+
+double
+bf_union_max_fpr(const BfUnion *all)
+{
+	if (all->limit.max_fpr != BF_DEFAULT_MAX_FPR)
+		return all->limit.max_fpr;
+
+	/* One filter alone keeps whatever rate it was once allowed, unless an empty one is stricter. */
+	if (all->limit.filled_inputs <= 1 && !bf_union_has_looser_input(all))
+		return 1;
+	return bf_default_max_fpr(&all->builder.filter.settings);
+}
+
+BfStatus
+bf_union_finish(BfUnion *all, void *arena, BfFilter *result)
+{
+	double max_fpr = bf_union_max_fpr(all);
+
+	BF_TRY(bf_builder_finish(&all->builder, arena, result));
+	return max_fpr < 1 && bf_filter_rate(result) > max_fpr ? BF_OVER_MAX_FPR : BF_OK;
 }

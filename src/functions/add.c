@@ -98,15 +98,16 @@ bf_remove_all(PG_FUNCTION_ARGS)
 	BfKeyArray keys =
 		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
 	BfHasher hasher = bf_hasher(&filter.settings, keys.element_type);
+	uint64_t *hashes = palloc_extended(keys.left * sizeof(uint64), MCXT_ALLOC_HUGE);
+	size_t count = 0;
 
 	while (keys.left > 0)
 	{
-		uint64_t hashes[BF_BATCH];
-		size_t count = bf_stage_next_keys(&keys, &hasher, hashes);
+		size_t end = count + bf_stage_next_keys(&keys, &hasher, hashes + count);
 
-		for (size_t i = 0; i < count; i++)
-			hashes[i] = bf_hash_staged(&hasher, hashes[i]);
-		bf_check(bf_filter_remove(&filter, hashes, count), &filter);
+		for (; count < end; count++)
+			hashes[count] = bf_hash_staged(&hasher, hashes[count]);
 	}
+	bf_check(bf_filter_remove(&filter, hashes, count), &filter);
 	return bf_filter_to_datum(&filter);
 }

@@ -54,8 +54,8 @@ bf_refuse_varying_settings(const char *aggregate)
 			errhint("Give constants, or values that are the same for the whole group."));
 }
 
-static uint32
-count_parts(FunctionCallInfo fcinfo)
+uint32
+bf_aggregate_parts(FunctionCallInfo fcinfo)
 {
 	if (!IsA(fcinfo->context, AggState))
 		return 1;
@@ -165,7 +165,7 @@ new_state(FunctionCallInfo fcinfo, BfSettings settings)
 
 	BfFilter empty = bf_empty_filter(&settings, context);
 
-	bf_accumulator_start(&state->accum, &empty, count_parts(fcinfo));
+	bf_accumulator_start(&state->accum, &empty, bf_aggregate_parts(fcinfo));
 	return state;
 }
 
@@ -290,7 +290,7 @@ bf_agg_serialize(PG_FUNCTION_ARGS)
 	PG_RETURN_BYTEA_P(bf_accumulator_serialize(&((AggregateState *) PG_GETARG_POINTER(0))->accum));
 }
 
-/* The result is a BfPart, which only bf_agg_combine's second argument ever is. */
+/* The result is a BfPart, for the second argument of bf_agg_combine or bf_union_agg_combine. */
 PG_FUNCTION_INFO_V1(bf_agg_deserialize);
 Datum
 bf_agg_deserialize(PG_FUNCTION_ARGS)

@@ -9,6 +9,9 @@
 /* The memory context of the calling aggregate's state. */
 extern MemoryContext bf_aggregate_context(FunctionCallInfo fcinfo);
 
+/* The most partial states that the calling aggregate has for a group; 1 if it is not partial. */
+extern uint32 bf_aggregate_parts(FunctionCallInfo fcinfo);
+
 /*
  * The settings of a bf_agg call, from the ExprStates of the arguments that follow its key. They may
  * borrow from the current memory context.

@@ -2,13 +2,23 @@
 
 #include "miscadmin.h"
 
+/* Filters between these sizes are worth a copy on cache lines and huge pages, after many probes. */
+#define MIN_COPIED_SIZE ((size_t) 32 << 10)
+#define MAX_COPIED_SIZE ((size_t) 64 << 20)
+#define BYTES_COPIED_FOR_A_PROBE 16
+#define MIN_PROBES_FOR_SPARSE_COPY 256
+
+/* Only a cache's `stored` filter has a source. */
+static BfFilterCache *
+cache_of(BfSource *source)
+{
+	return (BfFilterCache *) ((char *) source - offsetof(BfFilterCache, stored.source));
+}
+
 static const uint8 *
 read_slice(BfSource *source, size_t offset, size_t size)
 {
-	BfFilterCache *cache =
-		(BfFilterCache *) ((char *) source - offsetof(BfFilterCache, stored.source));
-
-	return bf_store_read_slice(cache->entry, offset, size);
+	return bf_store_read_slice(cache_of(source)->entry, offset, size);
 }
 
 BfFilterCache *
@@ -36,7 +46,10 @@ open_in_memory(BfFilterCache *cache, BfBytes value)
 {
 	BfOpenFilter *open = &cache->in_memory;
 
-	if (!bf_is_same_layout(open, value))
+	if (open->size != SIZE_MAX &&
+		bf_read_similar_header(value, (uint8 *) open->header.data, &open->filter))
+		open->size = value.size;
+	else if (!bf_is_same_layout(open, value))
 	{
 		/* After an error, `open` must match no value. */
 		open->size = SIZE_MAX;
@@ -92,9 +105,25 @@ bf_open_aligned_copy(BfFilterCache *cache, Datum datum)
 	return entry != NULL ? open_entry(cache, entry) : NULL;
 }
 
+bool
+bf_is_worth_a_copy(const BfFilterCache *cache, const BfOpenFilter *open, uint64 probes)
+{
+	if (open != &cache->in_memory || probes < open->size / BYTES_COPIED_FOR_A_PROBE)
+		return false;
+
+	/* Only a copy can keep the index of a sparse layer, since only its bytes cannot change. */
+	if (bf_sparse_layer(&open->filter) != NULL)
+		return probes >= MIN_PROBES_FOR_SPARSE_COPY;
+	return open->size >= MIN_COPIED_SIZE && open->size <= MAX_COPIED_SIZE;
+}
+
 void
 bf_open_filter_probe(BfOpenFilter *open, const uint64_t *staged, size_t count, bool *maybe_present)
 {
+	const BfLayer *sparse = bf_sparse_layer(&open->filter);
+
+	if (sparse != NULL && sparse->index == NULL && open->source.read != NULL && bf_is_loaded(open))
+		bf_store_count_sparse_probes(cache_of(&open->source)->entry, count);
 	if (!bf_is_loaded(open))
 	{
 		for (size_t i = 0; i < count; i++)

@@ -47,6 +47,9 @@ extern BfOpenFilter *bf_open_other_filter(BfFilterCache *cache, Datum datum, siz
  */
 extern BfOpenFilter *bf_open_aligned_copy(BfFilterCache *cache, Datum datum);
 
+/* Does bf_open_aligned_copy pay for a filter that is open, and gets so many probes? */
+extern bool bf_is_worth_a_copy(const BfFilterCache *cache, const BfOpenFilter *open, uint64 probes);
+
 static pg_attribute_always_inline bool
 bf_is_same_layout(const BfOpenFilter *open, BfBytes value)
 {

@@ -20,6 +20,8 @@
 /* Entries that are not loaded may take the budget divided by this. */
 #define UNLOADED_PARTS 8
 
+#define MIN_PROBES_FOR_INDEX 64
+
 typedef enum Form
 {
 	IN_TOAST,
@@ -108,7 +110,10 @@ queue_of(const BfStoreEntry *entry)
 static size_t
 footprint(const BfStoreEntry *entry)
 {
-	return sizeof(BfStoreEntry) + sizeof(Slot) + entry->header.size +
+	const BfLayer *sparse = bf_sparse_layer(&entry->filter);
+
+	return (sparse != NULL && sparse->index != NULL ? bf_sparse_index_size(sparse) : 0) +
+		   sizeof(BfStoreEntry) + sizeof(Slot) + entry->header.size +
 		   entry->filter.layer_count * sizeof(BfLayer) +
 		   (entry->datum != NULL ? VARSIZE_ANY(entry->datum) : 0) +
 		   (entry->bytes != NULL ? entry->size : 0);
@@ -142,9 +147,15 @@ unload(BfStoreEntry *entry)
 	dequeue(entry);
 	pfree(entry->allocation);
 	entry->bytes = entry->allocation = NULL;
-	entry->slices_read = 0;
+	entry->slices_read = entry->sparse_probes = 0;
 	for (uint32 i = 0; i < entry->filter.layer_count; i++)
-		entry->filter.layers[i].data = NULL;
+	{
+		BfLayer *layer = &entry->filter.layers[i];
+
+		bf_release(layer->index);
+		layer->index = NULL;
+		layer->data = NULL;
+	}
 	enqueue(entry);
 	bf_store_epoch++;
 }
@@ -420,6 +431,26 @@ bf_store_prepare_probes(BfStoreEntry *entry, size_t probes)
 		/* Callers that hold on to an entry must find it again, or it would seem to be idle. */
 		bf_store_epoch++;
 	}
+}
+
+void
+bf_store_count_sparse_probes(BfStoreEntry *entry, size_t probes)
+{
+	BfLayer *sparse = bf_sparse_layer(&entry->filter);
+	BfLayer indexed = *sparse;
+
+	Assert(entry->bytes != NULL && sparse->index == NULL);
+	entry->sparse_probes += probes;
+	if (entry->sparse_probes < sparse->hash_count / 4 + MIN_PROBES_FOR_INDEX)
+		return;
+
+	/* As with filters, the only one is allowed whatever its size. */
+	if (!has_room(bf_sparse_index_size(sparse)) && store->loaded.bytes > footprint(entry))
+		return;
+	bf_check(bf_index_sparse_layer(&indexed, store->context), &entry->filter);
+	dequeue(entry);
+	sparse->index = indexed.index;
+	enqueue(entry);
 }
 
 const uint8 *

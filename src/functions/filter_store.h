@@ -48,6 +48,7 @@ typedef struct BfStoreEntry
 	struct varlena *datum; /* a copy of the TOAST pointer or compressed value; else NULL */
 	void *allocation; /* holds `bytes` */
 	size_t slices_read; /* since it was last loaded */
+	size_t sparse_probes; /* the same, of batches without an index */
 	uint64 last_use;
 	uint64 last_probe; /* while it was not loaded */
 	dlist_node by_use;
@@ -94,6 +95,9 @@ extern BfStoreEntry *bf_store_enter(BfStoreUser *user, struct varlena *value,
  * compressed one in any case.
  */
 extern void bf_store_prepare_probes(BfStoreEntry *entry, size_t probes);
+
+/* Notes probes of a loaded filter whose sparse layer has no index, and builds one when it pays. */
+extern void bf_store_count_sparse_probes(BfStoreEntry *entry, size_t probes);
 
 /* Reads part of a filter that is not loaded. The bytes are valid until the next call. */
 extern const uint8 *bf_store_read_slice(BfStoreEntry *entry, size_t offset, size_t size);

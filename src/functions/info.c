@@ -1,9 +1,12 @@
 /* bf_info and the estimates that are read from a filter's bits. */
 #include "functions/info.h"
 
+#include <math.h>
+
 #include "utils/builtins.h"
 
 #include "core/request.h"
+#include "common/errors.h"
 #include "keys/key_types.h"
 
 /* Measuring a plain value of up to this size takes little longer than finding its entry. */
@@ -54,7 +57,11 @@ PG_FUNCTION_INFO_V1(bf_cardinality);
 Datum
 bf_cardinality(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_FLOAT8(describe_argument(fcinfo).info.cardinality);
+	double keys = describe_argument(fcinfo).info.cardinality;
+
+	if (isnan(keys))
+		bf_refuse_intersection();
+	PG_RETURN_FLOAT8(keys);
 }
 
 PG_FUNCTION_INFO_V1(bf_fpr);
@@ -111,6 +118,7 @@ bf_info(PG_FUNCTION_ARGS)
 		[INFO_CAPACITY] = settings->capacity == 0,
 		[INFO_BITS] = info.bits == 0,
 		[INFO_HASHES] = info.bits == 0,
+		[INFO_CARDINALITY] = isnan(info.cardinality),
 	};
 
 	return bf_result_row(fcinfo, values, nulls);

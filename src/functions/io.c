@@ -1,4 +1,4 @@
-/* Text input, binary input and the cast from bytea, which all call bf_validate; and text output. */
+/* Text input, binary input and the cast from bytea, which all call bf_validate; and output. */
 #include "functions/io.h"
 
 #include "access/detoast.h"
@@ -161,6 +161,19 @@ bf_recv(PG_FUNCTION_ARGS)
 
 	pq_copymsgbytes(message, VARDATA(value), size);
 	return validated(value, ERRCODE_INVALID_BINARY_REPRESENTATION, NULL);
+}
+
+PG_FUNCTION_INFO_V1(bf_dense);
+Datum
+bf_dense(PG_FUNCTION_ARGS)
+{
+	Datum value = PointerGetDatum(bf_detoast(PG_GETARG_DATUM(0)));
+	BfFilter filter = bf_filter_from_datum(value);
+
+	if (bf_format_version(&filter) == 1)
+		return value;
+	bf_check(bf_make_simple(&filter), &filter);
+	return bf_filter_to_datum(&filter);
 }
 
 /* A call site of the cast remembers plain values of up to this size, and so many of them. */

@@ -56,6 +56,7 @@ bf_to_parquet(PG_FUNCTION_ARGS)
 	BfFilter filter = bf_filter_from_datum(PG_GETARG_DATUM(0));
 
 	require_exportable(&filter);
+	bf_check(bf_make_dense(&filter), &filter);
 	bf_check(bf_parquet_match_zeros(&filter, true), &filter);
 
 	uint8 header[BF_MAX_PARQUET_HEADER_SIZE];

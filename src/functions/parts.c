@@ -18,6 +18,7 @@ typedef struct Label
 	int32 worker;
 	uint32 filter_size;
 	uint32 size; /* of the whole part */
+	BfUnionLimit union_limit;
 } Label;
 
 /* A part of which some pieces have come. */
@@ -60,24 +61,29 @@ write_hashes(void *context, const uint64_t *hashes, size_t count)
 }
 
 bytea *
-bf_accumulator_serialize(BfAccumulator *accum)
+bf_serialize_part(BfBuilder *builder, BfUnionLimit union_limit)
 {
-	BfBuilder *builder = &accum->builder;
-
-	bf_accumulator_flush(accum);
 	if (builder->waiting.count > BF_MAX_COLLECTED)
 		bf_check(bf_hash_set_dedupe(&builder->waiting), &builder->filter);
 
 	size_t filter_size = bf_written_size(&builder->filter);
 	size_t size = filter_size + builder->waiting.count * sizeof(uint64);
 	char *cursor;
-	bytea *part = new_labelled((Label){ParallelWorkerNumber, filter_size, size}, size, &cursor);
+	bytea *part =
+		new_labelled((Label){ParallelWorkerNumber, filter_size, size, union_limit}, size, &cursor);
 
 	bf_write(&builder->filter, (uint8 *) cursor);
 	cursor += filter_size;
 	bf_check(bf_hash_set_visit(&builder->waiting, write_hashes, &cursor), &builder->filter);
 	Assert(cursor == (char *) part + VARSIZE(part));
 	return part;
+}
+
+bytea *
+bf_accumulator_serialize(BfAccumulator *accum)
+{
+	bf_accumulator_flush(accum);
+	return bf_serialize_part(&accum->builder, (BfUnionLimit){0});
 }
 
 bytea *
@@ -144,6 +150,7 @@ bf_receive_part(bytea *piece, List **arrivals, MemoryContext context)
 	BfPart *part = palloc(sizeof(BfPart));
 	BfBytes filter = {bytes.data, label.filter_size};
 
+	part->union_limit = label.union_limit;
 	part->hashes = (BfBytes){filter.data + filter.size, label.size - filter.size};
 	Assert(label.filter_size <= label.size && part->hashes.size % sizeof(uint64) == 0);
 	bf_check(bf_read(filter, CurrentMemoryContext, &part->filter), &part->filter);
@@ -165,6 +172,12 @@ bf_accumulator_merge(BfAccumulator *accum, BfPart *part)
 		bf_check_pair(BF_UNLIKE_KEY_TYPES, "unite", filter, &part->filter);
 
 	bf_check(bf_builder_merge_layers(&accum->builder, &part->filter), filter);
+	bf_merge_part_hashes(&accum->builder, part);
+}
+
+void
+bf_merge_part_hashes(BfBuilder *builder, const BfPart *part)
+{
 	for (size_t done = 0, size; done < part->hashes.size; done += size)
 	{
 		uint64_t hashes[BF_BATCH];
@@ -172,7 +185,7 @@ bf_accumulator_merge(BfAccumulator *accum, BfPart *part)
 		CHECK_FOR_INTERRUPTS();
 		size = Min(part->hashes.size - done, sizeof(hashes));
 		memcpy(hashes, part->hashes.data + done, size);
-		bf_check(bf_builder_merge_hashes(&accum->builder, hashes, size / sizeof(uint64)), filter);
+		bf_check(bf_builder_merge_hashes(builder, hashes, size / sizeof(uint64)), &builder->filter);
 	}
 }
 

@@ -1,4 +1,4 @@
-/* The parts of a parallel build, on their way from one process to the one that merges them. */
+/* Partial states of bf_agg and bf_union_agg, on their way to the process that combines them. */
 #ifndef BF_FUNCTIONS_PARTS_H
 #define BF_FUNCTIONS_PARTS_H
 
@@ -6,12 +6,16 @@
 
 #include "nodes/pg_list.h"
 
+#include "core/unite.h"
+
 typedef struct BfPart
 {
 	BfFilter filter;
 	BfBytes hashes; /* in this machine's byte order */
+	BfUnionLimit union_limit; /* zeros for a part of bf_agg */
 } BfPart;
 
+extern bytea *bf_serialize_part(BfBuilder *builder, BfUnionLimit union_limit);
 extern bytea *bf_accumulator_serialize(BfAccumulator *accum);
 
 /* A worker may send one part at a time in pieces. `*sent` starts as 0. NULL after the last. */
@@ -24,6 +28,9 @@ extern bytea *bf_next_piece(bytea *part, size_t *sent);
 extern BfPart *bf_receive_part(bytea *piece, List **arrivals, MemoryContext context);
 
 extern void bf_accumulator_merge(BfAccumulator *accum, BfPart *part);
+
+/* The second half of a merge, after the part's filter. */
+extern void bf_merge_part_hashes(BfBuilder *builder, const BfPart *part);
 
 /* The most parts that a parallel or partitionwise plan over so many relations has. */
 extern uint32 bf_max_parts(int relations);

@@ -73,7 +73,16 @@ bf_contains_each(PG_FUNCTION_ARGS)
 	if (fcinfo->flinfo->fn_extra == NULL)
 		fcinfo->flinfo->fn_extra = bf_new_filter_cache(fcinfo->flinfo->fn_mcxt, keys.element_type);
 
-	BfOpenFilter *open = bf_open_filter(fcinfo->flinfo->fn_extra, PG_GETARG_DATUM(0), keys.left);
+	BfFilterCache *cache = fcinfo->flinfo->fn_extra;
+	BfOpenFilter *open = bf_open_filter(cache, PG_GETARG_DATUM(0), keys.left);
+
+	if (bf_sparse_layer(&open->filter) != NULL && bf_is_worth_a_copy(cache, open, keys.left))
+	{
+		BfOpenFilter *copy = bf_open_aligned_copy(cache, PG_GETARG_DATUM(0));
+
+		open = copy != NULL ? copy : open;
+	}
+
 	ArrayType *answers = bf_new_answers(array, keys.left);
 	bool *next_answer = (bool *) ARR_DATA_PTR(answers);
 

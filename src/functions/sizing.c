@@ -5,7 +5,8 @@
 
 #include "utils/float.h"
 
-#include "core/format.h"
+#include "core/growth.h"
+#include "core/key_type.h"
 #include "functions/settings.h"
 
 static double
@@ -96,10 +97,14 @@ bf_size(PG_FUNCTION_ARGS)
 
 	BfSettings settings = bf_settings_from_arguments(fcinfo, 0, "n");
 	BfLayer layer = {.shape = bf_first_shape(&settings)};
+	BfFilter filter = bf_empty_filter(&settings, NULL);
 
-	settings.key_type.size = 1;
-	PG_RETURN_INT64(
-		bf_written_size(&(BfFilter){.settings = settings, .layer_count = 1, .layers = &layer}));
+	layer.is_sparse = bf_may_be_sparse(&filter, BF_NO_QUOTA, layer.shape, settings.capacity);
+	layer.hash_count = (uint32) settings.capacity;
+	filter.settings.key_type = (BfBytes){&(uint8){BF_KEY_NUMBER}, 1};
+	filter.layers = &layer;
+	filter.layer_count = 1;
+	PG_RETURN_INT64(bf_written_size(&filter));
 }
 
 PG_FUNCTION_INFO_V1(bf_payoff);

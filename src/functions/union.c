@@ -1,26 +1,18 @@
-/* bf_union, bf_union_agg and bf_intersect. */
+/* bf_union and bf_union_agg. */
 #include "functions/aggregate.h"
 
 #include "core/request.h"
 #include "core/unite.h"
 #include "common/errors.h"
+#include "functions/part_quota.h"
+#include "functions/parts.h"
 #include "functions/settings.h"
-
-#define DEFAULT_MAX_FPR 0
-
-typedef struct Union
-{
-	BfFilter filter;
-	double max_fpr;
-	int64 filled_inputs; /* those with keys */
-	double loosest_limit; /* the highest default max_fpr among those */
-} Union;
 
 static double
 max_fpr_argument(FunctionCallInfo fcinfo, int argument)
 {
 	if (argument >= PG_NARGS() || PG_ARGISNULL(argument))
-		return DEFAULT_MAX_FPR;
+		return BF_DEFAULT_MAX_FPR;
 
 	double max_fpr = PG_GETARG_FLOAT8(argument);
 
@@ -29,39 +21,18 @@ max_fpr_argument(FunctionCallInfo fcinfo, int argument)
 	return max_fpr;
 }
 
-static Union
-start_union(double max_fpr, MemoryContext context)
-{
-	return (Union){.filter = bf_empty_filter(&bf_default_settings, context), .max_fpr = max_fpr};
-}
-
 static void
-take_input(Union *all, Datum datum)
+take_input(BfUnion *all, Datum datum)
 {
 	BfFilter input = bf_filter_from_datum(datum);
 
-	bf_check_pair(bf_unite(&all->filter, &input), "unite", &all->filter, &input);
-	if (input.layer_count > 0)
-	{
-		all->filled_inputs++;
-		all->loosest_limit = Max(all->loosest_limit, bf_default_max_fpr(&input.settings));
-	}
-	Assert((all->filter.layer_count > 0) == (all->filled_inputs > 0));
-}
-
-/* Was an input with keys built under looser settings than the union has? */
-static bool
-has_looser_input(const Union *all)
-{
-	return all->loosest_limit > bf_default_max_fpr(&all->filter.settings);
+	bf_check_pair(bf_union_add(all, &input), "unite", &all->builder.filter, &input);
 }
 
 static int
-hint_over_max_fpr(Union *all)
+hint_over_max_fpr(const BfUnion *all, BfFilter *filter)
 {
-	BfFilter *filter = &all->filter;
-
-	if (all->max_fpr == DEFAULT_MAX_FPR && has_looser_input(all))
+	if (all->limit.max_fpr == BF_DEFAULT_MAX_FPR && bf_union_has_looser_input(all))
 		return errhint("Build every part with the settings of the strictest, which has fpr %g and "
 					   "on_full \"%s\", or give a higher max_fpr.",
 					   filter->settings.fpr, bf_on_full_name(filter->settings.on_full));
@@ -75,30 +46,31 @@ hint_over_max_fpr(Union *all)
 }
 
 static Datum
-union_result(Union *all)
+union_result(BfUnion *all)
 {
-	BfFilter *filter = &all->filter;
-	double max_fpr = all->max_fpr;
+	BfFilter result;
+	BfStatus status = bf_union_finish(all, CurrentMemoryContext, &result);
 
-	/* One filter alone keeps whatever rate it was once allowed, unless an empty one is stricter. */
-	if (max_fpr == DEFAULT_MAX_FPR)
-		max_fpr = all->filled_inputs > 1 || has_looser_input(all)
-					  ? bf_default_max_fpr(&filter->settings)
-					  : 1;
-	if (max_fpr < 1 && bf_filter_rate(filter) > max_fpr)
+	if (status == BF_OVER_MAX_FPR)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("union of bloomfilters would pass %.3g of absent keys, above max_fpr %g",
-					   bf_filter_rate(filter), max_fpr),
-				hint_over_max_fpr(all));
-	return bf_filter_to_datum(filter);
+					   bf_filter_rate(&result), bf_union_max_fpr(all)),
+				hint_over_max_fpr(all, &result));
+	bf_check(status, &result);
+
+	Datum datum = bf_filter_to_datum(&result);
+
+	bf_filter_clear(&result);
+	return datum;
 }
 
 PG_FUNCTION_INFO_V1(bf_union);
 Datum
 bf_union(PG_FUNCTION_ARGS)
 {
-	Union all = start_union(max_fpr_argument(fcinfo, 2), CurrentMemoryContext);
+	BfUnion all;
 
+	bf_union_start(&all, max_fpr_argument(fcinfo, 2), CurrentMemoryContext, BF_NO_QUOTA);
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		PG_RETURN_NULL();
 	take_input(&all, PG_GETARG_DATUM(0));
@@ -106,33 +78,85 @@ bf_union(PG_FUNCTION_ARGS)
 	return union_result(&all);
 }
 
+/* The aggregate's state, which is made at the first input that is not NULL. */
+static BfUnion *
+state_for(FunctionCallInfo fcinfo, double max_fpr)
+{
+	BfUnion *all = PG_ARGISNULL(0) ? NULL : (BfUnion *) PG_GETARG_POINTER(0);
+
+	if (all == NULL)
+	{
+		MemoryContext context = bf_aggregate_context(fcinfo);
+
+		all = MemoryContextAlloc(context, sizeof(BfUnion));
+		bf_union_start(all, max_fpr, context, bf_part_quota(bf_aggregate_parts(fcinfo)));
+	}
+	else if (max_fpr != all->limit.max_fpr)
+		bf_refuse_varying_settings("bf_union_agg");
+	return all;
+}
+
+/* An input goes away with its row, so whatever the union has borrowed from it is copied. */
+static void
+keep_borrowed(BfUnion *all, const BfSettings *before)
+{
+	BfFilter *filter = &all->builder.filter;
+
+	if (filter->settings.key_type.data != before->key_type.data ||
+		filter->settings.hash_key.data != before->hash_key.data)
+		bf_keep_settings(&filter->settings, filter->arena);
+	bf_check(bf_own_all_layers(filter), filter);
+}
+
+static Datum
+unchanged_state(FunctionCallInfo fcinfo)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return PG_GETARG_DATUM(0);
+}
+
 PG_FUNCTION_INFO_V1(bf_union_agg_step);
 Datum
 bf_union_agg_step(PG_FUNCTION_ARGS)
 {
-	MemoryContext context = bf_aggregate_context(fcinfo);
-	Union *all = PG_ARGISNULL(0) ? NULL : (Union *) PG_GETARG_POINTER(0);
 	double max_fpr = max_fpr_argument(fcinfo, 2);
 
-	if (!PG_ARGISNULL(1))
-	{
-		if (all == NULL)
-		{
-			all = MemoryContextAlloc(context, sizeof(Union));
-			*all = start_union(max_fpr, context);
-		}
-		else if (max_fpr != all->max_fpr)
-			bf_refuse_varying_settings("bf_union_agg");
+	if (PG_ARGISNULL(1))
+		return unchanged_state(fcinfo);
 
-		bool may_take_settings = all->filter.layer_count == 0;
+	BfUnion *all = state_for(fcinfo, max_fpr);
+	BfSettings before = all->builder.filter.settings;
 
-		/* The input goes away with its row, so whatever the union borrowed is copied. */
-		take_input(all, PG_GETARG_DATUM(1));
-		if (may_take_settings)
-			bf_keep_settings(&all->filter.settings, context);
-		bf_check(bf_own_all_layers(&all->filter), &all->filter);
-	}
-	fcinfo->isnull = all == NULL;
+	take_input(all, PG_GETARG_DATUM(1));
+	keep_borrowed(all, &before);
+	PG_RETURN_POINTER(all);
+}
+
+PG_FUNCTION_INFO_V1(bf_union_agg_serialize);
+Datum
+bf_union_agg_serialize(PG_FUNCTION_ARGS)
+{
+	BfUnion *all = (BfUnion *) PG_GETARG_POINTER(0);
+
+	PG_RETURN_BYTEA_P(bf_serialize_part(&all->builder, all->limit));
+}
+
+/* The second argument is a BfPart, from bf_agg_deserialize. */
+PG_FUNCTION_INFO_V1(bf_union_agg_combine);
+Datum
+bf_union_agg_combine(PG_FUNCTION_ARGS)
+{
+	if (PG_ARGISNULL(1))
+		return unchanged_state(fcinfo);
+
+	BfPart *part = (BfPart *) PG_GETARG_POINTER(1);
+	BfUnion *all = state_for(fcinfo, part->union_limit.max_fpr);
+	BfSettings before = all->builder.filter.settings;
+
+	bf_check_pair(bf_union_merge(all, &part->filter, part->union_limit), "unite",
+				  &all->builder.filter, &part->filter);
+	keep_borrowed(all, &before);
+	bf_merge_part_hashes(&all->builder, part);
 	PG_RETURN_POINTER(all);
 }
 
@@ -140,16 +164,5 @@ PG_FUNCTION_INFO_V1(bf_union_agg_final);
 Datum
 bf_union_agg_final(PG_FUNCTION_ARGS)
 {
-	return union_result((Union *) PG_GETARG_POINTER(0));
-}
-
-PG_FUNCTION_INFO_V1(bf_intersect);
-Datum
-bf_intersect(PG_FUNCTION_ARGS)
-{
-	BfFilter left = bf_filter_from_datum(PG_GETARG_DATUM(0));
-	BfFilter right = bf_filter_from_datum(PG_GETARG_DATUM(1));
-
-	bf_check_pair(bf_intersect_with(&left, &right), "intersect", &left, &right);
-	return bf_filter_to_datum(&left);
+	return union_result((BfUnion *) PG_GETARG_POINTER(0));
 }

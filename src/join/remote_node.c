@@ -17,6 +17,7 @@
 
 #include "common/custom_node.h"
 #include "functions/accumulator.h"
+#include "functions/io.h"
 
 /* The most that a key takes during the build: its hash in a set that grows, and then its bits. */
 #define PEAK_BYTES_PER_KEY 24
@@ -75,7 +76,8 @@ build_filter(Producer *producer, double max_keys)
 
 		if (TupIsNull(row))
 		{
-			producer->filter = bf_accumulator_result(&accum);
+			/* The remote server may have release 1.0, which reads no sparse value. */
+			producer->filter = DirectFunctionCall1(bf_dense, bf_accumulator_result(&accum));
 			break;
 		}
 

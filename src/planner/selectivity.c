@@ -122,7 +122,7 @@ static double
 statistics_selectivity(VariableStatData *column, BfOpenFilter *open, const BfInfo *info,
 					   double distinct, double not_null)
 {
-	double keys = info->cardinality;
+	double keys = info->cardinality_bound;
 	double passing = 0;
 	AttStatsSlot common;
 
@@ -162,7 +162,8 @@ constant_filter_selectivity(Datum datum, VariableStatData *column, BfSqlType typ
 		bf_always_hashes(&filter.settings, type) && getBaseType(column->atttype) == type.oid)
 		return statistics_selectivity(column, bf_open_filter(cache, datum, SIZE_MAX), &filter.info,
 									  distinct, not_null);
-	return not_null * containment_selectivity(filter.info.cardinality, filter.info.fpr, distinct);
+	return not_null *
+		   containment_selectivity(filter.info.cardinality_bound, filter.info.fpr, distinct);
 }
 
 Selectivity

@@ -11,11 +11,6 @@
 #include "functions/filter_cache.h"
 #include "planner/once.h"
 
-/* Filters between these sizes are worth a copy on cache lines and huge pages, after many probes. */
-#define MIN_COPIED_SIZE ((size_t) 32 << 10)
-#define MAX_COPIED_SIZE ((size_t) 64 << 20)
-#define BYTES_COPIED_FOR_A_PROBE 16
-
 #define PAGES_AHEAD 16
 
 /* What a hash key adds to the cost of a test. */
@@ -92,8 +87,7 @@ open_for(ProbeFilter *filter, int probes)
 		bf_open_filter(filter->cache, filter->value, (size_t) probes * PAGES_AHEAD);
 
 	filter->probes += probes;
-	if (open != &filter->cache->in_memory || open->size < MIN_COPIED_SIZE ||
-		open->size > MAX_COPIED_SIZE || filter->probes < open->size / BYTES_COPIED_FOR_A_PROBE)
+	if (!bf_is_worth_a_copy(filter->cache, open, filter->probes))
 		return open;
 
 	/*

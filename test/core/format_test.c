@@ -192,8 +192,9 @@ use_in_every_way(BfBytes *value, BfBytes other)
 
 	BfStatus status = add_keys(value, keys);
 
+	/* A forged sparse layer can have more keys than its shape holds at its rate. */
 	CHECK(status == BF_OK || status == BF_FULL || status == BF_CANNOT_ADD ||
-		  status == BF_TOO_MANY_COPIES);
+		  status == BF_TOO_MANY_COPIES || (status == BF_CROWDED && is_sparse(*value)));
 	CHECK_OK(unite_values(value, twin));
 	(void) unite_values(value, other);
 	CHECK(status != BF_OK || holds_all(*value, keys));

@@ -92,7 +92,12 @@ check_absent_keys(const BfFilter *filter, long expected_sum)
 
 	for (int i = 0; i < ABSENT_KEYS; i++)
 		keys[i] = -1 - i;
-	bf_filter_probe_int64(filter, keys, ABSENT_KEYS, passes);
+
+	/* These stand for plain hashes, whatever hash key the filter has. */
+	BfFilter unkeyed = *filter;
+
+	unkeyed.settings.hash_key.size = 0;
+	bf_filter_probe_int64(&unkeyed, keys, ABSENT_KEYS, passes);
 	for (int i = 0; i < ABSENT_KEYS; i++)
 	{
 		CHECK(bf_filter_may_contain(filter, bf_hash_int64(keys[i]), NULL) == passes[i]);
@@ -122,6 +127,8 @@ check_rebuild(const char *settings_hex, Hashes *hashes, BfBytes expected)
 	bf_builder_start(&builder, &empty, BF_NO_QUOTA);
 	CHECK_OK(bf_builder_add(&builder, hashes->each, hashes->count));
 	CHECK_OK(finish(&builder, &value));
+	if (!is_sparse(expected))
+		CHECK_OK(make_value_dense(&value));
 	CHECK(bf_same_bytes(value, expected));
 	bf_builder_clear(&builder);
 	free_value(value);

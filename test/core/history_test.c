@@ -47,13 +47,17 @@ static void
 take_in(Tracked *filter, const Tracked *other)
 {
 	double side_by_side = rate_of(filter->value) + rate_of(other->value);
+	bool has_hashes = is_sparse(filter->value) || is_sparse(other->value);
 
 	CHECK_OK(unite_values(&filter->value, other->value));
 	filter->runs |= other->runs;
 
 	BfSettings settings = settings_of(filter->value);
 
-	if (settings.on_full != BF_ON_FULL_SATURATE && side_by_side <= 2 * settings.fpr)
+	/* The hashes of a sparse layer need room, and a filter that may not grow can run out of it. */
+	bool may_be_full = has_hashes && settings.on_full == BF_ON_FULL_ERROR;
+
+	if (settings.on_full != BF_ON_FULL_SATURATE && !may_be_full && side_by_side <= 2 * settings.fpr)
 		CHECK(rate_of(filter->value) <= 2 * settings.fpr);
 }
 

@@ -76,14 +76,15 @@ counters_add_up_to_15_and_intersect_to_the_lesser(void)
 	BfLayer sum, least, other;
 
 	/* Counter i holds its low four bits on one side, and its high four on the other. */
-	CHECK_OK(bf_new_layer(shape, NULL, NULL, &sum));
-	CHECK_OK(bf_new_layer(shape, NULL, NULL, &other));
+	CHECK_OK(bf_new_layer(shape, NULL, &sum));
+	CHECK_OK(bf_new_layer(shape, NULL, &other));
 	for (uint32_t i = 0; i < 256; i++)
 	{
 		bf_flip_field(sum.data, 4 * i, i % 16);
 		bf_flip_field(other.data, 4 * i, i / 16);
 	}
-	CHECK_OK(bf_new_layer(shape, sum.data, NULL, &least));
+	least = (BfLayer){.shape = shape};
+	CHECK_OK(bf_allocate_layer(&least, sum.data, NULL));
 	CHECK_OK(kind->unite_within(&sum, &other, 1, NULL));
 	kind->intersect(&least, &other);
 	for (uint32_t i = 0; i < 256; i++)
@@ -110,7 +111,7 @@ a_failed_cuckoo_insert_changes_nothing(void)
 		BfLayer layer;
 
 		describe_case("width %u", width);
-		CHECK_OK(bf_new_layer(shape, NULL, NULL, &layer));
+		CHECK_OK(bf_new_layer(shape, NULL, &layer));
 		for (int failures = 0; failures < 20;)
 		{
 			held[count] = random_bits();
@@ -153,7 +154,7 @@ cuckoo_counts_match_a_reading_slot_by_slot(void)
 			uint64_t used = 0, ones = 0;
 			BfLayer layer;
 
-			CHECK_OK(bf_new_layer(shape, NULL, NULL, &layer));
+			CHECK_OK(bf_new_layer(shape, NULL, &layer));
 			for (uint32_t slot = 0; slot < 8; slot++)
 			{
 				uint64_t value = values[random_bits() % LENGTH(values)];

@@ -119,17 +119,17 @@ a_union_takes_the_stricter_settings(void)
 	BfSettings b = settings_for(100, 0.05, BF_ON_FULL_ERROR);
 	BfSettings both = settings_for(500, 0.001, BF_ON_FULL_ERROR);
 
-	check_united_settings(value_of(a, fresh_keys(10)), value_of(b, fresh_keys(10)), both);
-	check_united_settings(empty_value(a), value_of(b, fresh_keys(10)), both);
-	check_united_settings(value_of(a, fresh_keys(10)), empty_value(b), both);
+	check_united_settings(value_of(a, fresh_keys(100)), value_of(b, fresh_keys(100)), both);
+	check_united_settings(empty_value(a), value_of(b, fresh_keys(100)), both);
+	check_united_settings(value_of(a, fresh_keys(100)), empty_value(b), both);
 	check_united_settings(empty_value(a), empty_value(b), both);
 }
 
 static void
 check_refused(BfSettings unlike, BfStatus by_union, BfStatus by_intersection)
 {
-	BfBytes value = value_of(settings_for(100, 0.01, BF_ON_FULL_GROW), fresh_keys(10));
-	BfBytes other = value_of(unlike, fresh_keys(10));
+	BfBytes value = value_of(settings_for(100, 0.01, BF_ON_FULL_GROW), fresh_keys(100));
+	BfBytes other = value_of(unlike, fresh_keys(200));
 	BfBytes empty = empty_value(unlike);
 
 	CHECK_STATUS(intersect_values(&value, other), by_intersection);
@@ -224,7 +224,7 @@ layers_past_the_limit_are_refused(void)
 {
 	BfSettings settings = settings_for(1, 0.01, BF_ON_FULL_GROW);
 	BfFilter filter = bf_empty_filter(&settings, NULL);
-	BfBytes other = value_of(settings_for(1000, 0.01, BF_ON_FULL_GROW), fresh_keys(1));
+	BfBytes other = value_of(settings_for(1000, 0.01, BF_ON_FULL_GROW), fresh_keys(500));
 
 	for (int i = 0; i < BF_MAX_LAYERS; i++)
 		CHECK_OK(bf_append_new_layer(&filter,

@@ -5,6 +5,8 @@
 #include "check.h"
 #include "core/format.h"
 #include "core/key_type.h"
+#include "core/overlap.h"
+#include "core/patch.h"
 #include "core/unite.h"
 #include "functions/part_quota.h"
 #include "host.h"
@@ -165,6 +167,39 @@ intersect_values(BfBytes *value, BfBytes other)
 	return combine(bf_intersect_with, value, other);
 }
 
+BfStatus
+make_value_dense(BfBytes *value)
+{
+	BfFilter filter;
+	BfStatus status = bf_validate(*value, NULL, &filter);
+
+	if (status == BF_OK)
+		status = bf_make_simple(&filter);
+	if (status == BF_OK)
+		replace_value(value, &filter);
+	bf_filter_clear(&filter);
+	return status;
+}
+
+size_t
+check_patch_between(BfBytes old_value, BfBytes new_value)
+{
+	uint8_t *bytes = allocate(new_value.size + BF_PATCH_OVERHEAD);
+	uint8_t *patched = allocate(new_value.size);
+	BfBytes patch = {bytes, 0};
+	size_t size;
+
+	CHECK_OK(bf_make_patch(old_value, new_value, NULL, bytes, &patch.size));
+	CHECK(patch.size <= new_value.size + BF_PATCH_OVERHEAD);
+	CHECK_OK(bf_check_patch(old_value, patch, &size));
+	CHECK(size == new_value.size);
+	CHECK_OK(bf_apply_patch(old_value, patch, NULL, patched));
+	CHECK(bf_same_bytes((BfBytes){patched, size}, new_value));
+	free(bytes);
+	free(patched);
+	return patch.size;
+}
+
 static BfStatus
 merge_hashes(void *leader, const uint64_t *hashes, size_t count)
 {
@@ -250,6 +285,16 @@ layers_of(BfBytes value)
 
 	bf_filter_clear(&filter);
 	return layers;
+}
+
+bool
+is_sparse(BfBytes value)
+{
+	BfFilter filter = open_value(value);
+	bool sparse = bf_sparse_layer(&filter) != NULL;
+
+	bf_filter_clear(&filter);
+	return sparse;
 }
 
 uint64_t

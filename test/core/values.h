@@ -27,6 +27,11 @@ extern BfStatus remove_keys(BfBytes *value, Keys keys);
 extern BfStatus unite_values(BfBytes *value, BfBytes other);
 extern BfStatus intersect_values(BfBytes *value, BfBytes other);
 
+extern BfStatus make_value_dense(BfBytes *value);
+
+/* Makes a patch and applies it, checks the result, and returns the patch's size. */
+extern size_t check_patch_between(BfBytes old_value, BfBytes new_value);
+
 /* The steps of add_keys. */
 extern BfStatus feed(BfBuilder *builder, Keys keys);
 extern BfStatus finish(BfBuilder *builder, BfBytes *value);
@@ -47,6 +52,7 @@ extern BfFilter open_value(BfBytes value);
 extern BfSettings settings_of(BfBytes value);
 extern double rate_of(BfBytes value);
 extern uint32_t layers_of(BfBytes value);
+extern bool is_sparse(BfBytes value); /* in its last layer */
 extern uint64_t count_passing(BfBytes value, Keys keys);
 
 static inline bool

@@ -25,7 +25,7 @@ sub blocks_of
 
 	return $node->safe_psql(
 		'postgres', qq{
-		SELECT right(left(bf_agg($key, bf_create(bits => 1280 $more_settings))::text, -16), 320)
+		SELECT right(left(bf_dense(bf_agg($key, bf_create(bits => 1280 $more_settings)))::text, -16), 320)
 		FROM generate_series(-10, 10) AS i});
 }
 

@@ -31,7 +31,8 @@ for my $row (rows_of('values.tsv'))
 	  : grep { $_->[0] eq $set } @keys;
 	my $name = "value @{[ @names + 1 ]} ($KINDS[ $filter->{kind} - 1 ], $set, $history)";
 	my $list = join ', ', map { "('$_->[2]'::$_->[1])" } @members;
-	my $rebuilt = $history eq 'built' ? "bf_agg(key, '$settings'::bloomfilter) = f" : 'true';
+	my $convert = $filter->{version} == 1 ? 'bf_dense' : '';
+	my $rebuilt = $history eq 'built' ? "$convert(bf_agg(key, '$settings'::bloomfilter)) = f" : 'true';
 
 	$covered{"$filter->{kind} $filter->{key_code}"} = 1;
 	ok((all { passes($filter, key_hash($filter, pack 'H*', $_->[3])) } @members),

@@ -123,6 +123,12 @@ holds(const BfDemand *demand, uint32_t blocks)
 }
 
 static bool
+shape_holds(BfShape shape, uint64_t keys, double budget)
+{
+	return holds(&(BfDemand){keys, shape.hashes, budget}, shape.bits / BF_BLOCK_BITS);
+}
+
+static bool
 plan(uint64_t keys, double fpr, double budget, BfShape *shape)
 {
 	BfDemand demand = {.keys = keys, .hashes = rounds_for(fpr) * BF_BLOCK_WORDS, .budget = budget};
@@ -232,6 +238,12 @@ measure(const BfLayer *layer)
 	return load_of_union(layer->data, layer->data, block_count(layer));
 }
 
+static BfLoad
+measure_union(const BfLayer *a, const BfLayer *b)
+{
+	return load_of_union(a->data, b->data, block_count(a));
+}
+
 static double
 rate_at(const BfLayer *layer, BfLoad load)
 {
@@ -315,7 +327,7 @@ bf_fold_blocks(BfLayer *into, const uint8_t *blocks, size_t size)
 static BfStatus
 unite_within(BfLayer *into, const BfLayer *from, double limit, void *arena)
 {
-	BfLoad load = load_of_union(into->data, from->data, block_count(into));
+	BfLoad load = measure_union(into, from);
 
 	(void) arena;
 	if (rate_at(into, load) > limit)
@@ -345,12 +357,14 @@ const BfKind bf_blocked_kind = {
 	.is_valid_shape = is_valid_shape,
 	.default_hashes = BF_BLOCK_WORDS,
 	.plan = plan,
+	.holds = shape_holds,
 	.may_contain = may_contain,
 	.probe = probe,
 	.insert = insert,
 	.probe_int64 = probe_int64,
 	.insert_int64 = insert_int64,
 	.measure = measure,
+	.measure_union = measure_union,
 	.rate = rate,
 	.cardinality = cardinality,
 	.insert_within = insert_within,

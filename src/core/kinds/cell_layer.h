@@ -92,6 +92,12 @@ holds(const BfDemand *demand, uint32_t cells)
 							   bf_power(BF_MIN(used, (double) marks) / cells, demand->hashes));
 }
 
+static bool
+shape_holds(BfShape shape, uint64_t keys, double budget)
+{
+	return holds(&(BfDemand){keys, shape.hashes, budget}, shape.bits / CELL_BITS);
+}
+
 /* Space is least with log2(1 / fpr) hashes. */
 static bool
 plan(uint64_t keys, double fpr, double budget, BfShape *shape)
@@ -187,6 +193,16 @@ measure(const BfLayer *layer)
 	return (BfLoad){.set_bits = CELL_BITS * used};
 }
 
+static BfLoad
+measure_union(const BfLayer *a, const BfLayer *b)
+{
+	uint64_t used = 0;
+
+	for (size_t at = 0, end = bf_shape_bytes(a->shape); at < end; at += 8)
+		used += count_used(word_at(a, at) | word_at(b, at));
+	return (BfLoad){.set_bits = CELL_BITS * used};
+}
+
 static double
 rate_at(const BfLayer *layer, uint64_t set_bits)
 {
@@ -242,17 +258,15 @@ static BfStatus
 unite_within(BfLayer *into, const BfLayer *from, double limit, void *arena)
 {
 	size_t end = bf_shape_bytes(into->shape);
-	uint64_t used = 0;
+	BfLoad load = measure_union(into, from);
 
 	(void) arena;
-	for (size_t at = 0; at < end; at += 8)
-		used += count_used(word_at(into, at) | word_at(from, at));
-	if (rate_at(into, CELL_BITS * used) > limit)
+	if (rate_at(into, load.set_bits) > limit)
 		return BF_FULL;
 	bf_host_poll();
 	for (size_t at = 0; at < end; at += 8)
 		bf_store64(into->data + at, add_cells(word_at(into, at), word_at(from, at)));
-	into->load.set_bits = CELL_BITS * used;
+	into->load = load;
 	into->measured = true;
 	return BF_OK;
 }
@@ -267,7 +281,7 @@ intersect(BfLayer *into, const BfLayer *from)
 
 /* The members of a BfKind that this file provides. */
 #define CELL_LAYER_MEMBERS \
-	.is_valid_shape = is_valid_shape, .default_hashes = 7, .plan = plan, \
-	.may_contain = may_contain, .probe = probe, .insert = insert, .measure = measure, \
-	.rate = rate, .cardinality = cardinality, .insert_within = insert_within, \
+	.is_valid_shape = is_valid_shape, .default_hashes = 7, .plan = plan, .holds = shape_holds, \
+	.measure_union = measure_union, .may_contain = may_contain, .probe = probe, .insert = insert, \
+	.measure = measure, .rate = rate, .cardinality = cardinality, .insert_within = insert_within, \
 	.unite_within = unite_within, .intersect = intersect

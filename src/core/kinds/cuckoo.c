@@ -348,7 +348,7 @@ unite_within(BfLayer *into, const BfLayer *from, double limit, void *arena)
 
 	if (set_bits > into->shape.bits || rate_at(into, set_bits) > limit)
 		return BF_FULL;
-	BF_TRY(bf_new_layer(into->shape, NULL, arena, &united));
+	BF_TRY(bf_new_layer(into->shape, arena, &united));
 
 	BfStatus status = rebuild_from_both(&united, into, from, limit, arena);
 

@@ -101,18 +101,28 @@ my %PROBES = (
 sub read_value
 {
 	my ($bytes) = @_;
-	my ($kind, $count, $type_size, $key_size, $rest) = unpack 'x5 C x22 v C C a*', $bytes;
+	my ($version, $kind, $count, $type_size, $key_size, $rest) = unpack 'x4 C C x22 v C C a*', $bytes;
 	my ($key_type, $hash_key, $table) = map { substr $rest, 0, $_, '' } $type_size, $key_size, 8 * $count;
+	my (undef, $hash_count) = $version == 2 ? unpack 'C V', substr $rest, 0, 5, '' : (0, 0);
+	my @entries = unpack '(a8)*', $table;
 	my @layers;
 
+	pop @entries if $hash_count > 0;
 	die 'wrong checksum' if sealed(substr $bytes, 0, -8) ne $bytes;
-	for my $entry (unpack '(a8)*', $table)
+	for my $entry (@entries)
 	{
 		my ($bits, $hashes, $variant) = unpack 'V v v', $entry;
 
 		push @layers, [ unpack("b$bits", substr $rest, 0, $bits + 7 >> 3, ''), $hashes, $variant ];
 	}
-	return { kind => $kind, key_code => ord $key_type, hash_key => $hash_key, layers => \@layers };
+	return {
+		version => $version,
+		kind => $kind,
+		key_code => ord $key_type,
+		hash_key => $hash_key,
+		layers => \@layers,
+		sparse => { map { $_ => 1 } unpack "Q<$hash_count", $rest }
+	};
 }
 
 sub key_hash
@@ -127,6 +137,7 @@ sub passes
 {
 	my ($filter, $hash) = @_;
 
+	return 1 if $filter->{sparse}{$hash};
 	return scalar grep { $PROBES{ $filter->{kind} }->(@$_, $hash) } @{ $filter->{layers} };
 }
 

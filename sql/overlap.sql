@@ -1,0 +1,41 @@
+-- bf_overlap and bf_jaccard, and the cardinality of an intersection.
+\i test/setup.sql
+
+CREATE TABLE sets AS
+SELECT name, low, high, filter_of(low, high, bf_create(2e5)) AS f
+FROM (VALUES ('a', 1, 100000), ('b', 98001, 198000), ('apart', 400001, 500000), ('few', 99001, 104000), ('fewer', 103901, 104100))
+	AS v (name, low, high);
+
+-- The truth comes from the ranges.
+SELECT x.name, y.name, truth, CASE WHEN x.name LIKE 'few%' AND y.name LIKE 'few%' THEN 0 ELSE 400 END AS tolerance,
+	abs(bf_overlap(x.f, y.f) - truth) <= CASE WHEN x.name LIKE 'few%' AND y.name LIKE 'few%' THEN 0 ELSE 400 END AS overlap,
+	abs(bf_jaccard(x.f, y.f) - truth / (x.high - x.low + y.high - y.low + 2.0 - truth)) < 0.002 AS jaccard,
+	bf_overlap(x.f, y.f) = bf_overlap(y.f, x.f) AS symmetric
+FROM sets AS x JOIN sets AS y ON x.name COLLATE "C" <= y.name,
+	greatest(least(x.high, y.high) - greatest(x.low, y.low) + 1, 0) AS truth
+ORDER BY x.name COLLATE "C", y.name COLLATE "C";
+SELECT bf_jaccard(f, f), bf_overlap(f, bf_create()) AS with_empty, bf_jaccard(bf_create(), f) AS of_empty,
+	bf_jaccard(bf_create(), bf_create()) AS both_empty, bf_overlap(f, NULL) AS with_null
+FROM sets WHERE name = 'a';
+
+-- An intersection has its true cardinality, or none.
+SELECT x.name, y.name, outcome(format('bf_cardinality(%L)', common)) AS cardinality, (bf_info(common)).cardinality AS in_info,
+	true = ALL (bf_contains_each(common, keys(greatest(x.low, y.low), least(x.high, y.high)))) AS holds_common_keys
+FROM sets AS x JOIN sets AS y ON (x.name, y.name) IN (('a', 'b'), ('a', 'apart'), ('a', 'few'), ('b', 'few'), ('few', 'fewer')),
+	bf_intersect(x.f, y.f) AS common
+ORDER BY x.name COLLATE "C", y.name COLLATE "C";
+CREATE TABLE common AS SELECT bf_intersect(x.f, y.f) AS f FROM sets AS x, sets AS y WHERE (x.name, y.name) = ('a', 'b');
+CALL fails('SELECT bf_cardinality(f) FROM common');
+SELECT outcome('SELECT bf_cardinality(bf_add(f, 1)) FROM common') AS after_add,
+	outcome('SELECT bf_cardinality(filter_of(1, 5, bf_create(2e5)) || f) FROM common') AS after_union,
+	outcome('SELECT bf_overlap(f, f) FROM common') AS overlap,
+	get_byte(f::bytea, 4) AS version, get_byte(bf_dense(f)::bytea, 4) AS dense_version
+FROM common;
+
+-- No sound estimate.
+CALL fails($$SELECT bf_overlap(filter_of(1, 1000), filter_of(1, 2000))$$);
+CALL fails($$SELECT bf_jaccard(f, f) FROM filter_of(1, 3000, bf_create(1000)) AS f$$);
+CALL fails($$SELECT bf_overlap(f, f) FROM filter_of(1, 10000, bf_create(bits => 256)) AS f$$);
+CALL fails($$SELECT bf_overlap(f, f) FROM filter_of(1, 100, bf_create(kind => 'fuse')) AS f$$);
+CALL fails($$SELECT bf_overlap(bf_agg(1), bf_agg(true))$$);
+CALL fails($$SELECT bf_overlap(bf_agg(1), bf_agg(1, bf_create(hash_key => 'k')))$$);
