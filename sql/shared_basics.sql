@@ -42,7 +42,7 @@ DECLARE
 	filter regclass := bf_shared_create('agreeing', settings);
 	batch bigint[] := ARRAY(SELECT abs(hashint4(n) % count) FROM generate_series(1, count) AS n);
 	answers boolean[] := bf_shared_add_each(filter, batch);
-	value bloomfilter := bf_add(settings, batch[1]);
+	value bloomfilter := bf_dense(bf_add(settings, batch[1]));
 BEGIN
 	FOR n IN 2..count LOOP
 		ASSERT answers[n] = NOT value @> batch[n];

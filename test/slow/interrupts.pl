@@ -71,8 +71,9 @@ for my $kind (sort keys %largest)
 
 	check_calls(
 		"largest $kind",
-		"blank bloomfilter := $settings; f bloomfilter := bf_add(blank, 1); g bloomfilter := bf_add(f, 2)",
-		'first key' => 'bf_add(blank, 1)',
+		"blank bloomfilter := $settings; f bloomfilter := bf_dense(bf_add(blank, 1)); g bloomfilter := bf_add(f, 2)",
+		'first key' => 'bf_dense(bf_add(blank, 1))',
+		patch => 'bf_patch(f, bf_diff(f, g))',
 		add => 'bf_add(f, 3)',
 		unite => 'f || g',
 		describe => 'bf_info(f)',
@@ -80,13 +81,25 @@ for my $kind (sort keys %largest)
 		$kind =~ /^c[ou]/ ? (remove => 'bf_remove(f, 1)') : ());
 }
 check_calls(
-	'largest bytes', "f bloomfilter := bf_add(bf_create($largest{blocked}), 1)",
+	'largest bytes', "f bloomfilter := bf_dense(bf_add(bf_create($largest{blocked}), 1))",
 	'output and input' => 'bf_in(bf_out(f))',
 	cast => 'f::bytea::bloomfilter');
 
 check_calls(
 	"many keys, $_", 'keys integer[] := ARRAY(SELECT generate_series(1, 60000000))',
 	build => "bf_add_all(bf_create(kind => '$_'), keys)") for @KINDS;
+
+check_calls(
+	'largest sparse', qq{
+	keys integer[] := ARRAY(SELECT generate_series(1, 30000000));
+	blank bloomfilter := bf_create(kind => 'counting', $largest{counting});
+	f bloomfilter := bf_add_all(blank, keys)},
+	build => 'bf_add_all(blank, keys)',
+	probe => 'bf_contains_each(f, keys)',
+	unite => 'f || f',
+	overlap => 'bf_overlap(f, f)',
+	remove => 'bf_remove_all(f, keys)',
+	dense => 'bf_dense(f)');
 
 check_calls(
 	'large keys', q{
@@ -100,8 +113,8 @@ check_calls(
 check_calls(
 	'twin layers', q{
 	f bloomfilter := (
-		SELECT bf_union_agg(bf_add(
-			bf_create(kind => 'classic', bits => 2e6, hashes => 1, fpr => 6e-7, on_full => 'error'), i), 1)
+		SELECT bf_union_agg(bf_dense(bf_add(
+			bf_create(kind => 'classic', bits => 2e6, hashes => 1, fpr => 6e-7, on_full => 'error'), i)), 1)
 		FROM generate_series(1, 700) AS i)},
 	unite => 'bf_union(f, f, 1)');
 

@@ -21,7 +21,7 @@ as_owner(
 	$node, qq{
 	CREATE EXTENSION bloomfilter;
 	CREATE UNLOGGED TABLE largest AS
-	SELECT keys, bf_add_all($largest, keys) AS f
+	SELECT keys, bf_dense(bf_add_all($largest, keys)) AS f
 	FROM (SELECT ARRAY(SELECT generate_series(1, 100000))) AS s (keys)});
 
 my $original = as_owner($node, $contents);

@@ -24,9 +24,9 @@ as_owner(
 
 	-- The most layers, with the most hashes, and so full that a probe tries many of those.
 	CREATE FUNCTION layered(kind text, layers integer) RETURNS bloomfilter IMMUTABLE RETURN (
-		SELECT bf_union_agg(bf_add_all(
+		SELECT bf_union_agg(bf_dense(bf_add_all(
 			bf_create(kind => kind, bits => 4 * (2000 + i), hashes => 128),
-			ARRAY(SELECT generate_series(CASE kind WHEN 'classic' THEN -150 ELSE -40 END, -1))))
+			ARRAY(SELECT generate_series(CASE kind WHEN 'classic' THEN -150 ELSE -40 END, -1)))))
 		FROM generate_series(1, layers) AS i);
 	CREATE TABLE slow AS SELECT layered('classic', 1024) AS classic, layered('counting', 1024) AS counting;
 	CREATE FUNCTION constant() RETURNS bloomfilter IMMUTABLE RETURN (SELECT classic FROM slow);

@@ -21,7 +21,7 @@ $node->safe_psql(
 	RETURN (SELECT sum(used_bytes) FROM pg_backend_memory_contexts);
 
 	CREATE FUNCTION one(settings bloomfilter, key anyelement) RETURNS bloomfilter IMMUTABLE
-	LANGUAGE sql AS 'SELECT bf_agg(key, settings)';
+	LANGUAGE sql AS 'SELECT bf_dense(bf_agg(key, settings))';
 
 	-- Two rows, so that calls alternate between filters of unlike headers.
 	CREATE TABLE filters (n integer, small bloomfilter, stored bloomfilter, packed bloomfilter);
@@ -50,6 +50,8 @@ my %expressions = (
 	'count and remove' => "bf_count(bf_remove($counting, i), i)",
 	'add' => 'bf_add_all(bf_add(f.small, i), ARRAY[-i])',
 	'unite and intersect' => 'f.small || bf_intersect(f.small, f.small)',
+	'sparse values' => '(bf_add(bf_create(1000), i) || bf_add(bf_create(1000), -i)) @> i',
+	'overlap and patch' => 'bf_overlap(bf_patch(f.small, bf_diff(f.small, bf_add(f.small, i))), bf_add(bf_create(), i))',
 	'create and describe' => 'bf_info(bf_create(f.n))',
 	'input and output' => 'f.small::text::bloomfilter::bytea::bloomfilter',
 	'shard' => 'bf_shard(i, 9) + bf_shard((i, 1), 9)');
