@@ -58,7 +58,9 @@ RESET plan_cache_mode;
 CREATE INDEX logs_id ON logs (id);
 CREATE INDEX logs_host ON logs (host);
 SELECT * FROM choices('id = 7 AND trace = md5(''0'')', 'id < 20000 AND trace = md5(''7'')',
-	'id < 20000 AND tags @> ''{t7}''', 'host < 10 AND day = 3');
+	'id < 20000 AND tags @> ''{t7}''', 'host < 10 AND day = 3', 'id = 7 OR tags @> ''{t700}''',
+	'host < 20 AND tags && ''{t7, t1700, t2700, t3700, t4700, t5700}''', 'host < 300 AND doc @> ''{"app": 7}''');
+SELECT uses('SELECT * FROM wanted JOIN logs ON id = n WHERE doc @> ''{"n": 7}''') AS beside_a_join;
 EXPLAIN (COSTS OFF) SELECT count(*) FROM logs WHERE host < 10 AND day = 3;
 SELECT by_index(query), without_index(query)
 FROM concat('SELECT count(*) FROM logs WHERE host < 10 AND day = 3') AS query;

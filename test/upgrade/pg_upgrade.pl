@@ -16,6 +16,31 @@ my $indexes = q{
 
 fill_shop($old);
 
+# A range index holds OIDs of enum values, and hashes of jsonb paths that the server computes.
+as_owner(
+	$old, q{
+	CREATE TYPE level AS ENUM ('info', 'error');
+	CREATE TABLE logs (id int, level level, tags text[], doc jsonb, body tsvector);
+	CREATE INDEX logs_keys ON logs
+		USING bloomfilter (id, level, tags bf.array_element_ops, doc bf.jsonb_path_ops, body)
+		WITH (pages_per_range = 1);
+	CREATE PROCEDURE add_logs(low int) LANGUAGE sql AS $$
+		INSERT INTO public.logs
+		SELECT n, 'error', ARRAY['t' || n], jsonb_build_object('n', n, 's', 's' || n), n::text::tsvector
+		FROM generate_series(low, low + 999) AS n
+	$$;
+	CALL add_logs(1)});
+
+my $found_logs = q{
+	SET enable_seqscan = off;
+	BEGIN;
+	SELECT count(*) FROM logs AS r WHERE EXISTS (
+		SELECT FROM logs WHERE (id, level) = (r.id, r.level) AND tags @> r.tags AND doc @> r.doc
+			AND body @@ r.id::text::tsquery
+		OFFSET 0);
+	SELECT pg_stat_get_xact_numscans('logs_keys'::regclass);
+	COMMIT};
+
 my $contents = shop_contents($old);
 my $index_contents = as_owner($old, $indexes);
 my $old_version = as_owner($old, 'SHOW server_version_num');
@@ -48,6 +73,8 @@ $new->start;
 cmp_ok(as_owner($new, 'SHOW server_version_num'), '>', $old_version, 'the server is newer');
 is(as_owner($new, $indexes), $index_contents, 'indexes have the same bits and layers');
 check_shop($new, 'shop', $contents, 'upgraded');
+as_owner($new, 'CALL add_logs(1001)');
+is(as_owner($new, $found_logs), "2000\n2000", 'a range index finds old and new rows');
 
 as_owner($new, 'REINDEX SCHEMA public; REFRESH MATERIALIZED VIEW kept');
 check_shop($new, 'shop', $contents, 'rebuilt');

@@ -247,6 +247,30 @@ sample_fraction(Relation index, const IndexShape *shape, const ScanKeyData *keys
 }
 
 /*
+ * A lower bound on the cost of answering the query by another index: a page for each row that
+ * passes the most selective of the restriction clauses that this path does not use.
+ */
+static Cost
+least_rival_cost(PlannerInfo *root, IndexPath *path)
+{
+	RelOptInfo *rel = path->indexinfo->rel;
+	List *own = NIL;
+	Selectivity least = 1;
+	ListCell *cell;
+
+	if (!bf_has_rival_index(root, rel))
+		return INFINITY;
+	foreach(cell, path->indexclauses)
+		own = lappend(own, lfirst_node(IndexClause, cell)->rinfo);
+	foreach(cell, rel->baserestrictinfo)
+	{
+		if (!list_member_ptr(own, lfirst(cell)))
+			least = fmin(least, clause_selectivity(root, lfirst(cell), 0, JOIN_INNER, NULL));
+	}
+	return least * rel->tuples * seq_page_cost;
+}
+
+/*
  * Clauses on different columns are often correlated, so only the most selective one counts. The
  * others are then looked up in few segments, but may come first, and so are charged in full.
  */
@@ -277,11 +301,11 @@ estimate_path(PlannerInfo *root, IndexPath *path, Relation index, const IndexSha
 	double few =
 		with_false_positives(shape, FEW_RANGES * known.hashes / shape->ranges, known.hashes);
 
-	/* If another index serves the query, range/paths.c decides whether a sample is worth it. */
-	if (key_count > 0 && (known.fraction > few || known.fraction == 1) &&
-		!bf_has_rival_index(root, info->rel) && !bf_may_hide_rows(root))
+	if (key_count > 0 && (known.fraction > few || known.fraction == 1) && !bf_may_hide_rows(root))
 	{
-		Cost budget = BF_PROBING_FRACTION * known.fraction * bf_seq_scan_cost(info->rel);
+		Cost at_stake =
+			fmin(known.fraction * bf_seq_scan_cost(info->rel), least_rival_cost(root, path));
+		Cost budget = BF_PROBING_FRACTION * at_stake;
 		double sampled = sample_fraction(index, shape, keys, key_count, known.hashes, budget);
 
 		if (sampled >= 0)

@@ -146,9 +146,9 @@ add_paths(RelOptInfo *rel, List *paths, List *partial_paths)
 }
 
 /*
- * Is even the best path so expensive that a second pass costs little beside it? If no path is one
- * of the server's own scans, another extension has replaced them, and may keep rows outside the
- * heap. Then no path may be added.
+ * Is even the best unparameterized path so expensive that a second pass costs little beside it? If
+ * no path is one of the server's own scans, another extension has replaced them, and may keep rows
+ * outside the heap. Then no path may be added.
  */
 static bool
 deserves_second_pass(RelOptInfo *rel)
@@ -160,7 +160,8 @@ deserves_second_pass(RelOptInfo *rel)
 	{
 		Path *path = lfirst(cell);
 
-		if (BF_PROBING_FRACTION * path->total_cost < SECOND_PASS_COST)
+		if (bms_equal(PATH_REQ_OUTER(path), rel->lateral_relids) &&
+			BF_PROBING_FRACTION * path->total_cost < SECOND_PASS_COST)
 			return false;
 		reads_heap |=
 			path->pathtype == T_SeqScan || IsA(path, IndexPath) || IsA(path, BitmapHeapPath);
