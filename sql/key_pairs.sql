@@ -74,3 +74,13 @@ WHERE class <> 'array' AND outcome(format(
 
 SELECT class, string_agg(DISTINCT (bf_info(f)).key_type, ', ') AS key_type
 FROM samples GROUP BY class ORDER BY class COLLATE "C";
+
+-- A numeric of any length and scale hashes as the bigint or the text that docs/format.md names.
+SELECT count(*) AS numbers, count(*) FILTER (WHERE bf_shard(v, 2000000000) <> CASE
+	WHEN v = trunc(v) AND v BETWEEN -9223372036854775808 AND 9223372036854775807
+		THEN bf_shard(v::bigint, 2000000000)
+	ELSE bf_shard('numeric:' || trim_scale(v), 2000000000, 'text') END) AS wrong
+FROM generate_series(1, 45) AS digits, unnest(ARRAY['', '-']) AS sign,
+	unnest(keys(-50, 25) || ARRAY[-300, -64, 250, 260]::bigint[]) AS exponent,
+	translate(md5(digits::text) || md5(exponent::text), 'abcdef', '000009') AS random_digits,
+	CAST(sign || left(random_digits, digits) || 'e' || exponent AS numeric) AS v;

@@ -63,6 +63,15 @@ find_significant_digits(BfDecimal *decimal)
 	}
 }
 
+BfDecimal
+bf_decimal_from_digits(bool negative, BfBytes digits, int64_t exponent)
+{
+	BfDecimal decimal = {.negative = negative, .whole = digits, .exponent = exponent};
+
+	find_significant_digits(&decimal);
+	return decimal;
+}
+
 bool
 bf_parse_decimal(BfBytes text, BfDecimal *decimal)
 {

@@ -25,6 +25,9 @@ typedef struct BfDecimal
 /* Parses what numeric's output function writes, and exponents. Returns false for other text. */
 extern bool bf_parse_decimal(BfBytes text, BfDecimal *decimal);
 
+/* The number that is these ASCII digits times ten to the power `exponent`. */
+extern BfDecimal bf_decimal_from_digits(bool negative, BfBytes digits, int64_t exponent);
+
 /* The digit that stands for this power of ten, which is 0 outside those that were written. */
 static inline int
 bf_decimal_digit(const BfDecimal *decimal, int64_t power)

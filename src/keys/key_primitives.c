@@ -13,8 +13,19 @@
 #define NUMERIC_FORM_MASK 0xC000
 #define NUMERIC_SHORT_FORM 0x8000
 #define NUMERIC_SHORT_NEGATIVE 0x2000
-#define NUMERIC_SHORT_WEIGHT_MASK 0x007F
+#define NUMERIC_SHORT_WEIGHT_SIGN 0x0040
+#define NUMERIC_SHORT_WEIGHT_MASK 0x003F
 #define NUMERIC_BASE 10000
+#define NUMERIC_BASE_DIGITS 4
+
+/* A numeric of up to 40 decimal digits, read from its stored form. That is far faster than text. */
+typedef struct ShortNumeric
+{
+	bool negative;
+	int weight; /* the power of NUMERIC_BASE that the first digit stands for */
+	int count;
+	uint16 digits[10];
+} ShortNumeric;
 
 bool
 bf_text_needs_no_conversion(void)
@@ -43,43 +54,83 @@ bf_encode_string(const char *chars, int length)
 	return (BfBytes){(const uint8 *) utf8, strlen(utf8)};
 }
 
-/*
- * Reads a numeric that is a small whole number straight from its stored digits, which is ten times
- * faster than going through text. Returns false for any other, and for a few that would fit.
- */
 static bool
-read_small_whole_numeric(BfBytes stored, int64 *whole)
+read_short_numeric(BfBytes stored, ShortNumeric *number)
 {
-	uint16 words[6] = {0}; /* the header, then digits in base 10000 */
+	uint16 header;
 
-	if (stored.size > sizeof(words))
+	memcpy(&header, stored.data, sizeof(header));
+	if ((header & NUMERIC_FORM_MASK) != NUMERIC_SHORT_FORM ||
+		stored.size > sizeof(header) + sizeof(number->digits))
 		return false;
-	memcpy(words, stored.data, stored.size);
+	*number = (ShortNumeric){
+		.negative = (header & NUMERIC_SHORT_NEGATIVE) != 0,
+		.weight = (header & NUMERIC_SHORT_WEIGHT_MASK) - (header & NUMERIC_SHORT_WEIGHT_SIGN),
+		.count = (int) ((stored.size - sizeof(header)) / sizeof(uint16)),
+	};
+	memcpy(number->digits, stored.data + sizeof(header), stored.size - sizeof(header));
+	return true;
+}
 
-	size_t whole_digits = (words[0] & NUMERIC_SHORT_WEIGHT_MASK) + 1;
-
-	if ((words[0] & NUMERIC_FORM_MASK) != NUMERIC_SHORT_FORM || whole_digits >= lengthof(words) ||
-		stored.size > (1 + whole_digits) * sizeof(uint16))
+/* Returns false for a number with a fraction, and for those near or beyond the limits of int64. */
+static bool
+to_small_whole(const ShortNumeric *number, int64 *whole)
+{
+	if (number->count > number->weight + 1 || number->weight >= (int) lengthof(number->digits))
 		return false;
 	*whole = 0;
-	for (size_t i = 1; i <= whole_digits; i++)
+	for (int i = 0; i <= number->weight; i++)
 	{
 		if (pg_mul_s64_overflow(*whole, NUMERIC_BASE, whole) ||
-			pg_add_s64_overflow(*whole, words[i], whole))
+			pg_add_s64_overflow(*whole, number->digits[i], whole))
 			return false;
 	}
-	if (words[0] & NUMERIC_SHORT_NEGATIVE)
+	if (number->negative)
 		*whole = -*whole;
 	return true;
+}
+
+static BfBytes
+encode_decimal(const BfDecimal *decimal, BfScratch *scratch)
+{
+	size_t size = bf_encode_decimal(decimal, NULL);
+	uint8 *encoding = size <= sizeof(scratch->bytes) ? scratch->bytes : palloc(size);
+
+	bf_encode_decimal(decimal, encoding);
+	return (BfBytes){encoding, size};
+}
+
+static BfBytes
+encode_short_numeric(const ShortNumeric *number, BfScratch *scratch)
+{
+	uint8 digits[NUMERIC_BASE_DIGITS * lengthof(number->digits)];
+	size_t size = 0;
+	int64 whole;
+
+	if (to_small_whole(number, &whole))
+		return bf_encode_uint64(whole, scratch);
+	for (int i = 0; i < number->count; i++)
+	{
+		digits[size++] = '0' + number->digits[i] / 1000;
+		digits[size++] = '0' + number->digits[i] / 100 % 10;
+		digits[size++] = '0' + number->digits[i] / 10 % 10;
+		digits[size++] = '0' + number->digits[i] % 10;
+	}
+
+	BfDecimal decimal =
+		bf_decimal_from_digits(number->negative, (BfBytes){digits, size},
+							   NUMERIC_BASE_DIGITS * (number->weight + 1 - number->count));
+
+	return encode_decimal(&decimal, scratch);
 }
 
 BfBytes
 bf_encode_numeric(Datum value, BfScratch *scratch)
 {
-	int64 whole;
+	ShortNumeric number;
 
-	if (read_small_whole_numeric(bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(value)), &whole))
-		return bf_encode_uint64(whole, scratch);
+	if (read_short_numeric(bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(value)), &number))
+		return encode_short_numeric(&number, scratch);
 
 	char *text = DatumGetCString(DirectFunctionCall1(numeric_out, value));
 	BfDecimal decimal;
@@ -87,12 +138,10 @@ bf_encode_numeric(Datum value, BfScratch *scratch)
 	if (!bf_parse_decimal((BfBytes){(const uint8 *) text, strlen(text)}, &decimal))
 		elog(ERROR, "could not encode the numeric key %s", text);
 
-	size_t size = bf_encode_decimal(&decimal, NULL);
-	uint8 *encoding = size <= sizeof(scratch->bytes) ? scratch->bytes : palloc(size);
+	BfBytes encoding = encode_decimal(&decimal, scratch);
 
-	bf_encode_decimal(&decimal, encoding);
 	pfree(text);
-	return (BfBytes){encoding, size};
+	return encoding;
 }
 
 bool
