@@ -23,7 +23,7 @@ bf_mutable_release(BfMutable *mutable)
 static bool
 has_dense_layer_to_fill(const BfFilter *filter)
 {
-	return filter->layer_count > 0;
+	return filter->layer_count > 0 && bf_sparse_layer(filter) == NULL;
 }
 
 static BfStatus
@@ -63,12 +63,13 @@ must_fill_layer_within(const BfMutable *mutable, size_t more)
 {
 	const BfBuilder *builder = &mutable->draft.builder;
 	const BfSettings *settings = &builder->filter.settings;
+	const BfLayer *sparse = bf_sparse_layer(&builder->filter);
 	size_t held =
 		bf_copies_take_room(settings->kind) ? builder->waiting.count : mutable->waiting.count;
 
 	return settings->on_full == BF_ON_FULL_ERROR && settings->capacity > 0 &&
 		   bf_takes_adds(settings->kind) && !has_dense_layer_to_fill(&builder->filter) &&
-		   held + more > settings->capacity;
+		   held + (sparse != NULL ? sparse->hash_count : 0) + more > settings->capacity;
 }
 
 static BfStatus
@@ -78,6 +79,8 @@ fill_layer(BfMutable *mutable)
 	BfFilter filled;
 	BfStatus status = bf_builder_finish(builder, NULL, &filled);
 
+	if (status == BF_OK)
+		status = bf_make_dense(&filled);
 	if (status == BF_OK)
 		status = bf_own_all_layers(&filled);
 	if (status != BF_OK)

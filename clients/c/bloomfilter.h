@@ -113,7 +113,7 @@ extern "C"
 		uint32_t hashes;
 		double target_fpr;
 		double fill;
-		double cardinality;
+		double cardinality; /* NaN for a result of bf_intersect */
 		double fpr;
 		bool keyed;
 		char key_type[4607];
@@ -126,6 +126,31 @@ extern "C"
 	/* bf_shard(key, n, key_type). The type is named as in SQL: "uuid", or "(bigint, text)". */
 	int32_t bloomfilter_shard(const bloomfilter_key *key, int32_t n, const char *key_type,
 							  bloomfilter_error *error);
+
+	/* Combining */
+
+	/* bf_union. A `max_fpr` of 0 takes the default. */
+	bloomfilter *bloomfilter_union(const bloomfilter *a, const bloomfilter *b, double max_fpr,
+								   bloomfilter_error *error);
+
+	/* bf_overlap: the estimated number of keys that both have. */
+	double bloomfilter_overlap(const bloomfilter *a, const bloomfilter *b,
+							   bloomfilter_error *error);
+
+	/* bf_jaccard: that number as a fraction of the keys in either. It is NaN if both are empty. */
+	double bloomfilter_jaccard(const bloomfilter *a, const bloomfilter *b,
+							   bloomfilter_error *error);
+
+	/* bf_dense: the filter with no sparse layer. */
+	bloomfilter *bloomfilter_dense(const bloomfilter *filter, bloomfilter_error *error);
+
+	/* bf_diff: a patch of `*size` bytes, which the caller gives to free(). */
+	uint8_t *bloomfilter_diff(const bloomfilter *before, const bloomfilter *after, size_t *size,
+							  bloomfilter_error *error);
+
+	/* bf_patch: the filter that the patch was made from `before` to give. */
+	bloomfilter *bloomfilter_patch(const bloomfilter *before, const void *patch, size_t size,
+								   bloomfilter_error *error);
 
 	/* Building */
 

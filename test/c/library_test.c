@@ -202,6 +202,35 @@ test_settings(void)
 }
 
 static void
+test_combining(void)
+{
+	CHECK(number_of("CREATE TABLE pair AS SELECT bf_agg(i, 9000) FILTER (WHERE i <= 4000) AS a,"
+					"bf_agg(i, 9000) FILTER (WHERE i > 3000) AS b, bf_agg(i, 1e6) AS sparse "
+					"FROM generate_series(1, 7000) i; SELECT 1") == 1);
+
+	bloomfilter *a = filter_of("SELECT a FROM pair"), *b = filter_of("SELECT b FROM pair");
+	bloomfilter *sparse = filter_of("SELECT sparse FROM pair");
+	size_t size;
+	uint8_t *patch = bloomfilter_diff(a, b, &size, &error);
+
+	CHECK(is_same(bloomfilter_union(a, b, 0, &error), "SELECT a || b FROM pair"));
+	CHECK(is_same(bloomfilter_union(sparse, a, 0.5, &error),
+				  "SELECT bf_union(sparse, a, 0.5) FROM pair"));
+	CHECK(is_same(bloomfilter_dense(sparse, &error), "SELECT bf_dense(sparse) FROM pair"));
+	CHECK(bloomfilter_overlap(a, b, &error) == number_of("SELECT bf_overlap(a, b) FROM pair"));
+	CHECK(fabs(bloomfilter_jaccard(a, b, &error) - 1.0 / 7) < 0.02);
+	CHECK((double) size == number_of("SELECT length(bf_diff(a, b)) FROM pair"));
+	CHECK(is_same(bloomfilter_patch(a, patch, size, &error), "SELECT b FROM pair"));
+	CHECK_ERROR(bloomfilter_patch(b, patch, size, &error) == NULL, BLOOMFILTER_INVALID_DATA,
+				"another value");
+	CHECK_ERROR(bloomfilter_union(a, b, 1e-9, &error) == NULL, BLOOMFILTER_BAD_VALUE, "max_fpr");
+	free(patch);
+	bloomfilter_free(a);
+	bloomfilter_free(b);
+	bloomfilter_free(sparse);
+}
+
+static void
 test_errors(void)
 {
 	bloomfilter *filter = filter_of("SELECT bf_agg(1, bf_create(kind => 'fuse'))");
@@ -236,6 +265,7 @@ main(void)
 	test_info_and_shards();
 	test_key_types();
 	test_settings();
+	test_combining();
 	test_errors();
 	PQfinish(connection);
 	return 0;

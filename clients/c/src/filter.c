@@ -3,7 +3,6 @@
 
 #include "library.h"
 
-#include "core/format.h"
 #include "core/info.h"
 
 _Static_assert(sizeof((bloomfilter_info){0}.key_type) >= sizeof(BfKeyTypeName),
@@ -29,23 +28,27 @@ bloomfilter_open(const void *data, size_t size, bloomfilter_error *error)
 }
 
 bloomfilter *
-bf_c_write(const BfFilter *filter, bloomfilter_error *error)
+bf_c_open_output(BfOutput *value, bloomfilter_error *error)
 {
-	size_t size = bf_written_size(filter);
-	uint8_t *value = malloc(size);
-
-	if (value == NULL)
+	if (value->data == NULL)
 	{
-		bf_built(BF_NO_MEMORY);
 		bf_c_report(error, "");
 		return NULL;
 	}
-	bf_write(filter, value);
 
-	bloomfilter *result = bloomfilter_open(value, size, error);
+	bloomfilter *filter = bloomfilter_open(value->data, value->size, error);
 
-	free(value);
-	return result;
+	free(value->data);
+	return filter;
+}
+
+bloomfilter *
+bf_c_write(const BfFilter *filter, bloomfilter_error *error)
+{
+	BfOutput value;
+
+	bf_output_filter(filter, &value);
+	return bf_c_open_output(&value, error);
 }
 
 void

@@ -7,7 +7,7 @@
 
 #include "binding/encoder.h"
 #include "binding/failure.h"
-#include "binding/loaded.h"
+#include "binding/operations.h"
 
 struct bloomfilter
 {
@@ -26,6 +26,9 @@ extern bool bf_c_hash_key(BfEncoder *encoder, const BfSettings *settings,
 
 /* The same, with an encoder of its own. */
 extern bool bf_c_hash_one(const BfSettings *settings, const bloomfilter_key *key, uint64_t *hash);
+
+/* Opens and frees a value. If there is none, this reports bf_failure. */
+extern bloomfilter *bf_c_open_output(BfOutput *value, bloomfilter_error *error);
 
 /* Makes a value of a filter in memory. */
 extern bloomfilter *bf_c_write(const BfFilter *filter, bloomfilter_error *error);

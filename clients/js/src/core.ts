@@ -12,7 +12,7 @@ type Pointer = number;
 /** 0 after a failure. */
 type Outcome = number;
 
-/** native/exports.c and native/direct.c say what each does. */
+/** The files in native/ say what each does. */
 interface Exports {
   memory: WebAssembly.Memory;
   start(): Pointer;
@@ -59,6 +59,11 @@ interface Exports {
   hasKeyType(settings: Pointer): number;
   finishDraft(): Outcome;
   writeDraft(value: Pointer): void;
+  unite(a: Pointer, b: Pointer, hasMaxFpr: boolean, maxFpr: number): Pointer;
+  overlap(a: Pointer, b: Pointer): Pointer;
+  dense(loaded: Pointer): Pointer;
+  diff(old: Pointer, next: Pointer): Pointer;
+  applyPatch(old: Pointer, patch: Pointer, size: number): Pointer;
 }
 
 export const FIXED_HEADER_SIZE = 32;
@@ -157,6 +162,12 @@ export class Core {
     this.bytes(this.wasm.valueAddress(loaded), value.length).set(value);
     this.check(this.wasm.openLoaded(loaded), value);
     return loaded;
+  }
+
+  /** A view of the bytes in a BfOutput. Throws the module's last failure if there is none. */
+  output(output: Pointer, offender?: unknown): Uint8Array<ArrayBuffer> {
+    const [data, size] = this.words(this.check(output, offender), 2);
+    return this.bytes(data, size);
   }
 
   /** A view of the value of the filter that this instance is building. */

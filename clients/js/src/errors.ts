@@ -1,4 +1,4 @@
-/** The data is not a filter, was cut short or damaged, or has an unknown format version. */
+/** A filter or patch is damaged, is something else, is too new, or is for another value. */
 export class InvalidFilterError extends Error {
   override name = "InvalidFilterError";
 }

@@ -17,7 +17,7 @@ export interface Info {
   hashes: number | null;
   bytes: number;
   fill: number;
-  cardinality: number;
+  cardinality: number | null;
   fpr: number;
 }
 
@@ -44,6 +44,17 @@ function decodeHex(text: Uint8Array, given: unknown): Uint8Array {
 
 /** A view of a filter's value, which lasts until its instance is next used. */
 let bytesOf: (filter: unknown) => Uint8Array<ArrayBuffer>;
+
+/** Copies filters into a new instance, whose working memory goes when the caller drops it. */
+function inOwnCore(...filters: BloomFilter[]): [Core, ...number[]] {
+  const core = new Core();
+  return [core, ...filters.map((filter) => core.load(bytesOf(filter)))];
+}
+
+function estimateOverlap(left: BloomFilter, right: BloomFilter): Float64Array {
+  const [core, a, b] = inOwnCore(left, right);
+  return core.doubles(core.check(core.wasm.overlap(a, b)), 2);
+}
 
 /** An immutable filter. */
 export class BloomFilter {
@@ -123,6 +134,52 @@ export class BloomFilter {
     return answers;
   }
 
+  /** bf_union: a filter with the keys of both. */
+  union(other: BloomFilter, maxFpr?: number): BloomFilter {
+    if (maxFpr !== undefined && typeof maxFpr !== "number") {
+      throw new TypeError(`maxFpr must be a number, not ${show(maxFpr)}`);
+    }
+    const [core, a, b] = inOwnCore(this, other);
+    const union = core.wasm.unite(a, b, maxFpr !== undefined, maxFpr ?? 0);
+    return new BloomFilter(core.output(union, maxFpr));
+  }
+
+  /** bf_overlap: the estimated number of keys that both have. */
+  overlap(other: BloomFilter): number {
+    const [inBoth] = estimateOverlap(this, other);
+    return Math.round(inBoth);
+  }
+
+  /** bf_jaccard: the overlap as a fraction of the keys in either. null if both are empty. */
+  jaccard(other: BloomFilter): number | null {
+    const [inBoth, inEither] = estimateOverlap(this, other);
+    return inEither === 0 ? null : inBoth / inEither;
+  }
+
+  /** bf_diff: a patch that turns this filter into `next`. */
+  diff(next: BloomFilter): Uint8Array<ArrayBuffer> {
+    const [core, a, b] = inOwnCore(this, next);
+    return core.output(core.wasm.diff(a, b)).slice();
+  }
+
+  /** bf_patch: the filter that the patch was made to give. */
+  patch(patch: Uint8Array | ArrayBuffer): BloomFilter {
+    if (patch instanceof ArrayBuffer) return this.patch(new Uint8Array(patch));
+    if (!(patch instanceof Uint8Array)) {
+      throw new TypeError(`a patch must be a Uint8Array or an ArrayBuffer, not ${show(patch)}`);
+    }
+    const [core, old] = inOwnCore(this);
+    const input = core.reserveInput(patch.length);
+    core.bytes(input, patch.length).set(patch);
+    return new BloomFilter(core.output(core.wasm.applyPatch(old, input, patch.length)));
+  }
+
+  /** bf_dense: the filter with no sparse layer. */
+  dense(): BloomFilter {
+    const [core, loaded] = inOwnCore(this);
+    return new BloomFilter(core.output(core.wasm.dense(loaded)));
+  }
+
   /** A copy that takes keys. For a new one, start from BloomFilter.build([], { capacity }). */
   mutable(): MutableBloomFilter {
     return new MutableBloomFilter(this);
@@ -147,7 +204,7 @@ export class BloomFilter {
       hashes: hashes || null,
       bytes,
       fill,
-      cardinality,
+      cardinality: Number.isNaN(cardinality) ? null : cardinality,
       fpr,
     };
   }

@@ -37,6 +37,16 @@ filter_of(PyObject *self)
 	return &bf_py_loaded(self)->filter;
 }
 
+PyObject *
+bf_py_new_filter(PyTypeObject *type, BfBytes data, PyObject *source)
+{
+	PyObject *self = type->tp_alloc(type, 0);
+
+	if (self != NULL && !bf_py_check(bf_load(bf_py_loaded(self), data), source))
+		Py_CLEAR(self);
+	return self;
+}
+
 static PyObject *
 filter_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
@@ -46,13 +56,10 @@ filter_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 	if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "s*:from_bytes", names, &data))
 		return NULL;
 
-	Filter *self = (Filter *) type->tp_alloc(type, 0);
-	BfBytes given = bf_py_view_bytes(&data);
+	PyObject *self = bf_py_new_filter(type, bf_py_view_bytes(&data), data.obj);
 
-	if (self != NULL && !bf_py_check(bf_load(&self->loaded, given), data.obj))
-		Py_CLEAR(self);
 	PyBuffer_Release(&data);
-	return (PyObject *) self;
+	return self;
 }
 
 static void

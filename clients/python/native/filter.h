@@ -8,6 +8,9 @@
 
 extern PyTypeObject bf_py_filter_type;
 
+/* Loads bytes or hex text as an instance of `type`. `source` is what an error may show. */
+extern PyObject *bf_py_new_filter(PyTypeObject *type, BfBytes data, PyObject *source);
+
 /* The value in an instance of that type. */
 extern BfLoaded *bf_py_loaded(PyObject *filter);
 

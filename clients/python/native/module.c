@@ -2,6 +2,7 @@
 #include "build.h"
 #include "filter.h"
 #include "mutable.h"
+#include "operations.h"
 
 #include "binding/draft.h"
 
@@ -46,7 +47,8 @@ PyInit__native(void)
 	PyObject *module = bf_py_import() ? PyModule_Create(&definition) : NULL;
 
 	bf_choose_kernels();
-	if (module != NULL && (PyModule_AddType(module, &bf_py_filter_type) < 0 ||
+	if (module != NULL && (PyModule_AddFunctions(module, bf_py_operations) < 0 ||
+						   PyModule_AddType(module, &bf_py_filter_type) < 0 ||
 						   PyModule_AddType(module, &bf_py_mutable_type) < 0))
 		Py_CLEAR(module);
 	return module;

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from math import floor, isnan
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 from uuid import UUID
 
@@ -38,7 +39,7 @@ class Info:
     hashes: int | None
     bytes: int
     fill: float
-    cardinality: float
+    cardinality: float | None
     fpr: float
 
 
@@ -95,6 +96,32 @@ class BloomFilter(_native.Filter):
         _require_several(keys)
         return self._probe(keys)
 
+    def union(self, other: BloomFilter, max_fpr: float | None = None) -> Self:
+        """bf_union: a filter with the keys of both. `f | g` is the same."""
+        return _native.union(self, other, max_fpr)
+
+    def overlap(self, other: BloomFilter) -> int:
+        """bf_overlap: the estimated number of keys that both have."""
+        in_both, _ = _native.overlap(self, other)
+        return floor(in_both + 0.5)
+
+    def jaccard(self, other: BloomFilter) -> float | None:
+        """bf_jaccard: the overlap as a fraction of the keys in either. None if both are empty."""
+        in_both, in_either = _native.overlap(self, other)
+        return in_both / in_either if in_either else None
+
+    def diff(self, new: BloomFilter) -> bytes:
+        """bf_diff: a patch that turns this filter into `new`."""
+        return _native.diff(self, new)
+
+    def patch(self, patch: Binary) -> Self:
+        """bf_patch: the filter that the patch was made to give."""
+        return _native.patch(self, patch)
+
+    def dense(self) -> Self:
+        """bf_dense: the filter with no sparse layer."""
+        return _native.dense(self)
+
     def mutable(self) -> MutableBloomFilter:
         """A copy that takes keys. For a new one, start from BloomFilter.build([], capacity)."""
         return MutableBloomFilter(self)
@@ -117,9 +144,12 @@ class BloomFilter(_native.Filter):
             hashes=hashes or None,
             bytes=size,
             fill=fill,
-            cardinality=cardinality,
+            cardinality=None if isnan(cardinality) else cardinality,
             fpr=fpr,
         )
+
+    def __or__(self, other: BloomFilter) -> Self:
+        return self.union(other) if isinstance(other, BloomFilter) else NotImplemented
 
     def __bytes__(self) -> bytes:
         return self.to_bytes()

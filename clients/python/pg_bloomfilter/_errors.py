@@ -5,7 +5,7 @@ MAX_SHOWN_OF_FILTER = 16  # a hash key may follow
 
 
 class InvalidFilterError(ValueError):
-    """The data is not a filter, was cut short or damaged, or has an unknown format version."""
+    """A filter or patch is damaged, is something else, is too new, or is for another value."""
 
 
 # In the order of BfFault.

@@ -1,0 +1,41 @@
+/*
+ * The exports for whole filters. src/filter.ts runs each in an instance of its own, which it then
+ * drops, so nothing is released. Those that make bytes return a BfOutput, or 0.
+ */
+#include "exports.h"
+
+#include "binding/operations.h"
+
+static BfOutput output;
+
+BfOutput *
+EXPORT(unite)(const BfLoaded *a, const BfLoaded *b, bool has_max_fpr, double max_fpr)
+{
+	return bf_loaded_union(a, b, has_max_fpr ? &max_fpr : NULL, &output) ? &output : NULL;
+}
+
+BfOverlap *
+EXPORT(overlap)(const BfLoaded *a, const BfLoaded *b)
+{
+	static BfOverlap result;
+
+	return bf_loaded_overlap(a, b, &result) ? &result : NULL;
+}
+
+BfOutput *
+EXPORT(dense)(const BfLoaded *loaded)
+{
+	return bf_loaded_dense(loaded, &output) ? &output : NULL;
+}
+
+BfOutput *
+EXPORT(diff)(const BfLoaded *old, const BfLoaded *new)
+{
+	return bf_loaded_diff(old, new, &output) ? &output : NULL;
+}
+
+BfOutput *
+EXPORT(applyPatch)(const BfLoaded *old, const uint8_t *patch, size_t size)
+{
+	return bf_loaded_patch(old, (BfBytes){patch, size}, &output) ? &output : NULL;
+}
