@@ -61,10 +61,10 @@ FROM filters(analyzed('SELECT count(*) FROM sorted JOIN fact USING (id) WHERE fa
 SELECT size < 100 AS is_small
 FROM filters(analyzed('SELECT count(*) FROM sorted JOIN multiples(1, 90000) k ON id = k % 10'));
 
--- It takes at most a quarter of the join's memory, and loses no key when it is too small for them.
--- There is room to buffer 2,048 keys.
+-- It takes at most half of the memory for filters, and loses no key when it is too small for them.
+-- There is room to buffer 4,096 keys.
 SET work_mem = '128kB';
-SELECT count, matches, size <= 32768 AS within_limit, rate < 0.01 AS rate_is_low
-FROM unnest('{2048, 2049, 20000, 150000}'::integer[]) AS count, sized(97, count);
+SELECT count, matches, size <= 65536 AS within_limit, rate < 0.01 AS rate_is_low
+FROM unnest('{4096, 4097, 20000, 150000}'::integer[]) AS count, sized(97, count);
 SET hash_mem_multiplier = 8;
-SELECT matches, size BETWEEN 32769 AND 8 * 32768 AS within_limit, rate < 0.01 AS rate_is_low FROM sized(97, 150000);
+SELECT matches, size BETWEEN 65537 AND 8 * 65536 AS within_limit, rate < 0.01 AS rate_is_low FROM sized(97, 150000);

@@ -17,7 +17,7 @@ ORDER BY number;
 SELECT analyzed(:'star') AS star_plan \gset
 SELECT * FROM filters(:'star_plan');
 SELECT (scan -> 'Actual Rows')::numeric + (SELECT sum(removed) FROM filters(scan)) = 30000 AS adds_up
-FROM jsonb_path_query(:'star_plan', 'strict $.** ? (@."Custom Plan Provider" == "Bloom Scan")') AS scan;
+FROM jsonb_path_query(:'star_plan', 'strict $.** ? (@."Relation Name" == "fact")') AS scan;
 
 CREATE FUNCTION lines(options text, query text, pattern text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE

@@ -62,7 +62,7 @@ FROM (VALUES ('any_case = column1', true), ('word = column1 COLLATE nocase', tru
 	('any_case = column1 COLLATE "C"', false)) AS joins (condition, ignores_case),
 	compare('SELECT count(*) FROM words JOIN wanted ON ' || condition);
 
--- Keys of several columns: all that are plain columns are used, in their order.
+-- Keys of several columns: all that can be computed safely are used, in their order.
 CREATE TABLE grid AS SELECT x, y, x::text AS label FROM generate_series(1, 40) x, generate_series(1, 40) y;
 CREATE TABLE points (p, q) AS VALUES (1, 2), (3, 4), (5, NULL), (NULL, 6);
 ANALYZE grid, points;

@@ -42,7 +42,7 @@ SELECT name, answer FROM outcomes EXCEPT SELECT name, answer FROM forced;
 
 -- Under a Materialize, a join on a loop's inner side runs only once, and its filter goes further.
 CREATE VIEW looped AS SELECT answer, filtered FROM compare('SELECT count(*), sum(n) FROM generate_series(1, 3) p
-	LEFT JOIN ((SELECT a, count(*) FROM fact GROUP BY a) s (a, n) JOIN dim ON a = k AND k < 10) ON k < p');
+	LEFT JOIN ((SELECT a, count(*) FROM fact GROUP BY a) s (a, n) JOIN dim ON a = k AND k + 0 < 10) ON k < p');
 TABLE looped;
 SET enable_material = off;
 TABLE looped;

@@ -5,7 +5,10 @@
 #include "postgres.h"
 
 #include "catalog/objectaccess.h"
+#include "commands/defrem.h"
 #include "executor/executor.h"
+#include "jit/jit.h"
+#include "tcop/utility.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "optimizer/paths.h"
@@ -21,12 +24,18 @@
 #include "index/definition.h"
 #include "index/gate_plan.h"
 #include "index/range/paths.h"
-#include "join/join_filter.h"
+#include "join/collect_node.h"
+#include "join/costed_paths.h"
+#include "join/join_filters.h"
+#include "join/key_scan_node.h"
+#include "join/page_consumer.h"
+#include "join/row_nodes.h"
+#include "planner/jit.h"
 #include "join/remote.h"
 #include "scan/build_node.h"
 #include "scan/filter_order.h"
 #include "scan/materialize_node.h"
-#include "scan/scan.h"
+#include "scan/unformed_rows.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"
 
@@ -42,11 +51,17 @@ bool bf_enable_scan = true;
 int bf_join_filters = BF_JOIN_FILTERS_OFF;
 
 static const struct config_enum_entry join_filter_modes[] = {
-	{"off", BF_JOIN_FILTERS_OFF, false},	 {"on", BF_JOIN_FILTERS_ON, false},
-	{"force", BF_JOIN_FILTERS_FORCE, false}, {"false", BF_JOIN_FILTERS_OFF, true},
-	{"true", BF_JOIN_FILTERS_ON, true},		 {"no", BF_JOIN_FILTERS_OFF, true},
-	{"yes", BF_JOIN_FILTERS_ON, true},		 {"0", BF_JOIN_FILTERS_OFF, true},
-	{"1", BF_JOIN_FILTERS_ON, true},		 {NULL, 0, false},
+	{"off", BF_JOIN_FILTERS_OFF, false},
+	{"on", BF_JOIN_FILTERS_ON, false},
+	{"force", BF_JOIN_FILTERS_FORCE, false},
+	{"false", BF_JOIN_FILTERS_OFF, true},
+	{"true", BF_JOIN_FILTERS_ON, true},
+	{"no", BF_JOIN_FILTERS_OFF, true},
+	{"yes", BF_JOIN_FILTERS_ON, true},
+	{"0", BF_JOIN_FILTERS_OFF, true},
+	{"1", BF_JOIN_FILTERS_ON, true},
+	{"conditions", BF_JOIN_FILTERS_CONDITIONS, true},
+	{NULL, 0, false},
 };
 
 /* Each of our hooks first calls the one that was installed before it. */
@@ -57,16 +72,24 @@ static set_join_pathlist_hook_type next_join_pathlist;
 static create_upper_paths_hook_type next_upper_paths;
 static ExecutorStart_hook_type next_executor_start;
 static object_access_hook_type next_object_access;
+static ProcessUtility_hook_type next_process_utility;
+
+/* Is the next statement to be planned that of an EXPLAIN (VERBOSE)? */
+static bool is_explaining_verbosely;
 
 static PlannedStmt *
 on_planner(Query *query, const char *text, int options, ParamListInfo parameters)
 {
-	bool takes_join_filters = bf_may_take_join_filters(query);
+	bool explains = is_explaining_verbosely;
+
+	/* Statements that the explained one runs are planned as usual. */
+	is_explaining_verbosely = false;
+
 	PlannedStmt *statement = next_planner(query, text, options, parameters);
 
-	if (takes_join_filters)
-		bf_add_join_filters(statement, query, options);
-	bf_revise_jit(statement);
+	bf_add_join_filters(statement, query, options, explains);
+	if (statement->jitFlags != PGJIT_NONE)
+		bf_revise_jit(statement, bf_cost_of_unformed_rows(statement));
 	return statement;
 }
 
@@ -85,6 +108,7 @@ on_rel_pathlist(PlannerInfo *root, RelOptInfo *relation, Index relid, RangeTblEn
 		next_rel_pathlist(root, relation, relid, entry);
 	bf_revise_range_paths(root, relation);
 	bf_add_scan_paths(root, relation);
+	bf_add_filtered_scan_paths(root, relation);
 	bf_materialize_correlated_scans(root, relation, entry);
 	bf_revise_index_paths(root, relation);
 	bf_plan_remote_filters(root, relation);
@@ -127,6 +151,39 @@ on_object_access(ObjectAccessType access, Oid catalog, Oid object, int column, v
 	bf_check_index_definition(access, catalog, object, column);
 }
 
+static bool
+is_verbose_explain(Node *statement)
+{
+	bool is_verbose = false;
+	ListCell *cell;
+
+	foreach(cell, IsA(statement, ExplainStmt) ? ((ExplainStmt *) statement)->options : NIL)
+	{
+		if (strcmp(lfirst_node(DefElem, cell)->defname, "verbose") == 0)
+			is_verbose = defGetBoolean(lfirst(cell));
+	}
+	return is_verbose;
+}
+
+static void
+on_process_utility(PlannedStmt *statement, const char *text, bool read_only_tree,
+				   ProcessUtilityContext context, ParamListInfo parameters,
+				   QueryEnvironment *environment, DestReceiver *receiver,
+				   QueryCompletion *completion)
+{
+	is_explaining_verbosely = is_verbose_explain(statement->utilityStmt);
+	PG_TRY();
+	{
+		next_process_utility(statement, text, read_only_tree, context, parameters, environment,
+							 receiver, completion);
+	}
+	PG_FINALLY();
+	{
+		is_explaining_verbosely = false;
+	}
+	PG_END_TRY();
+}
+
 static void
 install_hooks(void)
 {
@@ -144,6 +201,9 @@ install_hooks(void)
 	ExecutorStart_hook = on_executor_start;
 	next_object_access = object_access_hook;
 	object_access_hook = on_object_access;
+	next_process_utility =
+		ProcessUtility_hook != NULL ? ProcessUtility_hook : standard_ProcessUtility;
+	ProcessUtility_hook = on_process_utility;
 }
 
 /* Cached plans would otherwise keep their join filters, or go on without any. */
@@ -185,6 +245,10 @@ _PG_init(void)
 	RegisterCustomScanMethods(&bf_materialize_methods);
 	RegisterCustomScanMethods(&bf_collect_methods);
 	RegisterCustomScanMethods(&bf_remote_filter_methods);
+	RegisterCustomScanMethods(&bf_key_scan_methods);
+	RegisterCustomScanMethods(&bf_row_filter_methods);
+	RegisterCustomScanMethods(&bf_guard_methods);
+	bf_join_filter_constructor = bf_new_page_consumer;
 	install_hooks();
 }
 

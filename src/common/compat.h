@@ -22,6 +22,10 @@
 #define RELATION_FILE_LOCATOR(relation) ((relation)->rd_node)
 #endif
 
+#if PG_VERSION_NUM < 150000
+#define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all custom scans had to */
+#endif
+
 #if PG_VERSION_NUM >= 170000
 #define MY_LOCAL_TRANSACTION_ID (MyProc->vxid.lxid)
 #else

@@ -9,6 +9,7 @@ typedef enum BfJoinFilterMode
 	BF_JOIN_FILTERS_OFF,
 	BF_JOIN_FILTERS_ON,
 	BF_JOIN_FILTERS_FORCE, /* for tests: whatever the sizes and costs, and never switched off */
+	BF_JOIN_FILTERS_CONDITIONS, /* for benchmarks: batched conditions, and no filters */
 } BfJoinFilterMode;
 
 extern int bf_cache_kilobytes;

@@ -7,9 +7,8 @@
 #include "utils/rel.h"
 
 #include "scan/page_keys.h"
-#include "scan/plan_tree.h"
 #include "scan/probe_clause.h"
-#include "scan/scan.h"
+#include "common/custom_node.h"
 #include "scan/scan_node.h"
 #include "functions/aggregate.h"
 #include "functions/parts.h"

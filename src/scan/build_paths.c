@@ -14,9 +14,10 @@
 #include "utils/selfuncs.h"
 
 #include "scan/page_keys.h"
-#include "scan/scan.h"
+#include "common/guc.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"
+#include "scan/unformed_rows.h"
 #include "planner/calls.h"
 
 /* The fraction of cpu_tuple_cost that is saved for a tuple that is never stored in a slot. */

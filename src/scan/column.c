@@ -3,11 +3,16 @@
 #include "access/detoast.h"
 #include "access/tupmacs.h"
 
+#include "common/plan_tree.h"
+
 /* This many bytes are hashed in the time that it takes to test an integer. */
 #define BYTES_FOR_UNIT_COST 20
 
 /* Detoasting takes about as long as hashing this many bytes. */
 #define DETOAST_BYTES 4000
+
+/* Of stepping over one column, relative to testing an integer. */
+#define WALK_STEP_COST 0.3
 
 typedef struct BfStorage
 {
@@ -19,8 +24,7 @@ typedef struct BfStorage
 Var *
 bf_plain_column(Expr *expression, Index relid)
 {
-	while (IsA(expression, RelabelType))
-		expression = ((RelabelType *) expression)->arg;
+	expression = bf_without_relabeling(expression);
 	if (!IsA(expression, Var))
 		return NULL;
 
@@ -99,7 +103,26 @@ walk_row(BfColumn *column, const BfPage *page, int row)
 	column->has_nulls |= column->nulls[row];
 }
 
-/* For a column at the anchor. The arguments after `page` are constants, for a loop of its own. */
+/* Does the tuple have a value, which is not NULL, for each of its first `count` columns? */
+static inline bool
+has_leading_values(HeapTupleHeader tuple, int count)
+{
+	if (unlikely((int) HeapTupleHeaderGetNatts(tuple) < count))
+		return false;
+	if (likely(!(tuple->t_infomask & HEAP_HASNULL)))
+		return true;
+
+	const bits8 *present = tuple->t_bits;
+
+	for (; count > 8; count -= 8)
+	{
+		if (*present++ != 0xFF)
+			return false;
+	}
+	return (~*present & ((1 << count) - 1)) == 0;
+}
+
+/* For a column at the anchor. It is inlined, to get one loop for each `by_value` and `length`. */
 static pg_attribute_always_inline void
 read_anchored(BfColumn *column, BfPage *page, bool by_value, int length)
 {
@@ -117,12 +140,79 @@ read_anchored(BfColumn *column, BfPage *page, bool by_value, int length)
 		/* A value that is passed by reference will be hashed, which is a better time. */
 		if (by_value)
 			bf_read_ahead(&ahead);
-		if (unlikely((tuple->t_infomask & HEAP_HASNULL) ||
-					 (int) HeapTupleHeaderGetNatts(tuple) < number))
+		if (!has_leading_values(tuple, number))
 			walk_row(column, page, i);
 		else
 			column->values[i] = fetch_att(
 				data + (by_value ? aligned : align(&storage, data, offset)), by_value, length);
+	}
+	page->ahead = ahead;
+}
+
+/* A tuple's data starts at an address that suits any alignment, so addresses align as offsets do.
+ */
+static inline const char *
+align_address(BfStorage storage, const char *address)
+{
+	if (storage.length == -1 && VARATT_NOT_PAD_BYTE(address))
+		return address;
+	return (const char *) TYPEALIGN(storage.alignment, address);
+}
+
+static inline void
+skip_column(BfStorage storage, const char **places, int count)
+{
+	for (int i = 0; storage.length > 0 && i < count; i++)
+		places[i] = (const char *) TYPEALIGN(storage.alignment, places[i]) + storage.length;
+	for (int i = 0; storage.length < 0 && i < count; i++)
+	{
+		const char *place = places[i];
+
+		if (likely(storage.length == -1 && VARATT_IS_1B(place) && !VARATT_IS_1B_E(place)))
+			places[i] = place + VARSIZE_1B(place);
+		else
+		{
+			place = align_address(storage, place);
+			places[i] = att_addlength_pointer(place, storage.length, place);
+		}
+	}
+}
+
+/*
+ * For a column after one of variable length. Within a tuple, each step must wait for the one
+ * before. So this takes all tuples past one column, then past the next, and the CPU can overlap the
+ * steps.
+ */
+static void
+read_unanchored(BfColumn *column, BfPage *page)
+{
+	const char *places[BF_PAGE_ROWS];
+	uint16 rows[BF_PAGE_ROWS];
+	BfStorage storage = column->storage[column->number - 1];
+	BfReadAhead ahead = page->ahead;
+	int number = column->number;
+	int count = 0;
+
+	for (int i = 0; i < page->count; i++)
+	{
+		HeapTupleHeader tuple = page->tuples[i];
+
+		bf_read_ahead(&ahead);
+		if (has_leading_values(tuple, number))
+		{
+			places[count] = (const char *) tuple + tuple->t_hoff + column->anchor_offset;
+			rows[count++] = i;
+		}
+		else
+			walk_row(column, page, i);
+	}
+	for (int before = column->anchor; before < number - 1; before++)
+		skip_column(column->storage[before], places, count);
+	for (int i = 0; i < count; i++)
+	{
+		bf_read_ahead(&ahead);
+		column->values[rows[i]] =
+			fetch_att(align_address(storage, places[i]), storage.by_value, storage.length);
 	}
 	page->ahead = ahead;
 }
@@ -136,13 +226,7 @@ bf_read_column(BfColumn *column, BfPage *page)
 	column->has_nulls = false;
 	memset(column->nulls, false, page->count);
 	if (column->anchor < column->number - 1 || (storage->by_value && storage->length < 4))
-	{
-		for (int i = 0; i < page->count; i++)
-		{
-			bf_read_ahead(&page->ahead);
-			walk_row(column, page, i);
-		}
-	}
+		read_unanchored(column, page);
 	else if (!storage->by_value)
 		read_anchored(column, page, false, -1);
 	else if (storage->length == 4)
@@ -170,4 +254,17 @@ bf_column_length_cost(const BfColumn *column, int count)
 			bytes += VARSIZE_ANY(value);
 	}
 	return (double) bytes / BYTES_FOR_UNIT_COST / count;
+}
+
+double
+bf_column_walk_cost(const BfColumn *column)
+{
+	return WALK_STEP_COST * (column->number - 1 - column->anchor);
+}
+
+void
+bf_drop_nulls(const BfColumn *column, int count, bool *keep)
+{
+	for (int i = 0; column->has_nulls && i < count; i++)
+		keep[i] &= !column->nulls[i];
 }

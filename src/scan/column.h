@@ -2,7 +2,7 @@
 #ifndef BF_SCAN_COLUMN_H
 #define BF_SCAN_COLUMN_H
 
-#include "scan/page_reader.h"
+#include "scan/page.h"
 
 #include "nodes/primnodes.h"
 
@@ -34,6 +34,12 @@ extern void bf_read_column(BfColumn *column, BfPage *page);
  * it.
  */
 extern double bf_column_length_cost(const BfColumn *column, int count);
+
+/* What the columns before this one add to the cost of reading it, in the same units. */
+extern double bf_column_walk_cost(const BfColumn *column);
+
+/* Clears `keep` for the rows whose value is NULL. */
+extern void bf_drop_nulls(const BfColumn *column, int count, bool *keep);
 
 /* The column of relation `relid` that the expression is, if only its label differs; else NULL. */
 extern Var *bf_plain_column(Expr *expression, Index relid);

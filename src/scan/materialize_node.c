@@ -6,7 +6,7 @@
 #include "utils/memutils.h"
 #include "utils/tuplestore.h"
 
-#include "scan/scan.h"
+#include "common/custom_node.h"
 #include "functions/filter_store.h"
 
 /* Tuples are kept under bloomfilter.cache_size. Those that do not fit go to a tuplestore. */

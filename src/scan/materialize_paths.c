@@ -11,7 +11,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
-#include "scan/scan.h"
+#include "common/guc.h"
 #include "scan/scan_paths.h"
 #include "functions/io.h"
 #include "planner/calls.h"

@@ -4,6 +4,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "catalog/pg_class.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
@@ -12,9 +13,19 @@
 
 #if PG_VERSION_NUM >= 160000
 #define TUPLES_RETURNED(relation) ((relation)->pgstat_info->counts.tuples_returned)
+#define TUPLES_FETCHED(relation) ((relation)->pgstat_info->counts.tuples_fetched)
 #else
 #define TUPLES_RETURNED(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
+#define TUPLES_FETCHED(relation) ((relation)->pgstat_info->t_counts.t_tuples_fetched)
 #endif
+
+#if PG_VERSION_NUM >= 180000
+#define NEEDS_RECHECK(bitmap_scan) ((bitmap_scan)->recheck)
+#else
+#define NEEDS_RECHECK(bitmap_scan) ((bitmap_scan)->tbmres->recheck)
+#endif
+
+#define FEW_TUPLES 24
 
 bool
 bf_is_heap(Oid relation)
@@ -27,14 +38,25 @@ bf_is_heap(Oid relation)
 	return is_heap;
 }
 
+/* The scan has just returned the tuple at position `first` of its page, and has counted that one.
+ */
 static void
-finish_reading_ahead(BfPage *page)
+list_tuples(BfPage *page, HeapScanDesc heap, int first)
 {
-	BfReadAhead ahead = page->ahead;
+	Page bytes = BufferGetPage(heap->rs_cbuf);
+	const OffsetNumber *offsets = heap->rs_vistuples + first;
+	int count = (int) heap->rs_ntuples - first;
 
-	while (ahead.next < ahead.end)
-		bf_read_ahead(&ahead);
-	page->ahead = ahead;
+	Assert(count > 0);
+	memcpy(page->offsets, offsets, count * sizeof(OffsetNumber));
+	for (int i = 0; i < count; i++)
+		page->tuples[i] = (HeapTupleHeader) PageGetItem(bytes, PageGetItemId(bytes, offsets[i]));
+	page->count = count;
+
+	/* Consecutive pages tend to lie in consecutive buffers. */
+	bf_start_page(page, heap->rs_cbuf, heap->rs_cblock,
+				  heap->rs_cbuf > 0 && heap->rs_cbuf < NBuffers ? heap->rs_cbuf + 1
+																: InvalidBuffer);
 }
 
 static bool
@@ -45,7 +67,6 @@ take_page(BfPageReader *reader, TableScanDesc scan, ScanDirection direction)
 
 	if (!(scan->rs_flags & SO_ALLOW_PAGEMODE))
 		elog(ERROR, "Bloom Scan needs an MVCC snapshot");
-	finish_reading_ahead(page);
 
 	/* With the scan on the page's last tuple, its next tuple is the first of another page. */
 	if (heap->rs_inited)
@@ -53,41 +74,69 @@ take_page(BfPageReader *reader, TableScanDesc scan, ScanDirection direction)
 	page->count = 0;
 	if (!table_scan_getnextslot(scan, direction, reader->slot))
 		return false;
-
-	Page bytes = BufferGetPage(heap->rs_cbuf);
-	int count = (int) heap->rs_ntuples;
-
-	for (int i = 0; i < count; i++)
-	{
-		page->offsets[i] = heap->rs_vistuples[i];
-		page->tuples[i] =
-			(HeapTupleHeader) PageGetItem(bytes, PageGetItemId(bytes, page->offsets[i]));
-	}
-	page->prefetched = false;
-	page->follows_last = BufferIsValid(page->buffer) && heap->rs_cbuf == page->buffer + 1;
-	page->count = count;
-	page->buffer = heap->rs_cbuf;
-	page->block = heap->rs_cblock;
-
-	/* The server has counted the first. */
+	list_tuples(page, heap, 0);
 	if (reader->relation->pgstat_info != NULL)
-		TUPLES_RETURNED(reader->relation) += count - 1;
+		TUPLES_RETURNED(reader->relation) += page->count - 1;
 	return true;
 }
 
-/* Consecutive pages tend to lie in consecutive buffers. While they do, this runs a page ahead. */
-void
-bf_prefetch_page(BfPage *page)
+static bool
+take_bitmap_page(BfPageReader *reader)
 {
-	if (page->prefetched)
-		return;
+	BitmapHeapScanState *source = (BitmapHeapScanState *) reader->source;
+	BfPage *page = &reader->page;
 
-	const char *bytes = BufferGetPage(page->buffer) + (page->follows_last ? BLCKSZ : 0);
+	page->count = 0;
 
-	page->ahead = (BfReadAhead){bytes, bytes + BLCKSZ};
-	if (!page->follows_last)
-		finish_reading_ahead(page);
-	page->prefetched = true;
+	TupleTableSlot *first = ExecProcNode(&source->ss.ps);
+
+	if (TupIsNull(first))
+		return false;
+
+	/* In a bitmap scan, rs_cindex is the position of the next tuple. */
+	HeapScanDesc heap = (HeapScanDesc) source->ss.ss_currentScanDesc;
+
+	list_tuples(page, heap, (int) heap->rs_cindex - 1);
+	heap->rs_cindex = heap->rs_ntuples;
+	reader->recheck = NEEDS_RECHECK(source) ? source->bitmapqualorig : NULL;
+	if (source->ss.ps.instrument != NULL)
+		InstrUpdateTupleCount(source->ss.ps.instrument, page->count - 1);
+	if (reader->relation->pgstat_info != NULL)
+		TUPLES_FETCHED(reader->relation) += page->count - 1;
+
+	/* Fetching the whole page does not pay for a few tuples. */
+	page->prefetched = page->count < FEW_TUPLES;
+	for (int i = 0; page->prefetched && i < page->count; i++)
+		__builtin_prefetch(page->tuples[i]);
+	return true;
+}
+
+static bool
+take_index_page(BfPageReader *reader)
+{
+	bool needs_recheck;
+	bool found = bf_read_index_pages(reader->index_pages, &reader->page, &needs_recheck);
+
+	reader->recheck = needs_recheck ? bf_source_conditions(reader) : NULL;
+	return found;
+}
+
+void
+bf_reader_use_source(BfPageReader *reader, ScanState *source)
+{
+	Assert(source->ps.qual == NULL);
+	reader->source = source;
+	if (IsA(source, IndexScanState))
+		reader->index_pages = bf_begin_index_pages((IndexScanState *) source);
+}
+
+ExprState *
+bf_source_conditions(const BfPageReader *reader)
+{
+	if (reader->source == NULL)
+		return NULL;
+	return reader->index_pages != NULL ? ((IndexScanState *) reader->source)->indexqualorig
+									   : ((BitmapHeapScanState *) reader->source)->bitmapqualorig;
 }
 
 static void
@@ -134,37 +183,54 @@ replay_or_claim_page(BfPageReader *reader)
 	return !replay->all_claimed;
 }
 
+static void
+start_with_cached_pages(BfPageReader *reader)
+{
+	reader->uses_cached_pages =
+		!reader->may_move_backward && bf_may_read_cached_pages(reader->relation, reader->snapshot);
+	bf_rescan_cached_pages(&reader->cached, reader->uses_cached_pages);
+}
+
+static bool
+take_cached_page(BfPageReader *reader)
+{
+	if (!bf_read_cached_page(&reader->cached, (HeapScanDesc) reader->scan, &reader->page))
+		return false;
+	if (reader->relation->pgstat_info != NULL)
+		TUPLES_RETURNED(reader->relation) += reader->page.count;
+	return true;
+}
+
+void
+bf_reader_init(BfPageReader *reader, ScanState *scan, int flags)
+{
+	reader->relation = scan->ss_currentRelation;
+	reader->snapshot = scan->ps.state->es_snapshot;
+	reader->slot = scan->ss_ScanTupleSlot;
+	reader->may_move_backward = flags & EXEC_FLAG_BACKWARD;
+	reader->cached.guesser = bf_buffer_guesser(reader->relation);
+}
+
 bool
 bf_read_page(BfPageReader *reader, ScanDirection direction)
 {
 	CHECK_FOR_INTERRUPTS();
+	if (reader->source != NULL)
+	{
+		Assert(!ScanDirectionIsBackward(direction));
+		return reader->index_pages != NULL ? take_index_page(reader) : take_bitmap_page(reader);
+	}
 	if (reader->replay != NULL)
 		return replay_or_claim_page(reader);
 	if (reader->scan == NULL)
-		reader->scan = table_beginscan(reader->relation, reader->snapshot, 0, NULL);
-	return take_page(reader, reader->scan, direction);
-}
-
-void
-bf_keep_rows(BfPage *page, const bool *keep)
-{
-	int count = page->count;
-	int kept = 0;
-
-	for (int start = 0; start < count; start += 8)
 	{
-		uint64 eight = 1;
-
-		if (start + 8 <= count)
-			memcpy(&eight, keep + start, sizeof(eight));
-		for (int i = start; eight != 0 && i < Min(start + 8, count); i++)
-		{
-			page->offsets[kept] = page->offsets[i];
-			page->tuples[kept] = page->tuples[i];
-			kept += keep[i];
-		}
+		start_with_cached_pages(reader);
+		reader->scan = table_beginscan_strat(reader->relation, reader->snapshot, 0, NULL, true,
+											 !reader->uses_cached_pages);
 	}
-	page->count = kept;
+	if (reader->cached.is_reading && take_cached_page(reader))
+		return true;
+	return !reader->cached.is_reading && take_page(reader, reader->scan, direction);
 }
 
 TupleTableSlot *
@@ -173,6 +239,8 @@ bf_store_row(BfPageReader *reader, int row)
 	const BfPage *page = &reader->page;
 	HeapTuple tuple = &reader->stored;
 
+	if (reader->index_pages != NULL)
+		return bf_store_index_row(reader->index_pages, page->offsets[row], reader->slot);
 	tuple->t_data = page->tuples[row];
 	tuple->t_len = ItemIdGetLength(PageGetItemId(BufferGetPage(page->buffer), page->offsets[row]));
 	tuple->t_tableOid = RelationGetRelid(reader->relation);
@@ -186,7 +254,10 @@ bf_reader_join_parallel(BfPageReader *reader, ParallelTableScanDesc shared, bool
 	bf_reader_end(reader);
 	reader->scan = table_beginscan_parallel(reader->relation, shared);
 	if (!replays)
+	{
+		start_with_cached_pages(reader);
 		return;
+	}
 
 	/* As a sequential scan, each range would count as a scan in the table's statistics. */
 	uint32 flags = SO_TYPE_TIDRANGESCAN | SO_ALLOW_STRAT | SO_ALLOW_PAGEMODE;
@@ -213,21 +284,31 @@ bf_reader_reset_parallel(BfPageReader *reader)
 }
 
 void
-bf_reader_restart(BfPageReader *reader)
+bf_reader_rescan(BfPageReader *reader)
 {
 	reader->page.count = 0;
-	if (reader->replay != NULL)
+	if (reader->index_pages != NULL)
+		bf_rescan_index_pages(reader->index_pages);
+	else if (reader->source != NULL && reader->source->ps.chgParam == NULL)
+		ExecReScan(&reader->source->ps);
+	else if (reader->replay != NULL)
 	{
 		reader->replay->next_range = 0;
 		reader->replay->in_range = false;
 	}
 	else if (reader->scan != NULL)
+	{
+		bf_rescan_cached_pages(&reader->cached, reader->uses_cached_pages);
 		table_rescan(reader->scan, NULL);
+	}
 }
 
 void
 bf_reader_end(BfPageReader *reader)
 {
+	if (reader->index_pages != NULL)
+		bf_rescan_index_pages(reader->index_pages);
+	bf_rescan_cached_pages(&reader->cached, false);
 	if (reader->replay != NULL)
 		table_endscan(reader->replay->scan);
 	if (reader->scan != NULL)

@@ -1,5 +1,4 @@
-/* A call of bf_contains in the query, as a filter of pages. */
-#include "scan/scan_filter.h"
+#include "scan/probe_filter.h"
 
 #include <float.h>
 
@@ -24,7 +23,6 @@ typedef struct ProbeFilter
 	BfFilterCache *cache;
 	ExprState *expression;
 	ExprContext *context; /* holds the filter until the scan restarts */
-	bool is_first; /* of the scan's conditions */
 
 	bool evaluated;
 	bool is_null;
@@ -36,22 +34,13 @@ typedef struct ProbeFilter
 	uint64 copy_epoch;
 } ProbeFilter;
 
-/* Computing a filter can fail or take long, so it waits for a row that a plain scan would probe. */
 static bool
 may_evaluate(const ProbeFilter *filter)
 {
 	Expr *expression = filter->clause.call.filter;
 
-	if (filter->is_first || filter->base.reached)
-		return true;
-	if (!IsA(expression, Param))
-		return IsA(expression, Const) ||
-			   bf_once_is_computed(expression, filter->context->ecxt_per_query_memory);
-
-	Param *parameter = (Param *) expression;
-
-	return parameter->paramkind == PARAM_EXTERN ||
-		   filter->context->ecxt_param_exec_vals[parameter->paramid].execPlan == NULL;
+	return bf_may_evaluate_early(&filter->base, expression, filter->context) ||
+		   bf_once_is_computed(expression, filter->context->ecxt_per_query_memory);
 }
 
 static void
@@ -153,7 +142,7 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 }
 
 static void
-restart(BfScanFilter *base)
+rescan(BfScanFilter *base)
 {
 	ProbeFilter *filter = (ProbeFilter *) base;
 
@@ -180,10 +169,10 @@ bf_new_probe_filter(ScanState *scan, Expr *clause)
 	filter->cache = bf_new_filter_cache(CurrentMemoryContext, filter->keys.type);
 	filter->expression = ExecInitExpr(call->filter, &scan->ps);
 	filter->context = CreateExprContext(scan->ps.state);
-	filter->is_first = clause == linitial(((CustomScan *) scan->ps.plan)->custom_exprs);
 	filter->base = (BfScanFilter){.test = test,
-								  .restart = restart,
-								  .clause = clause,
+								  .rescan = rescan,
+								  .label = "Bloom Filter",
+								  .clauses = list_make1(clause),
 								  .cost = bf_key_cost(filter->keys.type.code) / 2};
 	return &filter->base;
 }

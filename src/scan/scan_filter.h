@@ -1,10 +1,10 @@
-/* A test that a Bloom Scan applies to a page's rows before it forms any of them. */
+/* A test that a Bloom Scan applies to a page's rows before it deforms any of them. */
 #ifndef BF_SCAN_SCAN_FILTER_H
 #define BF_SCAN_SCAN_FILTER_H
 
-#include "scan/page_reader.h"
+#include "scan/page.h"
 
-#include "nodes/execnodes.h"
+#include "common/custom_node.h"
 
 /* For EXPLAIN ANALYZE, in which all but the last are summed over workers and loops. */
 typedef enum BfCounter
@@ -29,26 +29,45 @@ typedef struct BfScanFilter BfScanFilter;
 struct BfScanFilter
 {
 	BfVerdict (*test)(BfScanFilter *filter, BfPage *page, bool *keep);
-	void (*restart)(BfScanFilter *filter);
+	void (*rescan)(BfScanFilter *filter); /* optional */
 
-	/* One or the other. */
-	Expr *clause;
-	List *join; /* see join_filter.h */
+	/* The scan's conditions that this filter stands for, and what EXPLAIN calls them. */
+	List *clauses;
+	const char *label;
 
-	double cost; /* of a test, relative to one of an integer */
+	/* A join filter has no clauses. It shows its keys itself, and may let pages pass untested. */
+	void (*explain)(BfScanFilter *filter, PlanState *node, List *ancestors, ExplainState *explain);
 
-	/*
-	 * Kept by the scan. The recent counts fade, so that the order of filters can follow the data.
-	 */
+	double cost; /* of a test, relative to a test of an integer */
+
+	/* The scan keeps the rest. */
 	BfVerdict verdict;
 	double affordable_cost; /* A page whose keys cost more than this each is left to the qual. */
-	bool reached; /* has a row met the conditions before this one, since the last restart? */
+	bool is_first; /* Does a plain scan evaluate this condition first? */
+	bool reached; /* Has a row met the conditions before this one, since the last rescan? */
 	uint64 counters[BF_COUNTERS];
+
+	/* These fade, so that the order of filters can follow the data. */
 	double recently_tested;
 	double recently_removed;
 };
 
-/* For a clause that bf_match_probe_clause accepts. */
-extern BfScanFilter *bf_new_probe_filter(ScanState *scan, Expr *clause);
+/*
+ * May the filter evaluate an expression that is the same for all rows? That can fail or take long,
+ * so unless the value is at hand, it must wait for a row for which a plain scan would evaluate it.
+ */
+static inline bool
+bf_may_evaluate_early(const BfScanFilter *filter, Expr *expression, const ExprContext *context)
+{
+	if (filter->is_first || filter->reached || IsA(expression, Const))
+		return true;
+	if (!IsA(expression, Param))
+		return false;
+
+	Param *parameter = (Param *) expression;
+
+	return parameter->paramkind == PARAM_EXTERN ||
+		   context->ecxt_param_exec_vals[parameter->paramid].execPlan == NULL;
+}
 
 #endif

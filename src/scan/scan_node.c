@@ -7,19 +7,23 @@
 #include "optimizer/clauses.h"
 #include "utils/rel.h"
 
-#include "join/join_filter.h"
-#include "scan/scan.h"
+#include "scan/condition_filter.h"
+#include "scan/probe_filter.h"
+#include "scan/scan_explain.h"
+#include "scan/scan_parallel.h"
 
 #define PAGES_BETWEEN_SORTS 32
 
 /* Storing a row in a slot and evaluating a simple qual, in the units of BfScanFilter.cost. */
 #define QUAL_COST 7
 
-typedef struct BfCondition
+typedef struct BfOrderedClause
 {
 	ExprState *test;
-	BfScanFilter *filter; /* NULL unless it is a probe */
-} BfCondition;
+	BfScanFilter *filter; /* NULL if it is part of the qual */
+} BfOrderedClause;
+
+BfScanFilter *(*bf_join_filter_constructor)(ScanState *scan, List *packed);
 
 static CustomScan *
 plan_of(const BfScanState *scan)
@@ -42,37 +46,67 @@ use_buffer_slot(ScanState *scan)
 #endif
 }
 
+static List *
+clauses_at(const BfScanState *scan, List *positions)
+{
+	List *clauses = NIL;
+	ListCell *cell;
+
+	foreach(cell, positions)
+		clauses = lappend(clauses, list_nth(plan_of(scan)->custom_exprs, lfirst_int(cell)));
+	return clauses;
+}
+
+static void
+make_filters(BfScanState *scan)
+{
+	ScanState *node = &scan->custom.ss;
+	List *filters = NIL;
+	ListCell *cell;
+
+	foreach(cell, scan->plan.conditions)
+		filters = lappend(filters, bf_new_condition_filter(node, clauses_at(scan, lfirst(cell))));
+	foreach(cell, clauses_at(scan, scan->plan.probes))
+		filters = lappend(filters, bf_new_probe_filter(node, lfirst(cell)));
+
+	/* Of two copies of a hashed SubPlan, older servers refresh only one at a rescan. */
+	scan->always_row_by_row = filters != NIL && contain_subplans((Node *) node->ps.plan->qual);
+	foreach(cell, scan->plan.join_filters)
+		filters = lappend(filters, bf_join_filter_constructor(node, lfirst(cell)));
+
+	scan->filters = palloc(list_length(filters) * sizeof(BfScanFilter *));
+	scan->by_yield = palloc(list_length(filters) * sizeof(BfScanFilter *));
+	foreach(cell, filters)
+	{
+		BfScanFilter *filter = lfirst(cell);
+
+		filter->is_first = filter->clauses != NIL &&
+						   linitial(filter->clauses) == linitial(plan_of(scan)->custom_exprs);
+		scan->by_yield[scan->filter_count] = filter;
+		scan->filters[scan->filter_count++] = filter;
+	}
+}
+
 static void
 begin(CustomScanState *node, EState *estate, int flags)
 {
 	BfScanState *scan = (BfScanState *) node;
 	CustomScan *plan = plan_of(scan);
-	List *probes = list_nth(plan->custom_private, BF_SCAN_PROBES);
-	List *joins = list_nth(plan->custom_private, BF_SCAN_JOIN_FILTERS);
-	size_t room = (list_length(probes) + list_length(joins)) * sizeof(BfScanFilter *);
-	ListCell *cell;
 
+	scan->plan = bf_unpack_scan_plan(plan);
 	use_buffer_slot(&node->ss);
-	scan->reader.relation = node->ss.ss_currentRelation;
-	scan->reader.snapshot = estate->es_snapshot;
-	scan->reader.slot = node->ss.ss_ScanTupleSlot;
-
-	/* A recheck of a changed row tests it against all conditions, as a plain scan would. */
-	if (estate->es_epq_active != NULL)
+	bf_reader_init(&scan->reader, &node->ss, flags);
+	if (plan->custom_plans != NIL)
 	{
-		node->ss.ps.qual = ExecInitQual(plan->custom_exprs, &node->ss.ps);
-		return;
+		node->custom_ps = list_make1(ExecInitNode(linitial(plan->custom_plans), estate, flags));
+		bf_reader_use_source(&scan->reader, linitial(node->custom_ps));
 	}
-	scan->filters = palloc(room);
-	foreach(cell, probes)
-		scan->filters[scan->filter_count++] =
-			bf_new_probe_filter(&node->ss, list_nth(plan->custom_exprs, lfirst_int(cell)));
-	foreach(cell, joins)
-		scan->filters[scan->filter_count++] = bf_new_join_filter(&node->ss, lfirst(cell));
-	scan->by_yield = memcpy(palloc(room), scan->filters, room);
 
-	/* Of two copies of a hashed subquery, older servers refresh only one at a rescan. */
-	scan->always_row_by_row = probes != NIL && contain_subplans((Node *) plan->scan.plan.qual);
+	/* EvalPlanQual tests its substitute row against every condition, and against no filter. */
+	if (estate->es_epq_active != NULL)
+		node->ss.ps.qual = ExecInitQual(plan->custom_exprs, &node->ss.ps);
+	else
+		make_filters(scan);
 }
 
 static double
@@ -137,7 +171,7 @@ apply_filter(BfScanState *scan, BfScanFilter *filter)
 	filter->affordable_cost = affordable_key_cost(scan);
 	filter->verdict = filter->test(filter, page, keep);
 	scan->row_by_row |= filter->verdict == BF_ROW_BY_ROW;
-	scan->awaits_filter |= filter->verdict == BF_NOT_READY && scan->pages_filtered == 1;
+	scan->awaits_filter |= filter->verdict == BF_NOT_READY && !scan->is_past_first_page;
 	if (filter->verdict == BF_TESTED)
 	{
 		bf_keep_rows(page, keep);
@@ -184,6 +218,7 @@ filter_next_page(BfScanState *scan, ScanDirection direction)
 	scan->awaits_filter = false;
 	for (int i = 0; i < scan->filter_count && page->count > 0; i++)
 		apply_filter(scan, scan->by_yield[i]);
+	scan->is_past_first_page = true;
 	return true;
 }
 
@@ -192,16 +227,20 @@ compile_conditions(BfScanState *scan)
 {
 	PlanState *node = &scan->custom.ss.ps;
 	List *clauses = plan_of(scan)->custom_exprs;
-	List *probes = list_nth(plan_of(scan)->custom_private, BF_SCAN_PROBES);
 	MemoryContext caller = MemoryContextSwitchTo(node->state->es_query_cxt);
 	List *earlier_subplans = node->subPlan;
 
 	node->subPlan = NIL;
-	scan->conditions = palloc0(list_length(clauses) * sizeof(BfCondition));
+	scan->ordered_clauses = palloc0(list_length(clauses) * sizeof(BfOrderedClause));
 	for (int i = 0; i < list_length(clauses); i++)
-		scan->conditions[i].test = ExecInitQual(list_make1(list_nth(clauses, i)), node);
-	for (int i = 0; i < list_length(probes); i++)
-		scan->conditions[list_nth_int(probes, i)].filter = scan->filters[i];
+	{
+		scan->ordered_clauses[i].test = ExecInitQual(list_make1(list_nth(clauses, i)), node);
+		for (int f = 0; f < scan->filter_count; f++)
+		{
+			if (list_member_ptr(scan->filters[f]->clauses, list_nth(clauses, i)))
+				scan->ordered_clauses[i].filter = scan->filters[f];
+		}
+	}
 
 	/* These replace the qual's, which came last. A subplan listed twice is counted twice. */
 	int others = list_length(earlier_subplans) - list_length(node->subPlan);
@@ -214,26 +253,28 @@ compile_conditions(BfScanState *scan)
 static pg_noinline bool
 meets_conditions_in_order(BfScanState *scan, ExprContext *context)
 {
-	if (scan->conditions == NULL)
+	if (scan->ordered_clauses == NULL)
 		compile_conditions(scan);
 	for (int i = 0; i < list_length(plan_of(scan)->custom_exprs); i++)
 	{
-		BfScanFilter *filter = scan->conditions[i].filter;
+		BfScanFilter *filter = scan->ordered_clauses[i].filter;
 
 		if (filter != NULL && filter->verdict != BF_ROW_BY_ROW)
 			continue;
 
-		bool passes = ExecQual(scan->conditions[i].test, context);
+		bool passes = ExecQual(scan->ordered_clauses[i].test, context);
 
 		if (filter != NULL)
 		{
 			filter->reached = true;
-			count_test(scan, filter, 1, !passes);
+			count_test(scan, filter,
+					   list_nth(plan_of(scan)->custom_exprs, i) == linitial(filter->clauses),
+					   !passes);
 		}
 		else
 			InstrCountFiltered1(scan, !passes);
 
-		/* A row that a probe rejects has not been turned away by the qual. */
+		/* A row that a filter rejects has not been turned away by the qual. */
 		if (!passes)
 		{
 			scan->recently_qualified += filter != NULL;
@@ -244,7 +285,8 @@ meets_conditions_in_order(BfScanState *scan, ExprContext *context)
 	return true;
 }
 
-/* Forms a row of the page, and tests the conditions that the filters have not settled. */
+/* Stores a row of the page in the slot, and tests the conditions that the filters have not settled.
+ */
 static inline bool
 row_qualifies(BfScanState *scan, int row)
 {
@@ -254,6 +296,11 @@ row_qualifies(BfScanState *scan, int row)
 	if (!context->ecxt_per_tuple_memory->isReset)
 		ResetExprContext(context);
 	context->ecxt_scantuple = bf_store_row(&scan->reader, row);
+	if (unlikely(scan->reader.recheck != NULL) && !ExecQual(scan->reader.recheck, context))
+	{
+		InstrCountFiltered2(scan->reader.source, 1);
+		return false;
+	}
 	if (node->qual == NULL && likely(!scan->row_by_row))
 		return true;
 	scan->recently_formed++;
@@ -271,6 +318,7 @@ row_qualifies(BfScanState *scan, int row)
 void
 bf_scan_by_pages(BfScanState *scan)
 {
+	Assert(scan->reader.source == NULL);
 	scan->page_marker = ExecInitExtraTupleSlot(scan->custom.ss.ps.state, CreateTemplateTupleDesc(0),
 											   &TTSOpsVirtual);
 	ExecStoreVirtualTuple(scan->page_marker);
@@ -315,18 +363,29 @@ advance(BfScanState *scan)
 	return true;
 }
 
+static bool
+meets_source_conditions(ScanState *node, TupleTableSlot *slot)
+{
+	ExprContext *context = node->ps.ps_ExprContext;
+
+	context->ecxt_scantuple = slot;
+	return ExecQualAndReset(bf_source_conditions(&((BfScanState *) node)->reader), context);
+}
+
+/* Under EvalPlanQual, a table that has no substitute row is scanned again. */
 static TupleTableSlot *
-fetch_for_recheck(ScanState *node)
+fetch_unfiltered(ScanState *node)
 {
 	BfScanState *scan = (BfScanState *) node;
 
-	return advance(scan) ? bf_store_row(&scan->reader, scan->position) : NULL;
-}
+	while (advance(scan))
+	{
+		TupleTableSlot *slot = bf_store_row(&scan->reader, scan->position);
 
-static bool
-leave_recheck_to_qual(ScanState *node, TupleTableSlot *slot)
-{
-	return true;
+		if (scan->reader.recheck == NULL || meets_source_conditions(node, slot))
+			return slot;
+	}
+	return NULL;
 }
 
 static TupleTableSlot *
@@ -338,7 +397,7 @@ next_row(CustomScanState *node)
 	if (scan->page_marker != NULL)
 		return next_page(scan);
 	if (unlikely(node->ss.ps.state->es_epq_active != NULL))
-		return ExecScan(&node->ss, fetch_for_recheck, leave_recheck_to_qual);
+		return ExecScan(&node->ss, fetch_unfiltered, meets_source_conditions);
 	while (advance(scan))
 	{
 		if (row_qualifies(scan, scan->position))
@@ -350,15 +409,19 @@ next_row(CustomScanState *node)
 }
 
 static void
-restart(CustomScanState *node)
+rescan(CustomScanState *node)
 {
 	BfScanState *scan = (BfScanState *) node;
 
-	bf_reader_restart(&scan->reader);
-	scan->pages_filtered = 0;
-	scan->awaits_filter = false;
+	if (scan->reader.source != NULL)
+		bf_pass_on_changed_params(node, &scan->reader.source->ps);
+	bf_reader_rescan(&scan->reader);
+	scan->is_past_first_page = scan->awaits_filter = false;
 	for (int i = 0; i < scan->filter_count; i++)
-		scan->filters[i]->restart(scan->filters[i]);
+	{
+		if (scan->filters[i]->rescan != NULL)
+			scan->filters[i]->rescan(scan->filters[i]);
+	}
 	ExecScanReScan(&node->ss);
 }
 
@@ -366,6 +429,8 @@ static void
 end(CustomScanState *node)
 {
 	bf_reader_end(&((BfScanState *) node)->reader);
+	if (node->custom_ps != NIL)
+		bf_end_input(node);
 }
 
 static const CustomExecMethods exec_methods = {
@@ -373,7 +438,7 @@ static const CustomExecMethods exec_methods = {
 	.BeginCustomScan = begin,
 	.ExecCustomScan = next_row,
 	.EndCustomScan = end,
-	.ReScanCustomScan = restart,
+	.ReScanCustomScan = rescan,
 	.EstimateDSMCustomScan = bf_scan_estimate_shared,
 	.InitializeDSMCustomScan = bf_scan_init_shared,
 	.ReInitializeDSMCustomScan = bf_scan_reset_shared,
@@ -395,3 +460,15 @@ create_state(CustomScan *plan)
 
 const CustomScanMethods bf_scan_methods = {.CustomName = "Bloom Scan",
 										   .CreateCustomScanState = create_state};
+
+CustomScan *
+bf_new_scan_plan(Index relid, const BfScanPlan *details)
+{
+	CustomScan *plan = makeNode(CustomScan);
+
+	plan->scan.scanrelid = relid;
+	plan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
+	plan->methods = &bf_scan_methods;
+	bf_pack_scan_plan(plan, details);
+	return plan;
+}

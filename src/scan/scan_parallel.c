@@ -1,13 +1,6 @@
-/*
- * A parallel Bloom Scan's shared memory: the filters' counters, any filters from above the Gather,
- * then the server's own scan state.
- */
-#include "scan/scan_node.h"
+#include "scan/scan_parallel.h"
 
-#include "access/parallel.h"
 #include "access/tableam.h"
-
-#include "join/join_filter.h"
 
 static Size
 counters_size(const BfScanState *scan)
@@ -19,47 +12,48 @@ Size
 bf_scan_estimate_shared(CustomScanState *node, ParallelContext *parallel)
 {
 	BfScanState *scan = (BfScanState *) node;
-	Size size = counters_size(scan);
 
-	for (int i = 0; i < scan->filter_count; i++)
-		size += bf_shared_filter_size(scan->filters[i]);
-	return size + table_parallelscan_estimate(scan->reader.relation, scan->reader.snapshot);
+	return counters_size(scan) +
+		   table_parallelscan_estimate(scan->reader.relation, scan->reader.snapshot);
+}
+
+static ParallelTableScanDesc
+table_scan_in(const BfScanState *scan, void *shared)
+{
+	return (ParallelTableScanDesc) ((char *) shared + counters_size(scan));
 }
 
 void
 bf_scan_attach_shared(CustomScanState *node, shm_toc *toc, void *shared)
 {
 	BfScanState *scan = (BfScanState *) node;
-	List *private = ((CustomScan *) node->ss.ps.plan)->custom_private;
-	char *next = (char *) shared + counters_size(scan);
 
 	Assert(node->ss.ps.plan->parallel_aware);
 	scan->shared_counters = shared;
-	for (int i = 0; i < scan->filter_count; i++)
-		next += bf_use_shared_filter(scan->filters[i], next);
-	bf_reader_join_parallel(&scan->reader, (ParallelTableScanDesc) next,
-							intVal(list_nth(private, BF_SCAN_REPLAYS)));
+	if (scan->reader.source == NULL)
+		bf_reader_join_parallel(&scan->reader, table_scan_in(scan, shared), scan->plan.replays);
 }
 
 void
 bf_scan_init_shared(CustomScanState *node, ParallelContext *parallel, void *shared)
 {
 	BfScanState *scan = (BfScanState *) node;
-	char *next = (char *) shared + counters_size(scan);
 
 	for (int i = 0; i < scan->filter_count * BF_COUNTERS; i++)
 		pg_atomic_init_u64((pg_atomic_uint64 *) shared + i, 0);
-	for (int i = 0; i < scan->filter_count; i++)
-		next += bf_write_shared_filter(scan->filters[i], next);
-	table_parallelscan_initialize(scan->reader.relation, (ParallelTableScanDesc) next,
-								  scan->reader.snapshot);
+	if (scan->reader.source == NULL)
+		table_parallelscan_initialize(scan->reader.relation, table_scan_in(scan, shared),
+									  scan->reader.snapshot);
 	bf_scan_attach_shared(node, NULL, shared);
 }
 
 void
 bf_scan_reset_shared(CustomScanState *node, ParallelContext *parallel, void *shared)
 {
-	bf_reader_reset_parallel(&((BfScanState *) node)->reader);
+	BfScanState *scan = (BfScanState *) node;
+
+	if (scan->reader.source == NULL)
+		bf_reader_reset_parallel(&scan->reader);
 }
 
 /* Done at each page, since under a LIMIT the leader collects before the workers have finished. */

@@ -12,8 +12,9 @@
 
 #include "common/plain_scan.h"
 #include "scan/probe_clause.h"
-#include "scan/scan.h"
+#include "common/guc.h"
 #include "scan/scan_node.h"
+#include "scan/unformed_rows.h"
 
 /*
  * Shares of the usual cost that a batch still pays: for a row that is not formed, and for a probe.
@@ -71,19 +72,6 @@ share_passing(PlannerInfo *root, RelOptInfo *table, List *clauses)
 	return share;
 }
 
-CustomScan *
-bf_new_scan_plan(Index relid, List *probes, bool replays)
-{
-	CustomScan *plan = makeNode(CustomScan);
-
-	plan->scan.scanrelid = relid;
-	plan->flags = CUSTOMPATH_SUPPORT_BACKWARD_SCAN | CUSTOMPATH_SUPPORT_PROJECTION;
-	plan->custom_private =
-		list_make4(probes, makeInteger(replays), NIL, makeInteger(BF_ALL_FORMED));
-	plan->methods = &bf_scan_methods;
-	return plan;
-}
-
 static Plan *
 plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets, List *clauses,
 		  List *children)
@@ -114,8 +102,10 @@ plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets,
 		probes = list_insert_nth_int(probes, rank, place);
 	}
 
-	CustomScan *plan = bf_new_scan_plan(table->relid, probes,
-										path->path.parallel_aware && path->path.param_info != NULL);
+	BfScanPlan details = {.probes = probes,
+						  .replays = path->path.parallel_aware && path->path.param_info != NULL,
+						  .formed_share = 1};
+	CustomScan *plan = bf_new_scan_plan(table->relid, &details);
 	List *whole_row = path->custom_private != NIL ? build_physical_tlist(root, table) : NIL;
 
 	plan->scan.plan.targetlist = whole_row != NIL ? whole_row : targets;
@@ -135,9 +125,8 @@ is_scan_path(const Path *path)
 	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
 }
 
-/* As the planner reckons it: the leader does less of the work, the more workers it has to serve. */
-static double
-parallel_divisor(int workers)
+double
+bf_parallel_divisor(int workers)
 {
 	if (workers == 0)
 		return 1;
@@ -171,7 +160,7 @@ bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers)
 
 	path->startup_cost += STARTUP_ROWS * cpu_tuple_cost;
 	path->total_cost +=
-		STARTUP_ROWS * cpu_tuple_cost - saved * table->tuples / parallel_divisor(workers);
+		STARTUP_ROWS * cpu_tuple_cost - saved * table->tuples / bf_parallel_divisor(workers);
 	return path;
 }
 
@@ -291,9 +280,8 @@ filter_suppliers(PlannerInfo *root, RelOptInfo *table)
 	return list_length(suppliers) > 1 ? lappend(suppliers, all) : suppliers;
 }
 
-/* Catches WHERE CURRENT OF, which only a TID scan can run. */
-static bool
-has_current_of(RelOptInfo *table)
+bool
+bf_has_current_of(RelOptInfo *table)
 {
 	ListCell *cell;
 
@@ -316,7 +304,7 @@ bf_add_scan_paths(PlannerInfo *root, RelOptInfo *table)
 	List *suppliers = filter_suppliers(root, table);
 	ListCell *cell;
 
-	if ((!has_probes && suppliers == NIL) || has_current_of(table) ||
+	if ((!has_probes && suppliers == NIL) || bf_has_current_of(table) ||
 		!bf_has_only_plain_paths(table, table->relids) || !bf_can_scan_pages(root, table))
 		return;
 	if (has_probes)
@@ -363,7 +351,7 @@ add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters,
 
 		Path *loop = (Path *) create_nestloop_path(root, join, type, &costs, extra, outer, inner,
 												   extra->restrictlist, NIL, NULL);
-		double rows = clamp_row_est(loop->rows / parallel_divisor(inner->parallel_workers));
+		double rows = clamp_row_est(loop->rows / bf_parallel_divisor(inner->parallel_workers));
 
 		loop->total_cost -= (loop->rows - rows) * loop->pathtarget->cost.per_tuple;
 		loop->rows = rows;

@@ -7,10 +7,6 @@
 #include "nodes/extensible.h"
 #include "nodes/pathnodes.h"
 
-#if PG_VERSION_NUM < 150000
-#define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all custom scans had to */
-#endif
-
 /* For set_rel_pathlist_hook and set_join_pathlist_hook. */
 extern void bf_add_scan_paths(PlannerInfo *root, RelOptInfo *table);
 extern void bf_add_scan_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
@@ -39,7 +35,10 @@ extern Path *bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, in
 extern void bf_revise_inner_sides(PlannerInfo *root, RelOptInfo *join,
 								  Path *(*revise)(PlannerInfo *, Path *) );
 
-/* A Bloom Scan plan, for the caller to give targets and conditions. */
-extern CustomScan *bf_new_scan_plan(Index relid, List *probes, bool replays);
+/* The number of processes that share a scan's rows, as in the server's costsize.c. */
+extern double bf_parallel_divisor(int workers);
+
+/* Does the table have a WHERE CURRENT OF, which only a TID scan can run? */
+extern bool bf_has_current_of(RelOptInfo *table);
 
 #endif

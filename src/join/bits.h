@@ -4,17 +4,18 @@
  * Keys are buffered while memory allows. Past that they go into the largest filter allowed, whose
  * number of blocks is a power of two, so that it can be halved until it fits what it holds.
  */
-#ifndef BF_JOIN_JOIN_BITS_H
-#define BF_JOIN_JOIN_BITS_H
+#ifndef BF_JOIN_BITS_H
+#define BF_JOIN_BITS_H
 
 #include "common/compat.h"
 
 #include "core/filter.h"
 
-/* Starts as zeros, plus a memory context of its own. */
 typedef struct BfJoinBits
 {
 	MemoryContext memory;
+	size_t limit; /* in bytes */
+	uint32 generation; /* counts how often the bits were cleared */
 	int64_t *keys;
 	size_t key_count;
 	size_t key_room;
@@ -25,6 +26,9 @@ typedef struct BfJoinBits
 	uint64 lowest;
 	uint64 span;
 } BfJoinBits;
+
+/* A query's filters divide work_mem * hash_mem_multiplier evenly. */
+extern void bf_join_bits_init(BfJoinBits *bits, int filter_count);
 
 extern void bf_join_bits_make_room(BfJoinBits *bits);
 
@@ -49,11 +53,24 @@ extern void bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int 
 							   bool *maybe_present);
 extern size_t bf_join_bits_size(const BfJoinBits *bits);
 
-/* The finished filter in one piece, and a filter in `context` that reads such a piece in place.
- * NULL, for a filter that is not ready, comes back as NULL. */
-extern size_t bf_join_bits_flat_size(const BfJoinBits *bits);
-extern void bf_join_bits_flatten(const BfJoinBits *bits, void *flat);
-extern const BfJoinBits *bf_join_bits_view(const void *flat, MemoryContext context);
+static inline bool
+bf_join_bits_may_contain(const BfJoinBits *bits, int64_t key)
+{
+	bool maybe_present;
+
+	if (bits->exact != NULL)
+	{
+		uint64 bit = Min(key - bits->lowest, bits->span);
+
+		return bits->exact[bit / 64] >> bit % 64 & 1;
+	}
+	bf_join_bits_probe(bits, &key, 1, &maybe_present);
+	return maybe_present;
+}
+
+/* Returns the finished filter as a value for parallel workers, and a filter that reads one. */
+extern bytea *bf_join_bits_flatten(const BfJoinBits *bits);
+extern const BfJoinBits *bf_join_bits_view(Datum value);
 
 extern void bf_join_bits_clear(BfJoinBits *bits);
 

@@ -1,5 +1,6 @@
-#include "join/join_bits.h"
+#include "join/bits.h"
 
+#include "fmgr.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
@@ -7,9 +8,9 @@
 #include "core/memory.h"
 #include "common/errors.h"
 
-/* Shares of the memory that a hash join may use, so that all copies together stay within it. */
-#define KEYS_DIVISOR 8
-#define BLOCKS_DIVISOR 4
+/* Fractions of the limit, which leave room for a second copy of the finished filter. */
+#define KEYS_DIVISOR 4
+#define BLOCKS_DIVISOR 2
 
 #define FIRST_KEY_ROOM 128
 #define MAX_KEY_ROOM ((size_t) 1 << 22)
@@ -25,16 +26,16 @@
 
 typedef struct FlatBits
 {
+	int32 varlena_header;
 	uint64 lowest;
 	uint64 span;
-	uint64 size; /* of the data; 0 for no filter */
 	uint64 data[FLEXIBLE_ARRAY_MEMBER];
 } FlatBits;
 
 static size_t
-largest_size(void)
+largest_size(const BfJoinBits *bits)
 {
-	return pg_prevpower2_64(Min(get_hash_memory_limit() / BLOCKS_DIVISOR, MAX_SIZE));
+	return pg_prevpower2_64(Max(Min(bits->limit / BLOCKS_DIVISOR, MAX_SIZE), BF_BLOCK_BYTES));
 }
 
 static BfShape
@@ -72,6 +73,14 @@ insert_keys(BfJoinBits *bits, size_t size)
 }
 
 void
+bf_join_bits_init(BfJoinBits *bits, int filter_count)
+{
+	*bits = (BfJoinBits){
+		.memory = AllocSetContextCreate(CurrentMemoryContext, "join filter", ALLOCSET_SMALL_SIZES),
+		.limit = get_hash_memory_limit() / filter_count};
+}
+
+void
 bf_join_bits_make_room(BfJoinBits *bits)
 {
 	size_t room = Max(2 * bits->key_room, FIRST_KEY_ROOM);
@@ -79,11 +88,11 @@ bf_join_bits_make_room(BfJoinBits *bits)
 	if (bits->keys == NULL)
 		bits->keys = MemoryContextAlloc(bits->memory, room * sizeof(int64));
 	else if (bits->filter.layer_count == 0 && room <= MAX_KEY_ROOM &&
-			 room * sizeof(int64) <= get_hash_memory_limit() / KEYS_DIVISOR)
+			 room * sizeof(int64) <= bits->limit / KEYS_DIVISOR)
 		bits->keys = repalloc(bits->keys, room * sizeof(int64));
 	else
 	{
-		insert_keys(bits, largest_size());
+		insert_keys(bits, largest_size(bits));
 		return;
 	}
 	bits->key_room = room;
@@ -109,7 +118,7 @@ bf_join_bits_import(BfJoinBits *bits, BfBytes bytes, bool are_blocks)
 		return;
 	}
 
-	BfLayer *layer = layer_of_size(bits, largest_size());
+	BfLayer *layer = layer_of_size(bits, largest_size(bits));
 
 	/* Workers start with the leader's settings, which cannot change while they run. */
 	if (bytes.size != bf_shape_bytes(layer->shape))
@@ -134,7 +143,7 @@ make_exact(BfJoinBits *bits)
 	uint64 width = (uint64) highest - (uint64) lowest;
 
 	if (width >= Max(MAX_EXACT_BITS_A_KEY * bits->key_count, CHEAP_EXACT_BITS) ||
-		width / 8 + 16 > largest_size())
+		width / 8 + 16 > largest_size(bits))
 		return false;
 	bits->lowest = lowest;
 	bits->span = width + 1;
@@ -153,7 +162,7 @@ make_blocks(BfJoinBits *bits)
 {
 	size_t wanted = Max(bits->key_count * MIN_BITS_A_KEY / 8, BF_BLOCK_BYTES);
 
-	insert_keys(bits, Min(pg_nextpower2_64(wanted), largest_size()));
+	insert_keys(bits, Min(pg_nextpower2_64(wanted), largest_size(bits)));
 
 	BfFilter roomy = bits->filter;
 	BfBytes blocks = {roomy.layers->data, bf_shape_bytes(roomy.layers->shape)};
@@ -208,40 +217,34 @@ bf_join_bits_probe(const BfJoinBits *bits, const int64_t *keys, int count, bool 
 	}
 }
 
-size_t
-bf_join_bits_flat_size(const BfJoinBits *bits)
+bytea *
+bf_join_bits_flatten(const BfJoinBits *bits)
 {
-	return offsetof(FlatBits, data) + (bits != NULL ? bf_join_bits_size(bits) : 0);
-}
+	size_t size = bf_join_bits_size(bits);
+	FlatBits *flat = palloc(offsetof(FlatBits, data) + size);
 
-void
-bf_join_bits_flatten(const BfJoinBits *bits, void *flat)
-{
-	FlatBits *to = flat;
-
-	to->size = 0;
-	if (bits == NULL)
-		return;
-	*to = (FlatBits){.lowest = bits->lowest, .span = bits->span, .size = bf_join_bits_size(bits)};
-	bf_copy(to->data, bits->span > 0 ? (void *) bits->exact : bits->filter.layers->data, to->size);
+	memset(flat, 0, offsetof(FlatBits, data));
+	SET_VARSIZE(flat, offsetof(FlatBits, data) + size);
+	flat->lowest = bits->lowest;
+	flat->span = bits->span;
+	memcpy(flat->data, bits->span > 0 ? (void *) bits->exact : bits->filter.layers->data, size);
+	return (bytea *) flat;
 }
 
 const BfJoinBits *
-bf_join_bits_view(const void *flat, MemoryContext context)
+bf_join_bits_view(Datum value)
 {
-	FlatBits *from = (FlatBits *) flat;
+	FlatBits *flat = (FlatBits *) DatumGetByteaP(value);
+	BfJoinBits *view = palloc(sizeof(BfJoinBits));
+	BfLayer layer = {.shape = shape_of_size(VARSIZE(flat) - offsetof(FlatBits, data)),
+					 .data = (uint8 *) flat->data};
 
-	if (from->size == 0)
-		return NULL;
-
-	BfJoinBits *view = MemoryContextAlloc(context, sizeof(BfJoinBits));
-	BfLayer layer = {.shape = shape_of_size(from->size), .data = (uint8 *) from->data};
-
-	*view = (BfJoinBits){.filter = bf_empty_filter(&bf_default_settings, context),
-						 .lowest = from->lowest,
-						 .span = from->span};
-	if (from->span > 0)
-		view->exact = from->data;
+	Assert((uintptr_t) flat == MAXALIGN(flat));
+	*view = (BfJoinBits){.filter = bf_empty_filter(&bf_default_settings, CurrentMemoryContext),
+						 .lowest = flat->lowest,
+						 .span = flat->span};
+	if (flat->span > 0)
+		view->exact = flat->data;
 	else
 		bf_check(bf_append_borrowed_layer(&view->filter, &layer), &view->filter);
 	return view;
@@ -251,5 +254,6 @@ void
 bf_join_bits_clear(BfJoinBits *bits)
 {
 	MemoryContextReset(bits->memory);
-	*bits = (BfJoinBits){.memory = bits->memory};
+	*bits = (BfJoinBits){
+		.memory = bits->memory, .limit = bits->limit, .generation = bits->generation + 1};
 }

@@ -1,0 +1,292 @@
+#include "join/costed_paths.h"
+
+#include "access/xact.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/appendinfo.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+
+#include "common/guc.h"
+#include "common/plan_tree.h"
+#include "join/estimates.h"
+#include "planner/infallible.h"
+#include "scan/column.h"
+#include "scan/condition_filter.h"
+#include "scan/scan_paths.h"
+
+#define MIN_PAGES 32
+
+/* Filters pass along at most this many joins. */
+#define MAX_CHAIN 3
+
+/* What dropping a row early should save, in nanoseconds. The plan is not known yet. */
+#define ROW_SAVING 300
+
+/*
+ * Reading a cached page in a batch, against visiting it for an index scan's tuples; and testing a
+ * row in a batch, against returning it from a scan.
+ */
+#define PAGE_SHARE 0.6
+#define BATCHED_ROW_SHARE 0.15
+
+/* The estimates are too rough to plan the join above for fewer rows than this. */
+#define MIN_ROWS 500
+
+/* What some filters on one table add up to. */
+typedef struct Filters
+{
+	double share;
+	Cost cost; /* of their key scans */
+	double nanoseconds;
+} Filters;
+
+static Cost
+page_scan_cost(const RelOptInfo *table, double divisor)
+{
+	return table->pages * Min(seq_page_cost, PAGE_SHARE * random_page_cost) +
+		   table->tuples * BATCHED_ROW_SHARE * cpu_tuple_cost / divisor;
+}
+
+/* Returns the member if it is a column of a table that no outer join makes NULL. */
+static Var *
+column_of(const EquivalenceMember *member)
+{
+	Var *column = (Var *) bf_without_relabeling(member->em_expr);
+
+	if (member->em_is_child || !IsA(column, Var) || column->varattno <= 0)
+		return NULL;
+#if PG_VERSION_NUM >= 160000
+	if (!bms_is_empty(column->varnullingrels))
+		return NULL;
+#endif
+	return column;
+}
+
+static Var *
+column_in_class(const EquivalenceClass *class, Index relid)
+{
+	ListCell *cell;
+
+	foreach(cell, class->ec_members)
+	{
+		Var *column = column_of(lfirst(cell));
+
+		if (column != NULL && (Index) column->varno == relid)
+			return column;
+	}
+	return NULL;
+}
+
+static List *
+constant_conditions(const RelOptInfo *table)
+{
+	List *conditions = NIL;
+	ListCell *cell;
+
+	foreach(cell, extract_actual_clauses(table->baserestrictinfo, false))
+	{
+		if (!bf_uses_executor_state(lfirst(cell)))
+			conditions = lappend(conditions, lfirst(cell));
+	}
+	return conditions;
+}
+
+static Filters estimate_filters(PlannerInfo *root, RelOptInfo *table, Relids visited,
+								const EquivalenceClass *used, double budget);
+
+/* Returns NULL unless a filter of `key`, in a smaller table, would remove many rows of `table`. */
+static Filters *
+estimate_filter(PlannerInfo *root, RelOptInfo *table, Var *column, Var *key, Relids visited,
+				const EquivalenceClass *class)
+{
+	RelOptInfo *source = find_base_rel(root, (int) key->varno);
+	RangeTblEntry *entry = planner_rt_fetch(source->relid, root);
+
+	if (source->reloptkind != RELOPT_BASEREL || entry->rtekind != RTE_RELATION || entry->inh ||
+		source->tuples > table->tuples)
+		return NULL;
+
+	List *conditions = constant_conditions(source);
+	Filters inputs =
+		estimate_filters(root, source, visited, class, bf_page_scan_nanoseconds(source));
+
+	if (conditions == NIL && inputs.share == 1)
+		return NULL;
+
+	BfKeyEstimate keys = bf_estimate_keys(root, source, conditions, list_make1(key));
+	Filters *filter = palloc(sizeof(Filters));
+
+	keys.rows *= inputs.share;
+	*filter = (Filters){.share = bf_estimate_share(root, table, list_make1(column), &keys),
+						.cost = inputs.cost + page_scan_cost(source, 1) * keys.nanoseconds /
+												  bf_page_scan_nanoseconds(source),
+						.nanoseconds = inputs.nanoseconds + keys.nanoseconds};
+	return filter->share <= BF_MAX_USEFUL_SHARE && bf_can_scan_pages(root, source) ? filter : NULL;
+}
+
+static int
+compare_costs(const ListCell *a, const ListCell *b)
+{
+	double difference = ((Filters *) lfirst(a))->nanoseconds - ((Filters *) lfirst(b))->nanoseconds;
+
+	return (difference > 0) - (difference < 0);
+}
+
+/* Returns the strongest filter for each of the table's equivalence classes, the cheapest first. */
+static List *
+candidate_filters(PlannerInfo *root, RelOptInfo *table, Relids visited,
+				  const EquivalenceClass *used)
+{
+	List *candidates = NIL;
+	ListCell *cell;
+
+	for (int i = -1; (i = bms_next_member(table->eclass_indexes, i)) >= 0;)
+	{
+		const EquivalenceClass *class = list_nth(root->eq_classes, i);
+		Var *column = column_in_class(class, table->relid);
+		Filters *best = NULL;
+
+		if (class == used || column == NULL || class->ec_has_const || class->ec_has_volatile ||
+			class->ec_broken)
+			continue;
+		foreach(cell, class->ec_members)
+		{
+			Var *key = column_of(lfirst(cell));
+			Filters *filter = key != NULL && !bms_is_member((int) key->varno, visited)
+								  ? estimate_filter(root, table, column, key, visited, class)
+								  : NULL;
+
+			if (filter != NULL && (best == NULL || filter->share < best->share))
+				best = filter;
+		}
+		if (best != NULL)
+			candidates = lappend(candidates, best);
+	}
+	list_sort(candidates, compare_costs);
+	return candidates;
+}
+
+/*
+ * These are the filters that key_scans.c should choose. For the query's own scan, `budget` is 0 and
+ * each must pay for itself. For a key scan, each may cost as much as `budget`.
+ */
+static Filters
+estimate_filters(PlannerInfo *root, RelOptInfo *table, Relids visited, const EquivalenceClass *used,
+				 double budget)
+{
+	Filters all = {.share = 1};
+	ListCell *cell;
+
+	if (bms_num_members(visited) >= MAX_CHAIN + 1)
+		return all;
+	foreach(cell, candidate_filters(root, table,
+									bms_add_member(bms_copy(visited), (int) table->relid), used))
+	{
+		const Filters *filter = lfirst(cell);
+		double saved = table->rows * all.share * (1 - filter->share) * ROW_SAVING;
+
+		if (filter->nanoseconds >
+			(budget > 0 ? Max(budget, BF_NEGLIGIBLE_NANOSECONDS) : saved / BF_MIN_GAIN))
+			continue;
+		all.share *= filter->share;
+		all.cost += filter->cost;
+		all.nanoseconds += filter->nanoseconds;
+	}
+	return all;
+}
+
+static bool
+finds_volatile_function(Node *node, void *context)
+{
+	return contain_volatile_functions(node);
+}
+
+/*
+ * Another plan evaluates the query's conditions on other rows. That must not raise an error where
+ * the server's own plan has none, nor change what a volatile function does.
+ */
+static bool
+may_change_plan(PlannerInfo *root)
+{
+	return bf_is_infallible((Node *) root->parse->jointree) &&
+		   !range_table_walker(root->parse->rtable, finds_volatile_function, NULL,
+							   QTW_IGNORE_JOINALIASES);
+}
+
+static Path *
+filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int workers)
+{
+	Path *path = create_seqscan_path(root, table, NULL, workers);
+	double divisor = bf_parallel_divisor(workers);
+	List *conditions = extract_actual_clauses(table->baserestrictinfo, false);
+	List *unbatched = conditions;
+	List *batched = NIL;
+	ListCell *filter, *position;
+	QualCost qual;
+
+	foreach(filter, bf_choose_batched_conditions(conditions, table->relid, false))
+	{
+		foreach(position, (List *) lfirst(filter))
+			batched = lappend(batched, list_nth(conditions, lfirst_int(position)));
+	}
+	if (batched == NIL && filters.share == 1)
+		return NULL;
+	unbatched = list_difference_ptr(conditions, batched);
+	cost_qual_eval(&qual, unbatched, root);
+
+	double formed = filters.share *
+					(unbatched == NIL
+						 ? table->rows
+						 : table->tuples * clauselist_selectivity(root, batched, (int) table->relid,
+																  JOIN_INNER, NULL));
+
+	path->rows =
+		clamp_row_est(Max(table->rows * filters.share, Min(table->rows, MIN_ROWS)) / divisor);
+	path->startup_cost += filters.cost;
+	path->total_cost = path->startup_cost + page_scan_cost(table, divisor) +
+					   (cpu_tuple_cost + qual.per_tuple) * formed / divisor +
+					   path->pathtarget->cost.per_tuple * path->rows;
+	return path;
+}
+
+void
+bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
+{
+	/* Under SERIALIZABLE there are no key scans, and a sequential scan locks more than lookups do.
+	 */
+	if (bf_join_filters != BF_JOIN_FILTERS_ON || !bf_is_worth_scanning_pages(table) ||
+		table->pages < MIN_PAGES || !enable_seqscan || IsolationIsSerializable() ||
+		root->qual_security_level > 0 || root->hasLateralRTEs ||
+		bms_membership(root->all_baserels) != BMS_MULTIPLE)
+		return;
+
+	/* A scan that an index already answers quickly is spared the search for filters. */
+	if (table->pathlist == NIL ||
+		(((Path *) linitial(table->pathlist))->param_info == NULL &&
+		 ((Path *) linitial(table->pathlist))->total_cost < page_scan_cost(table, 1)))
+		return;
+
+	RelOptInfo *whole = table->top_parent_relids != NULL
+							? find_base_rel(root, bms_singleton_member(table->top_parent_relids))
+							: table;
+
+	if (bf_has_current_of(table) || !may_change_plan(root) ||
+		!bf_has_only_plain_paths(table, table->relids) || !bf_can_scan_pages(root, table))
+		return;
+
+	Filters filters = estimate_filters(root, whole, NULL, NULL, 0);
+	int workers = bf_scan_workers(table, table->pages);
+
+	filters.cost *= table->rows / Max(whole->rows, 1);
+
+	Path *serial = filtered_scan_path(root, table, filters, 0);
+
+	if (serial == NULL)
+		return;
+	add_path(table, serial);
+	if (workers > 0)
+		add_partial_path(table, filtered_scan_path(root, table, filters, workers));
+}

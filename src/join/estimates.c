@@ -1,0 +1,122 @@
+#include "join/estimates.h"
+
+#include <math.h>
+
+#include "access/table.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/plancat.h"
+#include "parser/parsetree.h"
+#include "utils/selfuncs.h"
+
+#include "scan/condition_filter.h"
+
+/* In nanoseconds, for cached pages. */
+#define START_COST 20000
+#define PAGE_COST 900
+#define BATCHED_ROW_COST 8
+#define FORMED_ROW_COST 100
+#define KEY_COST 10
+
+/* As in the server's plan_cluster_use_sort, a few fields are enough. */
+static PlannerInfo *
+new_estimator(const PlannedStmt *statement)
+{
+	PlannerInfo *root = makeNode(PlannerInfo);
+	int size = list_length(statement->rtable) + 1;
+
+	root->parse = makeNode(Query);
+	root->parse->rtable = statement->rtable;
+#if PG_VERSION_NUM >= 160000
+	root->parse->rteperminfos = statement->permInfos;
+#endif
+	root->glob = makeNode(PlannerGlobal);
+	root->query_level = 1;
+	root->planner_cxt = CurrentMemoryContext;
+	root->simple_rel_array_size = size;
+	root->simple_rel_array = palloc0(size * sizeof(RelOptInfo *));
+	root->simple_rte_array = palloc0(size * sizeof(RangeTblEntry *));
+	for (int relid = 1; relid < size; relid++)
+		root->simple_rte_array[relid] = rt_fetch(relid, statement->rtable);
+	return root;
+}
+
+RelOptInfo *
+bf_table_for_estimates(BfSurvey *survey, Index relid)
+{
+	if (survey->estimator == NULL)
+		survey->estimator = new_estimator(survey->statement);
+
+	RelOptInfo **known = &survey->estimator->simple_rel_array[relid];
+
+	if (*known == NULL)
+	{
+		Relation relation = table_open(survey->estimator->simple_rte_array[relid]->relid, NoLock);
+		RelOptInfo *table = *known = makeNode(RelOptInfo);
+
+		table->reloptkind = RELOPT_BASEREL;
+		table->rtekind = RTE_RELATION;
+		table->relid = relid;
+		table->relids = bms_make_singleton((int) relid);
+		estimate_rel_size(relation, NULL, &table->pages, &table->tuples, &table->allvisfrac);
+		table->rows = table->tuples;
+		table_close(relation, NoLock);
+	}
+	return *known;
+}
+
+double
+bf_page_scan_nanoseconds(const RelOptInfo *table)
+{
+	return START_COST + (double) table->pages * PAGE_COST + table->tuples * BATCHED_ROW_COST;
+}
+
+/* The server would count only the keys of the rows that meet the table's conditions. */
+static double
+count_keys(PlannerInfo *root, RelOptInfo *table, List *keys)
+{
+	double rows = table->rows;
+
+	table->rows = Max(table->tuples, 1);
+
+	double count = estimate_num_groups(root, keys, table->rows, NULL, NULL);
+
+	table->rows = rows;
+	return count;
+}
+
+BfKeyEstimate
+bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions, List *keys)
+{
+	BfKeyEstimate estimate = {
+		.pages = table->pages, .tuples = table->tuples, .all_keys = count_keys(root, table, keys)};
+	List *batched = NIL;
+	ListCell *cell;
+
+	foreach(cell, bf_choose_batched_conditions(conditions, table->relid, false))
+		batched = list_concat(batched, lfirst(cell));
+	estimate.rows = table->tuples *
+					clauselist_selectivity(root, conditions, (int) table->relid, JOIN_INNER, NULL);
+	estimate.nanoseconds = bf_page_scan_nanoseconds(table) + estimate.rows * KEY_COST;
+	if (list_length(batched) < list_length(conditions))
+		estimate.nanoseconds +=
+			(batched == NIL ? table->tuples : sqrt(table->tuples * estimate.rows)) *
+			FORMED_ROW_COST;
+	return estimate;
+}
+
+/*
+ * The planner assumes that a dimension's conditions pass the same fraction of a fact table. That is
+ * far too little if the facts use only part of the dimension, as they do of a calendar: a year is
+ * 1/200 of two centuries, and 1/5 of five years' sales. So we assume that the keys which pass are
+ * in use, unless they are more than all that are.
+ */
+double
+bf_estimate_share(PlannerInfo *root, RelOptInfo *table, List *keys, const BfKeyEstimate *source)
+{
+	double tuples = Max(source->tuples, 1);
+	double fraction = 1 - pow(1 - Min(source->rows / tuples, 1), tuples / source->all_keys);
+	double if_all_in_use = Max(fraction * source->all_keys, 1) / count_keys(root, table, keys);
+
+	return if_all_in_use < 1 ? if_all_in_use : sqrt(fraction);
+}

@@ -1,0 +1,44 @@
+/* What filters cost and pass. The costed paths and the finished plan are judged by the same rules.
+ */
+#ifndef BF_JOIN_ESTIMATES_H
+#define BF_JOIN_ESTIMATES_H
+
+#include "join/survey.h"
+
+/* A table, and the keys of those of its rows that meet some conditions. */
+typedef struct BfKeyEstimate
+{
+	double pages;
+	double tuples;
+	double rows; /* that meet the conditions */
+	double all_keys; /* distinct keys in the table */
+	double nanoseconds; /* to make a filter of those rows' keys */
+} BfKeyEstimate;
+
+/* A filter is built unasked only if it should save this many times its cost. */
+#define BF_MIN_GAIN 2
+
+/* A key scan may itself use any filter that costs no more than it does, or than this. */
+#define BF_NEGLIGIBLE_NANOSECONDS 500000
+
+/* Above this fraction of passing rows, a filter is not counted on. */
+#define BF_MAX_USEFUL_SHARE 0.5
+
+/*
+ * Returns a PlannerInfo in which the server's estimators work for this table of a finished plan,
+ * and the table's RelOptInfo.
+ */
+extern RelOptInfo *bf_table_for_estimates(BfSurvey *survey, Index relid);
+
+/* The time for a Bloom Scan to read the table and test one column. */
+extern double bf_page_scan_nanoseconds(const RelOptInfo *table);
+
+/* The conditions are plain expressions that bf_is_infallible accepts. */
+extern BfKeyEstimate bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions,
+									  List *keys);
+
+/* Returns the fraction of a table's rows whose `keys` pass a filter of `source`. */
+extern double bf_estimate_share(PlannerInfo *root, RelOptInfo *table, List *keys,
+								const BfKeyEstimate *source);
+
+#endif

@@ -1,0 +1,17 @@
+/* Records the consumers of a filter at its targets. */
+#ifndef BF_JOIN_PLACEMENT_H
+#define BF_JOIN_PLACEMENT_H
+
+#include "join/targets.h"
+
+/* The target uses those of its keys that are among `keys`. */
+extern void bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys,
+							const BfFilterEnd *producer, int patience);
+
+/* Estimates the rows that a filter at the target would test. */
+extern double bf_rows_at(BfSurvey *survey, const BfTarget *target);
+
+/* Makes each Gather between the join and the target send the filter to its workers. */
+extern void bf_send_to_workers(const BfTarget *target, const BfFilterEnd *producer);
+
+#endif

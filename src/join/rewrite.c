@@ -1,0 +1,170 @@
+#include "join/rewrite.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+
+#include "common/guc.h"
+#include "join/collect_node.h"
+#include "join/estimates.h"
+#include "join/key_scan_node.h"
+#include "join/row_nodes.h"
+#include "scan/condition_filter.h"
+#include "scan/scan_conversion.h"
+#include "scan/unformed_rows.h"
+
+/* In a smaller table, batches would not make up for the time that it takes to set them up. */
+#define MIN_BATCHED_TUPLES 1000
+
+static void
+add_join_filters(CustomScan *scan, List *packed)
+{
+	BfScanPlan details = bf_unpack_scan_plan(scan);
+
+	details.join_filters = list_concat(details.join_filters, packed);
+	bf_pack_scan_plan(scan, &details);
+}
+
+static bool
+gains_from_batched_conditions(BfSurvey *survey, const BfNode *node)
+{
+	Plan *plan = node->plan;
+
+	if (!(IsA(plan, SeqScan) || bf_is_bloom_scan(plan)) || plan->qual == NIL ||
+		node->has_side_effects)
+		return false;
+
+	Index relid = ((Scan *) plan)->scanrelid;
+
+	return bf_choose_batched_conditions(plan->qual, relid, survey->hides_rows) != NIL &&
+		   OidIsValid(bf_heap_of(survey, node)) &&
+		   (bf_join_filters == BF_JOIN_FILTERS_FORCE ||
+			bf_table_for_estimates(survey, relid)->tuples >= MIN_BATCHED_TUPLES);
+}
+
+static void
+convert_scan(BfSurvey *survey, const BfNode *node)
+{
+	CustomScan *scan = bf_convert_scan(node->plan, ++survey->last_node_id);
+	Plan *plan = &scan->scan.plan;
+	List *packed = NIL;
+	ListCell *cell;
+
+	foreach(cell, node->page_consumers)
+		packed = lappend(packed, bf_pack_filter_end(lfirst(cell)));
+	add_join_filters(scan, packed);
+	bf_batch_conditions(scan, survey->hides_rows);
+	bf_expect_fewer_rows(plan, node->share);
+	if (plan->qual == NIL && scan->custom_plans == NIL)
+		bf_expect_fewer_rows(
+			plan, Min(plan->plan_rows /
+						  Max(bf_table_for_estimates(survey, scan->scan.scanrelid)->tuples, 1),
+					  1));
+	*node->place = plan;
+}
+
+static void
+wrap(BfSurvey *survey, const BfNode *node, const CustomScanMethods *methods, BfFilterEnd *end)
+{
+	CustomScan *wrapper = bf_new_pass_through_plan(*node->place, methods);
+
+	end->filter_count = survey->filter_count;
+	wrapper->scan.plan.plan_node_id = ++survey->last_node_id;
+	wrapper->scan.plan.parallel_aware = methods == &bf_collect_methods && node->feeds_parallel_hash;
+	wrapper->custom_private = bf_pack_filter_end(end);
+	*node->place = &wrapper->scan.plan;
+}
+
+/* Adds an InitPlan to the top of the statement. EXPLAIN shows `name` as its heading. */
+static SubPlan *
+add_init_plan(BfSurvey *survey, Plan *plan, char *name)
+{
+	PlannedStmt *statement = survey->statement;
+	SubPlan *link = makeNode(SubPlan);
+
+	plan->plan_node_id = ++survey->last_node_id;
+	statement->subplans = lappend(statement->subplans, plan);
+	link->subLinkType = EXPR_SUBLINK;
+	link->plan_id = list_length(statement->subplans);
+	link->plan_name = name;
+	link->firstColType = BYTEAOID;
+	link->firstColTypmod = -1;
+	link->parallel_safe = plan->parallel_safe;
+	statement->planTree->initPlan = lappend(list_copy(statement->planTree->initPlan), link);
+	return link;
+}
+
+static Plan *
+plan_key_source(BfSurvey *survey, const BfKeySource *source, Index relid)
+{
+	CustomScan *scan = bf_new_scan_plan(
+		relid, &(BfScanPlan){.join_filters = source->consumers, .formed_share = 1});
+
+	scan->scan.plan.plan_node_id = ++survey->last_node_id;
+	scan->scan.plan.parallel_safe = source->scan->plan->parallel_safe;
+	scan->scan.plan.plan_rows = source->rows;
+	scan->custom_exprs = source->conditions;
+	scan->custom_relids = bms_make_singleton((int) relid);
+	bf_batch_conditions(scan, false);
+	return &scan->scan.plan;
+}
+
+static void
+add_key_scan(BfSurvey *survey, List *sources)
+{
+	CustomScan *node = makeNode(CustomScan);
+	Plan *plan = &node->scan.plan;
+	const BfFilterEnd *producer = ((BfKeySource *) linitial(sources))->producer;
+	TargetEntry *value =
+		makeTargetEntry((Expr *) makeNullConst(BYTEAOID, -1, InvalidOid), 1, NULL, false);
+	ListCell *cell;
+
+	plan->parallel_safe = true;
+	plan->plan_rows = 1;
+	foreach(cell, sources)
+	{
+		const BfKeySource *source = lfirst(cell);
+
+		source->producer->filter_count = survey->filter_count;
+		node->custom_plans =
+			lappend(node->custom_plans,
+					plan_key_source(survey, source, ((Scan *) source->scan->plan)->scanrelid));
+		node->custom_private = lappend(node->custom_private, bf_pack_filter_end(source->producer));
+		plan->parallel_safe &= source->scan->plan->parallel_safe;
+	}
+	node->custom_scan_tlist = list_make1(value);
+	plan->targetlist = list_make1(
+		makeTargetEntry((Expr *) makeVarFromTargetEntry(INDEX_VAR, value), 1, NULL, false));
+	node->methods = &bf_key_scan_methods;
+
+	SubPlan *link = add_init_plan(survey, plan, psprintf("Bloom Keys %d", producer->number));
+
+	link->setParam = list_make1_int(producer->parameter + 1);
+}
+
+void
+bf_rewrite_plan(BfSurvey *survey)
+{
+	ListCell *cell, *end;
+
+	foreach(cell, survey->nodes)
+	{
+		const BfNode *node = lfirst(cell);
+
+		if (node->page_consumers != NIL ||
+			(survey->batches_conditions && gains_from_batched_conditions(survey, node)))
+			convert_scan(survey, node);
+		foreach(end, node->row_consumers)
+			wrap(survey, node, &bf_row_filter_methods, lfirst(end));
+		foreach(end, node->collectors)
+			wrap(survey, node, &bf_collect_methods, lfirst(end));
+		if (node->guard != NULL)
+			wrap(survey, node, &bf_guard_methods, node->guard);
+	}
+	foreach(cell, survey->key_scans)
+		add_key_scan(survey, lfirst(cell));
+
+	/* The server has no way to add a line to one of its own nodes. An InitPlan that nobody runs
+	 * does. */
+	foreach(cell, survey->notes)
+		add_init_plan(survey, (Plan *) makeNode(Result), lfirst(cell));
+}

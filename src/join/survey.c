@@ -1,0 +1,210 @@
+#include "join/survey.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+
+#include "common/plain_scan.h"
+#include "common/plan_tree.h"
+#include "scan/scan_node.h"
+
+/* How often, and how far, a node is run. */
+typedef struct Demand
+{
+	bool runs_once;
+	double runs;
+	double fraction; /* of its rows, in each run */
+} Demand;
+
+static const Demand unknown_demand = {.runs = 1, .fraction = 1};
+
+static BfNode *survey_node(BfSurvey *survey, Plan **place, Demand demand);
+
+static BfNode *
+survey_subplan(BfSurvey *survey, int plan_id, Demand demand)
+{
+	Plan **place = (Plan **) &lfirst(list_nth_cell(survey->statement->subplans, plan_id - 1));
+
+	if (survey->subplans[plan_id - 1] == NULL && *place != NULL)
+		survey->subplans[plan_id - 1] = survey_node(survey, place, demand);
+	return survey->subplans[plan_id - 1];
+}
+
+static bool finds_side_effect(Node *node, BfSurvey *survey);
+
+static bool
+runs_with_side_effects(BfSurvey *survey, const BfNode *node)
+{
+	return node != NULL &&
+		   (node->has_side_effects || finds_side_effect((Node *) node->plan->targetlist, survey));
+}
+
+static bool
+finds_subplan_with_side_effects(Node *node, BfSurvey *survey)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubPlan) &&
+		runs_with_side_effects(survey,
+							   survey_subplan(survey, ((SubPlan *) node)->plan_id, unknown_demand)))
+		return true;
+	return expression_tree_walker(node, finds_subplan_with_side_effects, survey);
+}
+
+static bool
+finds_side_effect(Node *node, BfSurvey *survey)
+{
+	return contain_volatile_functions(node) ||
+		   (survey->statement->subplans != NIL && finds_subplan_with_side_effects(node, survey));
+}
+
+static bool
+belongs_to_extension(const Plan *plan)
+{
+	return IsA(plan, CustomScan) || IsA(plan, ForeignScan);
+}
+
+static Demand
+demand_on(const Plan *parent, Plan *const *place, Demand demand)
+{
+	const Plan *child = *place;
+	double run_cost = child->total_cost - child->startup_cost;
+
+	/* A Materialize replays its rows to a loop without parameters. */
+	if (IsA(parent, NestLoop) && place == &parent->righttree)
+	{
+		if (((const NestLoop *) parent)->nestParams == NIL && IsA(child, Material))
+			return demand;
+		return (Demand){.runs = demand.runs * demand.fraction * outerPlan(parent)->plan_rows,
+						.fraction = 1};
+	}
+	if (belongs_to_extension(parent) ||
+		(IsA(parent, RecursiveUnion) && place == &parent->righttree))
+		demand.runs_once = false;
+	if (IsA(parent, Limit) && run_cost > 0)
+		demand.fraction *= Min(Max(parent->total_cost - child->startup_cost, 0) / run_cost, 1);
+	else if (parent->startup_cost >= child->total_cost)
+		demand.fraction = 1;
+	return demand;
+}
+
+static BfNode *
+survey_node(BfSurvey *survey, Plan **place, Demand demand)
+{
+	Plan *plan = *place;
+	BfNode *node = palloc(sizeof(BfNode));
+	ListCell *cell;
+
+	check_stack_depth();
+	*node = (BfNode){.plan = plan,
+					 .place = place,
+					 .runs_once = demand.runs_once,
+					 .is_replaceable = !plan->async_capable,
+					 .has_side_effects = IsA(plan, LockRows) || IsA(plan, ModifyTable),
+					 .loops = demand.runs * demand.fraction,
+					 .share = 1};
+	survey->last_node_id = Max(survey->last_node_id, plan->plan_node_id);
+	foreach(cell, plan->initPlan)
+		survey_subplan(survey, lfirst_node(SubPlan, cell)->plan_id,
+					   (Demand){demand.runs_once, 1, 1});
+	foreach(cell, bf_plan_children(plan))
+	{
+		BfNode *child = survey_node(survey, lfirst(cell), demand_on(plan, lfirst(cell), demand));
+
+		child->is_replaceable &= !belongs_to_extension(plan);
+		child->feeds_parallel_hash = IsA(plan, Hash) && plan->parallel_aware;
+		node->children = lappend(node->children, child);
+		node->has_side_effects = node->has_side_effects || runs_with_side_effects(survey, child);
+	}
+	if (IsA(plan, CteScan))
+	{
+		node->cte = survey_subplan(survey, ((CteScan *) plan)->ctePlanId, unknown_demand);
+		node->cte->reader_count++;
+		node->has_side_effects = runs_with_side_effects(survey, node->cte);
+	}
+	node->has_side_effects =
+		node->has_side_effects || finds_side_effect((Node *) bf_plan_expressions(plan), survey);
+	survey->nodes = lappend(survey->nodes, node);
+	return node;
+}
+
+BfSurvey *
+bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound)
+{
+	BfSurvey *survey = palloc0(sizeof(BfSurvey));
+	ListCell *cell;
+
+	survey->statement = statement;
+	survey->subplans = palloc0(list_length(statement->subplans) * sizeof(BfNode *));
+	foreach(cell, statement->rtable)
+		survey->has_barrier |= lfirst_node(RangeTblEntry, cell)->security_barrier;
+
+	/* The policies of an inlined function's tables show only in `dependsOnRole`. */
+	survey->hides_rows = has_row_security || statement->dependsOnRole || survey->has_barrier;
+	survey_node(survey, &statement->planTree, (Demand){!may_be_rewound, 1, 1});
+	for (int plan_id = 1; plan_id <= list_length(statement->subplans); plan_id++)
+		survey_subplan(survey, plan_id, unknown_demand);
+	return survey;
+}
+
+Oid
+bf_heap_of(const BfSurvey *survey, const BfNode *node)
+{
+	Plan *plan = node->plan;
+
+	if (!IsA(plan, SeqScan) && !IsA(plan, IndexScan) && !IsA(plan, IndexOnlyScan) &&
+		!IsA(plan, BitmapHeapScan) && !bf_is_bloom_scan(plan))
+		return InvalidOid;
+
+	Oid table = rt_fetch(((Scan *) plan)->scanrelid, survey->statement->rtable)->relid;
+
+	return node->is_replaceable && bf_is_heap(table) && bf_plain_scan_finds_rows(table)
+			   ? table
+			   : InvalidOid;
+}
+
+static Expr *
+on_table_columns(const Plan *scan, Expr *expression)
+{
+	if (!IsA(scan, IndexOnlyScan))
+		return expression;
+	return bf_replace_columns(expression, INDEX_VAR, ((const IndexOnlyScan *) scan)->indextlist);
+}
+
+List *
+bf_scan_conditions(const Plan *scan)
+{
+	switch (nodeTag(scan))
+	{
+		case T_IndexScan:
+			return list_concat_copy(((const IndexScan *) scan)->indexqualorig, scan->qual);
+		case T_IndexOnlyScan:
+			return (List *) on_table_columns(
+				scan,
+				(Expr *) list_concat_copy(((const IndexOnlyScan *) scan)->recheckqual, scan->qual));
+		case T_BitmapHeapScan:
+			return list_concat_copy(((const BitmapHeapScan *) scan)->bitmapqualorig, scan->qual);
+		case T_CustomScan:
+			return ((const CustomScan *) scan)->custom_exprs;
+		default:
+			return scan->qual;
+	}
+}
+
+Expr *
+bf_look_through(const Plan *plan, Expr *expression)
+{
+	return on_table_columns(plan, bf_replace_columns(expression, OUTER_VAR, plan->targetlist));
+}
+
+void
+bf_number_filter(BfSurvey *survey, BfFilterEnd *producer)
+{
+	List **types = &survey->statement->paramExecTypes;
+
+	producer->number = ++survey->filter_count;
+	producer->parameter = list_length(*types);
+	*types = lappend_oid(lappend_oid(*types, InvalidOid), BYTEAOID);
+}

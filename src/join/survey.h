@@ -1,0 +1,76 @@
+/*
+ * A tree of notes on a finished plan. Every decision about filters is made on this tree and
+ * recorded in it, and only then is the plan changed (see rewrite.h).
+ */
+#ifndef BF_JOIN_SURVEY_H
+#define BF_JOIN_SURVEY_H
+
+#include "join/filter_end.h"
+
+#include "nodes/pathnodes.h"
+
+typedef struct BfNode
+{
+	Plan *plan;
+	Plan **place; /* where its parent points to it */
+	List *children; /* of BfNode, the outer one first */
+	struct BfNode *cte; /* for a CteScan */
+	int reader_count; /* for the top node of a CTE */
+
+	bool runs_once;
+	bool is_replaceable; /* False if its parent is another extension's node. */
+	bool has_side_effects; /* in the subtree, but for the node's own target list */
+	double loops; /* an estimate, which is below 1 if a LIMIT should cut the node short */
+
+	/* What has been decided for the node. The lists hold BfFilterEnd pointers. */
+	List *page_consumers;
+	List *row_consumers;
+	List *collectors; /* of the node's rows */
+	bool feeds_parallel_hash;
+	BfFilterEnd *guard;
+	double share; /* the fraction of its rows that its consumers should pass */
+} BfNode;
+
+/* One of the scans of a Bloom Keys node. */
+typedef struct BfKeySource
+{
+	const BfNode *scan; /* the query's own scan of the table */
+	List *conditions;
+	double rows; /* an estimate, for EXPLAIN */
+	List *consumers; /* packed, of other key scans' filters */
+	BfFilterEnd *producer;
+} BfKeySource;
+
+typedef struct BfSurvey
+{
+	PlannedStmt *statement;
+	List *nodes; /* children before their parents */
+	BfNode **subplans; /* by plan_id - 1 */
+	bool hides_rows; /* Does a policy or a security barrier apply anywhere? */
+	bool has_barrier;
+	int last_node_id;
+
+	bool batches_conditions;
+	int filter_count;
+	List *key_scans; /* for each Bloom Keys node, a list of BfKeySource */
+	List *notes; /* for EXPLAIN: why joins got no filter */
+	PlannerInfo *estimator; /* see estimates.h */
+} BfSurvey;
+
+/* `may_be_rewound` says whether the plan can be that of a scrollable cursor. */
+extern BfSurvey *bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound);
+
+/* Returns the table that the node scans, if it is a heap that holds all of its rows. */
+extern Oid bf_heap_of(const BfSurvey *survey, const BfNode *node);
+
+/* Returns all conditions that a scan's rows meet, those of its index too, on the table's columns.
+ */
+extern List *bf_scan_conditions(const Plan *scan);
+
+/* Rewrites an expression on a node's output, as OUTER_VAR, in terms of the node's own input. */
+extern Expr *bf_look_through(const Plan *plan, Expr *expression);
+
+/* Gives a filter its number and its PARAM_EXEC slots. */
+extern void bf_number_filter(BfSurvey *survey, BfFilterEnd *producer);
+
+#endif

@@ -1,0 +1,332 @@
+#include "join/targets.h"
+
+#include "miscadmin.h"
+#include "optimizer/clauses.h"
+#include "utils/lsyscache.h"
+
+#include "common/guc.h"
+#include "common/plan_tree.h"
+#include "join/key_paths.h"
+#include "planner/infallible.h"
+#include "scan/scan_conversion.h"
+
+/* Roughly what a row costs in each kind of node, in nanoseconds. */
+#define SCAN_ROW 50
+#define JOIN_ROW 40
+#define LOOKUP_ROW 700
+#define MEMOIZED_LOOKUP_ROW 250
+#define MAX_LOOP_ROW 2000
+#define STORED_ROW 90
+#define SORTED_ROW 250
+#define GATHERED_ROW 150
+
+/* A Bloom Filter node costs about as much as a hash join's own probe, so it must save more. */
+#define MIN_ROW_FILTER_SAVING 120
+
+/* An index scan that returns fewer rows than this gains nothing from batches. */
+#define MIN_BATCHED_ROWS 4
+
+typedef struct Descent
+{
+	const BfSurvey *survey;
+	BfTarget target; /* as it would be at this node */
+
+	/* Is there a grouping above that takes its rows as they come? */
+	bool group_is_streaming;
+
+	/*
+	 * Is there a merge join above that takes its rows as they come? It stops reading one side when
+	 * the other ends, and a filter would read on in search of a row that passes. It may also need
+	 * marks.
+	 */
+	bool feeds_merge_join;
+} Descent;
+
+static List *descend(Descent descent, BfNode *node);
+
+static double
+cost_of_join_row(const Plan *join, BfJoinSide side)
+{
+	const Plan *inner = innerPlan(join);
+
+	if (!IsA(join, NestLoop) || side == BF_INNER_SIDE)
+		return JOIN_ROW;
+	if (((const NestLoop *) join)->nestParams == NIL)
+		return Min(JOIN_ROW * inner->plan_rows, MAX_LOOP_ROW);
+	return IsA(inner, Memoize) ? MEMOIZED_LOOKUP_ROW : LOOKUP_ROW;
+}
+
+/* A row of the child costs `cost` in the node, and the rest only if the node passes it on. */
+static List *
+descend_to(Descent descent, const BfNode *node, BfNode *child, BfKeySet keys, double cost)
+{
+	double passed = Min(node->plan->plan_rows / Max(child->plan->plan_rows, 1), 1);
+
+	descent.target.keys = keys;
+	descent.target.saving = cost + passed * descent.target.saving;
+	return descend(descent, child);
+}
+
+/* A filter may pass into a side whose rows the join never replaces with NULLs, and never counts. */
+static bool
+passes_rows_of(const BfNode *join, BfJoinSide side)
+{
+	return bf_drops_unmatched(join, !side);
+}
+
+static List *
+through_join(Descent descent, BfNode *join, BfKeySet within)
+{
+	BfLookup *lookup = bf_find_lookup(descent.survey, join);
+	List *equalities =
+		list_concat(bf_join_keys(descent.survey, join), lookup != NULL ? lookup->keys : NIL);
+	List *targets = NIL;
+	List *outer_keys = NIL;
+
+	descent.feeds_merge_join |= IsA(join->plan, MergeJoin);
+	for (BfJoinSide side = BF_OUTER_SIDE; side <= BF_INNER_SIDE; side++)
+	{
+		BfKeySet keys =
+			bf_keys_from_side(join, within, side, passes_rows_of(join, side), equalities);
+
+		/* A loop's inner side has nothing left to drop for keys that its outer side was filtered
+		 * by. */
+		if (side == BF_INNER_SIDE && IsA(join->plan, NestLoop) && targets != NIL &&
+			list_difference_ptr(keys.keys, outer_keys) == NIL)
+			break;
+		outer_keys = keys.keys;
+		targets = list_concat(targets, descend_to(descent, join, bf_join_side(join, side), keys,
+												  cost_of_join_row(join->plan, side)));
+	}
+	return targets;
+}
+
+/* A group's rows may come from several children, which must then all have the same filter. */
+static List *
+through_append(Descent descent, BfNode *append, BfKeySet within)
+{
+	BfKeySet keys = bf_keys_from(within, OUTER_VAR);
+	List *targets = NIL;
+	ListCell *cell;
+
+	descent.target.needs_early_filter |= descent.group_is_streaming;
+	descent.target.keys = keys;
+	foreach(cell, append->children)
+	{
+		List *found = descend(descent, lfirst(cell));
+
+		if (descent.target.is_grouped &&
+			(list_length(found) != 1 ||
+			 !bf_same_keys(((BfTarget *) linitial(found))->keys.keys, keys.keys)))
+			return NIL;
+		targets = list_concat(targets, found);
+	}
+	return targets;
+}
+
+typedef struct Grouping
+{
+	int count;
+	const AttrNumber *columns;
+	const Oid *operators;
+	const Oid *collations;
+	bool is_hashed;
+} Grouping;
+
+/* A node with no such columns, such as an aggregate with grouping sets, lets no key pass. */
+static Grouping
+grouping_of(const Plan *plan)
+{
+	const Agg *agg = (const Agg *) plan;
+	const Group *group = (const Group *) plan;
+	const Unique *unique = (const Unique *) plan;
+	const WindowAgg *window = (const WindowAgg *) plan;
+
+	if (IsA(plan, Agg) && agg->groupingSets == NIL && agg->chain == NIL)
+		return (Grouping){agg->numCols, agg->grpColIdx, agg->grpOperators, agg->grpCollations,
+						  agg->aggstrategy == AGG_HASHED};
+	if (IsA(plan, Group))
+		return (Grouping){group->numCols, group->grpColIdx, group->grpOperators,
+						  group->grpCollations};
+	if (IsA(plan, Unique))
+		return (Grouping){unique->numCols, unique->uniqColIdx, unique->uniqOperators,
+						  unique->uniqCollations};
+	if (IsA(plan, WindowAgg))
+		return (Grouping){window->partNumCols, window->partColIdx, window->partOperators,
+						  window->partCollations};
+	return (Grouping){0};
+}
+
+/* Does the node group by this input column, with the equality that the join's key has? */
+static bool
+groups_like_join(const Grouping *grouping, const BfJoinKey *key, Expr *input)
+{
+	Var *column = (Var *) bf_without_relabeling(input);
+
+	for (int i = 0; IsA(column, Var) && i < grouping->count; i++)
+	{
+		if (grouping->columns[i] == column->varattno)
+			return grouping->collations[i] == key->collation &&
+				   equality_ops_are_compatible(grouping->operators[i], key->equality);
+	}
+	return false;
+}
+
+/* Marks that the node takes in all of its input before it returns a row. */
+static void
+read_whole(Descent *descent)
+{
+	descent->target.is_read_whole = descent->target.needs_single_run = true;
+	descent->group_is_streaming = descent->feeds_merge_join = false;
+}
+
+/* Part of a group would give a result that the query never has, which could raise an error. */
+static List *
+through_grouping(Descent descent, BfNode *node, BfKeySet within)
+{
+	Grouping grouping = grouping_of(node->plan);
+	BfKeySet inputs = bf_keys_from(within, OUTER_VAR);
+	BfKeySet keys = {0};
+
+	for (int i = 0; i < list_length(inputs.keys); i++)
+	{
+		if (groups_like_join(&grouping, list_nth(inputs.keys, i), list_nth(inputs.expressions, i)))
+			bf_add_key(&keys, list_nth(inputs.keys, i), list_nth(inputs.expressions, i));
+	}
+	descent.target.is_grouped = descent.target.needs_single_run = true;
+	descent.group_is_streaming = true;
+	if (grouping.is_hashed)
+		read_whole(&descent);
+	return descend_to(descent, node, linitial(node->children), keys,
+					  IsA(node->plan, WindowAgg) ? SORTED_ROW : STORED_ROW);
+}
+
+/* There is a rule for each type of node. Any other may count or combine rows, and ends the search.
+ */
+static List *
+through_node(Descent descent, BfNode *node, BfKeySet within)
+{
+	double cost = 0;
+
+	switch (nodeTag(node->plan))
+	{
+		case T_HashJoin:
+		case T_MergeJoin:
+		case T_NestLoop:
+			descent.target.needs_early_filter |= descent.group_is_streaming;
+			return through_join(descent, node, within);
+		case T_Append:
+		case T_MergeAppend:
+			return through_append(descent, node, within);
+		case T_Agg:
+		case T_Group:
+		case T_Unique:
+		case T_WindowAgg:
+			return through_grouping(descent, node, within);
+		case T_SubqueryScan:
+			return descend_to(descent, node, linitial(node->children),
+							  bf_keys_from(within, (int) ((Scan *) node->plan)->scanrelid), 0);
+		case T_CteScan:
+			descent.target.needs_single_run = true;
+			if (node->cte->reader_count > 1)
+				return NIL;
+			return descend_to(descent, node, node->cte,
+							  bf_keys_from(within, (int) ((Scan *) node->plan)->scanrelid),
+							  STORED_ROW);
+		case T_Hash:
+		case T_Sort:
+			read_whole(&descent);
+			cost = IsA(node->plan, Sort) ? SORTED_ROW : STORED_ROW;
+			break;
+		case T_IncrementalSort:
+		case T_Material:
+		case T_Memoize:
+			descent.target.needs_single_run = true;
+			cost = IsA(node->plan, Memoize) ? 0 : STORED_ROW;
+			break;
+		case T_Gather:
+		case T_GatherMerge:
+			descent.target.needs_single_run = true;
+			descent.target.gathers = lappend(list_copy(descent.target.gathers), node->plan);
+			cost = GATHERED_ROW;
+			break;
+		case T_Result:
+			break;
+		default:
+			return NIL;
+	}
+	if (node->children == NIL)
+		return NIL;
+	return descend_to(descent, node, linitial(node->children), bf_keys_from(within, OUTER_VAR),
+					  cost);
+}
+
+/* Where rows are hidden or grouped, a key that is computed from a column needs more care. */
+static BfKeySet
+safe_keys(const Descent *descent, BfKeySet keys, bool must_be_infallible)
+{
+	BfKeySet safe = {0};
+
+	for (int i = 0; i < list_length(keys.keys); i++)
+	{
+		Node *expression = list_nth(keys.expressions, i);
+
+		if ((!must_be_infallible || bf_is_infallible(expression)) &&
+			!(descent->survey->hides_rows && contain_leaked_vars(expression)))
+			bf_add_key(&safe, list_nth(keys.keys, i), (Expr *) expression);
+	}
+	return safe;
+}
+
+static bool
+is_worth_pages(const Plan *scan)
+{
+	return bf_can_convert_scan(scan) &&
+		   (IsA(scan, SeqScan) || bf_is_bloom_scan(scan) || scan->plan_rows >= MIN_BATCHED_ROWS);
+}
+
+/* `descent.target.keys` refer to the node's output. */
+static List *
+descend(Descent descent, BfNode *node)
+{
+	BfTarget *target = &descent.target;
+
+	check_stack_depth();
+	if (target->keys.keys == NIL)
+		return NIL;
+
+	BfKeySet within = bf_keys_within(node, target->keys);
+	List *lower = through_node(descent, node, within);
+
+	if (lower != NIL || descent.feeds_merge_join || !node->is_replaceable || IsA(node->plan, Hash))
+		return lower;
+
+	/* A step that gives up keeps some rows of a group, so a group's keys must be infallible. */
+	if (OidIsValid(bf_heap_of(descent.survey, node)))
+		target->column_keys =
+			safe_keys(&descent, bf_keys_on_columns(within, node), target->is_grouped);
+	target->node = node;
+	target->needs_early_filter |= descent.group_is_streaming;
+	target->in_scan = target->column_keys.keys != NIL && is_worth_pages(node->plan);
+	target->keys = target->in_scan ? target->column_keys : safe_keys(&descent, target->keys, true);
+	if (target->in_scan)
+		target->saving += SCAN_ROW;
+
+	target->pays = target->in_scan || target->saving >= MIN_ROW_FILTER_SAVING ||
+				   target->is_grouped || bf_join_filters == BF_JOIN_FILTERS_FORCE;
+	if (target->keys.keys == NIL || (!target->pays && target->column_keys.keys == NIL))
+		return NIL;
+	return list_make1(memcpy(palloc(sizeof(BfTarget)), target, sizeof(BfTarget)));
+}
+
+List *
+bf_find_targets(const BfSurvey *survey, const BfNode *join, BfJoinSide side, List *keys)
+{
+	Descent descent = {.survey = survey,
+					   .target = {.keys = bf_keys_on_side(keys, side),
+								  .saving = cost_of_join_row(join->plan, side)},
+					   .feeds_merge_join = IsA(join->plan, MergeJoin)};
+
+	Assert(bf_drops_unmatched(join, side));
+	return descend(descent, bf_join_side(join, side));
+}

@@ -1,0 +1,55 @@
+/*
+ * Finds a table's cached pages without the server's buffer mapping table.
+ *
+ * A lookup in that table waits for memory several times, and nothing can be prefetched until it is
+ * done. For a Bloom Scan that is a third of the time of a page, and most of that of a single tuple.
+ * So we guess the buffer, prefetch it, and let ReadRecentBuffer check the guess. A wrong guess only
+ * costs time.
+ *
+ * A table that was read into free buffers lies in consecutive ones, so the first guess is that a
+ * page is as far from its buffer as the last one was. Once that has failed often enough to pay for
+ * it, we read all buffer descriptors once and note where each page is.
+ */
+#ifndef BF_SCAN_BUFFER_GUESS_H
+#define BF_SCAN_BUFFER_GUESS_H
+
+#include "common/compat.h"
+
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+
+typedef struct BfBufferGuesser
+{
+	Relation relation;
+	MemoryContext memory;
+	int64 distance; /* from a block number to its buffer */
+	int wrong_guesses;
+	Buffer *buffers; /* by block number, once the descriptors have been read */
+	BlockNumber block_count;
+} BfBufferGuesser;
+
+static inline BfBufferGuesser
+bf_buffer_guesser(Relation relation)
+{
+	return (BfBufferGuesser){
+		.relation = relation, .memory = CurrentMemoryContext, .distance = PG_INT32_MAX};
+}
+
+/* Returns a shared buffer that may hold the block, or InvalidBuffer. */
+static inline Buffer
+bf_guess_buffer(const BfBufferGuesser *guesser, BlockNumber block)
+{
+	int64 buffer =
+		block < guesser->block_count ? guesser->buffers[block] : block + guesser->distance;
+
+	return buffer > 0 && buffer <= NBuffers ? (Buffer) buffer : InvalidBuffer;
+}
+
+/* Prefetches what pinning and locking the buffer will need. */
+extern void bf_prefetch_buffer(Buffer buffer);
+
+/* Like ReadBufferExtended, for the main fork. */
+extern Buffer bf_read_guessed_buffer(BfBufferGuesser *guesser, BlockNumber block,
+									 BufferAccessStrategy strategy);
+
+#endif

@@ -1,0 +1,243 @@
+#include "scan/index_pages.h"
+
+#include "access/genam.h"
+#include "access/heapam.h"
+#include "access/relscan.h"
+#include "access/xact.h"
+#include "executor/executor.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+
+#include "scan/buffer_guess.h"
+
+/* A process tracks eight pins in an array, and any more in a slower hash table. */
+#define MAX_PINS 6
+
+/* We take this many TIDs at first and twice as many each time, so that a LIMIT wastes few. */
+#define FIRST_QUEUE_LENGTH 8
+
+/* The CPU's caches would not hold what is prefetched for more pages than this. */
+#define MAX_QUEUED_PAGES 32
+
+struct BfIndexPages
+{
+	IndexScanState *source;
+	BfBufferGuesser guesser;
+	bool has_started;
+	bool index_ended;
+	bool one_at_a_time;
+	int queue_limit;
+
+	/* The TIDs that were taken from the index are the `t_self` of `tuples`. */
+	int queue_length;
+	int next; /* the first that has not been in a batch */
+	bool needs_recheck;
+
+	int pin_count;
+	Buffer pins[MAX_PINS];
+	HeapTupleData tuples[BF_PAGE_ROWS];
+	Buffer buffers[BF_PAGE_ROWS];
+};
+
+BfIndexPages *
+bf_begin_index_pages(IndexScanState *source)
+{
+	BfIndexPages *pages = palloc(sizeof(BfIndexPages));
+
+	Assert(source->iss_NumOrderByKeys == 0);
+	memset(pages, 0, offsetof(BfIndexPages, pins));
+	pages->source = source;
+	pages->guesser = bf_buffer_guesser(source->ss.ss_currentRelation);
+	pages->queue_limit = FIRST_QUEUE_LENGTH;
+
+	/* Reading ahead would take predicate locks on tuples that the query may never ask for. */
+	pages->one_at_a_time = IsolationIsSerializable();
+	return pages;
+}
+
+static void
+start_scan(BfIndexPages *pages)
+{
+	IndexScanState *source = pages->source;
+
+	/* A parallel scan has been begun by now. */
+	if (source->iss_ScanDesc == NULL)
+		source->iss_ScanDesc =
+			index_beginscan(source->ss.ss_currentRelation, source->iss_RelationDesc,
+							source->ss.ps.state->es_snapshot,
+#if PG_VERSION_NUM >= 180000
+							&source->iss_Instrument,
+#endif
+							source->iss_NumScanKeys, 0);
+
+	/* This computes the run-time keys and passes them to the index. */
+	ExecReScan(&source->ss.ps);
+	pages->has_started = true;
+	pages->index_ended = false;
+	pages->queue_length = pages->next = 0;
+}
+
+static void
+release_buffers(BfIndexPages *pages)
+{
+	while (pages->pin_count > 0)
+		ReleaseBuffer(pages->pins[--pages->pin_count]);
+}
+
+static inline BlockNumber
+block_at(const BfIndexPages *pages, int position)
+{
+	return ItemPointerGetBlockNumber(&pages->tuples[position].t_self);
+}
+
+static inline const ItemIdData *
+line_pointer_at(const BfIndexPages *pages, int position, Buffer buffer)
+{
+	return PageGetItemId(BufferGetPage(buffer),
+						 ItemPointerGetOffsetNumber(&pages->tuples[position].t_self));
+}
+
+static void
+fill_queue(BfIndexPages *pages)
+{
+	IndexScanDesc index = pages->source->iss_ScanDesc;
+	bool is_backward =
+		ScanDirectionIsBackward(((IndexScan *) pages->source->ss.ps.plan)->indexorderdir);
+	int limit = pages->one_at_a_time ? 1 : pages->queue_limit;
+	int length = 0;
+
+	pages->needs_recheck = false;
+	for (int page_count = 0; length < limit && page_count < MAX_QUEUED_PAGES; length++)
+	{
+		ItemPointer tid =
+			index_getnext_tid(index, is_backward ? BackwardScanDirection : ForwardScanDirection);
+
+		pages->index_ended = tid == NULL;
+		if (pages->index_ended)
+			break;
+		pages->tuples[length].t_self = *tid;
+		pages->needs_recheck |= index->xs_recheck;
+
+		Buffer guess = pages->buffers[length] =
+			bf_guess_buffer(&pages->guesser, block_at(pages, length));
+		bool is_new_page = length == 0 || block_at(pages, length) != block_at(pages, length - 1);
+
+		page_count += is_new_page;
+		if (is_new_page && BufferIsValid(guess))
+			bf_prefetch_buffer(guess);
+		if (BufferIsValid(guess))
+			__builtin_prefetch(line_pointer_at(pages, length, guess));
+	}
+
+	/* The line pointers are read without a pin. At worst, we prefetch something of no use. */
+	for (int i = 0; i < length; i++)
+	{
+		if (!BufferIsValid(pages->buffers[i]))
+			continue;
+
+		const char *tuple = BufferGetPage(pages->buffers[i]) +
+							ItemIdGetOffset(line_pointer_at(pages, i, pages->buffers[i]));
+
+		__builtin_prefetch(tuple);
+		__builtin_prefetch(tuple + BF_CACHE_LINE);
+	}
+	pages->queue_length = length;
+	pages->next = 0;
+	pages->queue_limit = Min(2 * pages->queue_limit, BF_PAGE_ROWS);
+}
+
+/*
+ * Adds the visible tuples for the next TIDs that lie on one page, as heapam_index_fetch_tuple finds
+ * them. An MVCC snapshot sees at most one tuple of a HOT chain. Returns whether some chain is dead
+ * to every transaction.
+ */
+static bool
+fetch_from_one_page(BfIndexPages *pages, BfPage *page)
+{
+	IndexScanDesc index = pages->source->iss_ScanDesc;
+	BlockNumber block = block_at(pages, pages->next);
+	Buffer buffer = bf_read_guessed_buffer(&pages->guesser, block, NULL);
+	bool has_dead_entries = false;
+
+	pages->pins[pages->pin_count++] = buffer;
+	heap_page_prune_opt(index->heapRelation, buffer);
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	for (; pages->next < pages->queue_length && block_at(pages, pages->next) == block;
+		 pages->next++)
+	{
+		HeapTuple tuple = &pages->tuples[pages->next];
+		ItemPointerData tid = tuple->t_self;
+		bool all_dead;
+
+		if (heap_hot_search_buffer(&tid, index->heapRelation, buffer, index->xs_snapshot, tuple,
+								   &all_dead, true))
+		{
+			pages->buffers[pages->next] = buffer;
+			page->offsets[page->count] = pages->next;
+			page->tuples[page->count++] = tuple->t_data;
+			pgstat_count_heap_fetch(index->indexRelation);
+		}
+		else
+			has_dead_entries |= all_dead;
+	}
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+	return has_dead_entries;
+}
+
+/*
+ * Marking an index entry dead spares later scans the visit to the heap, but only the index's
+ * current entry can be marked. So we stop reading ahead once we have met dead ones.
+ */
+static void
+note_dead_entries(BfIndexPages *pages)
+{
+	IndexScanDesc index = pages->source->iss_ScanDesc;
+
+	if (index->xactStartedInRecovery)
+		return;
+	index->kill_prior_tuple = pages->queue_length == 1 && !pages->index_ended;
+	pages->one_at_a_time = true;
+}
+
+bool
+bf_read_index_pages(BfIndexPages *pages, BfPage *page, bool *needs_recheck)
+{
+	Instrumentation *instrument = pages->source->ss.ps.instrument;
+
+	release_buffers(pages);
+	page->count = 0;
+	page->prefetched = true;
+	if (!pages->has_started)
+		start_scan(pages);
+	if (instrument != NULL)
+		InstrStartNode(instrument);
+	if (pages->next == pages->queue_length && !pages->index_ended)
+		fill_queue(pages);
+	while (pages->next < pages->queue_length && pages->pin_count < MAX_PINS)
+	{
+		if (fetch_from_one_page(pages, page))
+			note_dead_entries(pages);
+	}
+	if (instrument != NULL)
+		InstrStopNode(instrument, page->count);
+	*needs_recheck = pages->needs_recheck;
+	return pages->pin_count > 0;
+}
+
+TupleTableSlot *
+bf_store_index_row(BfIndexPages *pages, int position, TupleTableSlot *slot)
+{
+	return ExecStoreBufferHeapTuple(&pages->tuples[position], slot, pages->buffers[position]);
+}
+
+void
+bf_rescan_index_pages(BfIndexPages *pages)
+{
+	release_buffers(pages);
+
+	/* A run that was read to its end suggests that the next will be, too. */
+	if (!pages->index_ended)
+		pages->queue_limit = FIRST_QUEUE_LENGTH;
+	pages->has_started = false;
+}

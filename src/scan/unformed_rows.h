@@ -1,0 +1,17 @@
+/*
+ * Tracks the cost of rows that a Bloom Scan drops before it deforms them. Compiling expressions
+ * gains nothing for those rows, so the JIT thresholds should not count them.
+ */
+#ifndef BF_SCAN_UNFORMED_ROWS_H
+#define BF_SCAN_UNFORMED_ROWS_H
+
+#include "postgres.h"
+
+#include "nodes/plannodes.h"
+
+/* Notes in a Bloom Scan that one more filter should pass only this fraction of the rows. */
+extern void bf_expect_fewer_rows(Plan *scan, double share);
+
+extern Cost bf_cost_of_unformed_rows(const PlannedStmt *statement);
+
+#endif
