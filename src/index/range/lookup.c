@@ -111,10 +111,25 @@ find_slots(const BfSegment *segment, const BfRangeSet *ranges, Slots *slots)
 	uint32 end = bf_segment_end(segment);
 	int count = 0;
 
-	for (uint32 range = bf_next_range(ranges, segment->first_range, end); range < end; range++)
+	for (uint32 range = segment->first_range; range < end;)
 	{
-		slots->numbers[count] = (uint16) (range - segment->first_range);
-		count += (ranges->words[range / 64] & bit_of(range)) != 0;
+		uint32 length = Min(end - range, 64 - range % 64);
+		uint64 all = PG_UINT64_MAX >> (64 - length);
+		uint64 members = (ranges->words[range / 64] >> (range % 64)) & all;
+		uint32 first_slot = range - segment->first_range;
+
+		/* For a query's first hash, every range is a member. */
+		if (members == all)
+		{
+			for (uint32 i = 0; i < length; i++)
+				slots->numbers[count++] = (uint16) (first_slot + i);
+		}
+		else
+		{
+			for (; members != 0; members &= members - 1)
+				slots->numbers[count++] = (uint16) (first_slot + pg_rightmost_one_pos64(members));
+		}
+		range += length;
 	}
 	slots->count = count;
 }
@@ -153,6 +168,9 @@ probe_stripe(Relation index, const BfSegment *segment, uint64_t hash, const Slot
 		Buffer buffer = bf_lock_block(index, segment, position, BUFFER_LOCK_SHARE);
 		const uint8 *first_block = bf_block_in_buffer(buffer, position);
 
+		/* The page is seldom in the CPU's cache, and asking for it all at once is faster. */
+		for (int next = i; next < count && slots->numbers[next] < end_slot; next += 2)
+			__builtin_prefetch(first_block + (slots->numbers[next] - first_slot) * BF_BLOCK_BYTES);
 		for (; i < count && slots->numbers[i] < end_slot; i++)
 		{
 			uint16 slot = slots->numbers[i];
