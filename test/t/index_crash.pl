@@ -5,6 +5,7 @@ use warnings;
 use FindBin;
 use lib "$FindBin::RealBin/lib";
 
+use Crash;
 use List::Util 'max';
 use LiveIndex;
 use PostgreSQL::Test::Cluster;
@@ -20,40 +21,6 @@ my $node = start_node('main');
 create_table($node);
 create_logs($node);
 
-# A process's state and its parent's ID; nothing if it has ended.
-sub state_and_parent
-{
-	my ($pid) = @_;
-
-	open my $stat, '<', "/proc/$pid/stat" or return;
-	return (<$stat> // '') =~ /.*\) (\S) (\d+)/;
-}
-
-# No process of the server gets to write anything more. The postmaster is stopped before its
-# children are listed: one that started later could wait for ever on a lock of the killed ones.
-sub kill_and_restart
-{
-	my ($postmaster) = slurp_file($node->data_dir . '/postmaster.pid') =~ /^(\d+)/;
-
-	kill 'STOP', $postmaster;
-	usleep(1000) until ((state_and_parent($postmaster))[0] // 'T') eq 'T';
-
-	my @children = grep { ((state_and_parent($_))[1] // 0) == $postmaster }
-	  map { m{(\d+)$} } glob '/proc/[0-9]*';
-
-	$node->kill9;
-	kill 'KILL', @children;
-
-	# A start fails until the last of them is gone.
-	for (1 .. 10 * $PostgreSQL::Test::Utils::timeout_default)
-	{
-		unlink $node->data_dir . '/postmaster.pid', $node->host . '/.s.PGSQL.' . $node->port . '.lock';
-		return if $node->start(fail_ok => 1);
-		usleep(100_000);
-	}
-	BAIL_OUT('the server did not start again');
-}
-
 my $most_layers = 0;
 my $most_segments = 0;
 
@@ -68,7 +35,7 @@ for my $round (1 .. 20)
 
 	$node->poll_query_until('postgres', "SELECT count(*) > $rows FROM t") or die 'no rows arrive';
 	usleep(rand(50_000));
-	kill_and_restart();
+	kill_and_restart($node);
 	$writers->{run}->finish;
 	is_complete($node, "crash $round");
 	finds_all_logs($node, "crash $round");
@@ -92,7 +59,7 @@ $node->safe_psql(
 	CREATE INDEX fleeting_k ON fleeting USING bloomfilter (k) WITH (capacity = 500, fpr = 0.01);
 	CREATE INDEX fleeting_ranges ON fleeting USING bloomfilter ((-k)) WITH (pages_per_range = 3);
 });
-kill_and_restart();
+kill_and_restart($node);
 is_complete($node, 'minimal WAL');
 finds_all_logs($node, 'minimal WAL');
 is( $node->safe_psql(
@@ -137,7 +104,7 @@ sub overwrite_index
 $node->safe_psql('postgres', 'CHECKPOINT');
 overwrite_index(-s $file, "\0" x (2 * $page_size));
 $node->safe_psql('postgres', 'INSERT INTO t SELECT FROM generate_series(1, 3000)');
-kill_and_restart();
+kill_and_restart($node);
 is_complete($node, 'growth over leftover pages');
 
 overwrite_index($page_size, "\0" x $page_size);

@@ -41,6 +41,15 @@ my $found_logs = q{
 	SELECT pg_stat_get_xact_numscans('logs_keys'::regclass);
 	COMMIT};
 
+my $shared = "SELECT md5(bf.bf_shared_export('seen')::text)";
+
+as_owner(
+	$old, q{
+	SELECT bf.bf_shared_create('seen', bf.bf_create(1000));
+	SELECT count(bf.bf_shared_add('seen', n)) FROM generate_series(1, 20000) AS n});
+
+my $shared_contents = as_owner($old, $shared);
+
 my $contents = shop_contents($old);
 my $index_contents = as_owner($old, $indexes);
 my $old_version = as_owner($old, 'SHOW server_version_num');
@@ -75,6 +84,14 @@ is(as_owner($new, $indexes), $index_contents, 'indexes have the same bits and la
 check_shop($new, 'shop', $contents, 'upgraded');
 as_owner($new, 'CALL add_logs(1001)');
 is(as_owner($new, $found_logs), "2000\n2000", 'a range index finds old and new rows');
+
+is(as_owner($new, $shared), $shared_contents, 'a shared filter has the same bits');
+is( as_owner(
+		$new, q{
+		SELECT count(bf.bf_shared_add('seen', n)) FROM generate_series(20001, 100000) AS n;
+		SELECT bool_and(bf.bf_shared_contains('seen', n)) FROM generate_series(1, 100000) AS n}),
+	"80000\nt",
+	'and goes on growing');
 
 as_owner($new, 'REINDEX SCHEMA public; REFRESH MATERIALIZED VIEW kept');
 check_shop($new, 'shop', $contents, 'rebuilt');
