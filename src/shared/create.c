@@ -18,7 +18,7 @@
 #include "functions/settings.h"
 #include "shared/growth.h"
 
-/* 130 kB at the default rate. */
+/* 140 kB at the default rate. */
 #define DEFAULT_CAPACITY 100000
 
 #define MIN_WINDOW_USECS 1000
