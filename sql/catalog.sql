@@ -9,7 +9,7 @@ WHERE extname = 'bloomfilter' AND deptype = 'e';
 SELECT count(*) > 50 AS has_members, array_agg(object) FILTER (WHERE description IS NULL) AS no_comment
 FROM members LEFT JOIN pg_description ON classoid = classid AND objoid = objid;
 
--- Functions that take or give a filter are immutable and parallel safe, unless they read an index.
+-- Functions that take or give a filter are immutable and parallel safe, unless they use a relation.
 SELECT count(*) > 20 AS has_functions,
 	array_agg(object) FILTER (WHERE provolatile <> 'i' OR proparallel <> 's') AS others
 FROM members JOIN pg_proc AS p ON classid = p.tableoid AND objid = p.oid

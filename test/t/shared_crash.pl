@@ -158,7 +158,7 @@ like(error_of($primary, "SELECT bf_shared_reset('fleeting')"), qr/lost its hash 
 is( query(
 		$primary, q{
 		SELECT bf_shared_reset('fleeting', 'k') IS NOT NULL, fill('fleeting', 1, 10);
-		SELECT bf_shared_export('fleeting') = bf_add_all(bf_create(500, hash_key => 'k'), keys(1, 10))}) =~ tr/|\n/  /r,
+		SELECT bf_shared_export('fleeting') = bf_dense(bf_add_all(bf_create(500, hash_key => 'k'), keys(1, 10)))}) =~ tr/|\n/  /r,
 	't 10 t',
 	'and then brings back its settings');
 
