@@ -67,7 +67,7 @@ set_weight_limit(BfPagedLayer *layer, BfOnFull on_full, double budget, BlockNumb
 			layer->weight_limit = weight;
 			break;
 		case BF_ON_FULL_SATURATE:
-			/* One step covers a page with all bits set, and the limit is never reached. */
+			/* A page with all bits set needs two steps at most, so the limit is never reached. */
 			layer->weight_step = PG_UINT64_MAX / 2 / pages;
 			layer->weight_limit = PG_UINT64_MAX;
 			break;

@@ -119,7 +119,7 @@ $file = file_of('logs_keys');
 $node->safe_psql('postgres', 'CHECKPOINT');
 overwrite_index(-s $file, "\0" x (2 * $page_size));
 $node->safe_psql('postgres', 'INSERT INTO logs SELECT FROM generate_series(1, 2500)');
-kill_and_restart();
+kill_and_restart($node);
 finds_all_logs($node, 'growth over leftover pages');
 
 for my $page (1, 0)
