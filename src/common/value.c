@@ -10,6 +10,8 @@
 #include "core/memory.h"
 #include "common/errors.h"
 
+#define MAX_PREFETCHED 512
+
 static bool
 is_uncompressed_in_toast(struct varlena *value, struct varatt_external *stored)
 {
@@ -88,6 +90,27 @@ bf_filter_from_datum(Datum datum)
 	if (status != BF_OK)
 		bf_report_invalid(status, value, ERRCODE_DATA_CORRUPTED, NULL);
 	return filter;
+}
+
+BfFilter *
+bf_reread_filter(BfParsedHeader *parsed, Datum datum, MemoryContext context)
+{
+	struct varlena *given = (struct varlena *) DatumGetPointer(datum);
+	BfBytes value = bf_varlena_bytes(bf_is_plain(given) ? given : bf_detoast(datum));
+
+	/* A scan meets the tuples of a page at falling addresses, so the next values lie below this. */
+	for (size_t below = 0; below < Min(value.size, MAX_PREFETCHED); below += BF_CACHE_LINE)
+		__builtin_prefetch(value.data - MAX_PREFETCHED - below);
+	if (parsed->header.size == 0 ||
+		!bf_read_similar_header(value, (uint8 *) parsed->header.data, &parsed->filter))
+	{
+		bf_filter_clear(&parsed->filter);
+		bf_release((void *) parsed->header.data);
+		parsed->header = (BfBytes){0};
+		parsed->header = bf_parse_header(value, value.size, context, &parsed->filter);
+	}
+	bf_attach(&parsed->filter, value.data);
+	return &parsed->filter;
 }
 
 struct varlena *

@@ -49,6 +49,17 @@ bf_is_plain(struct varlena *value)
 extern BfBytes bf_parse_header(BfBytes prefix, size_t size, MemoryContext context,
 							   BfFilter *filter);
 
+/* The last header that a call site has parsed, to parse no other that is like it. Starts as zeros.
+ */
+typedef struct BfParsedHeader
+{
+	BfFilter filter; /* borrows its settings from `header` */
+	BfBytes header; /* empty while `filter` is not valid */
+} BfParsedHeader;
+
+/* As bf_filter_from_datum, but the result is `parsed->filter`, whose memory is in `context`. */
+extern BfFilter *bf_reread_filter(BfParsedHeader *parsed, Datum datum, MemoryContext context);
+
 /* The filter lives in the current memory context, and may borrow from the datum. */
 extern BfFilter bf_filter_from_datum(Datum datum);
 

@@ -42,11 +42,23 @@ without_quota(const BfBuilder *builder)
 	return (BfQuota){.is_union = builder->quota.is_union};
 }
 
-/* At least so many of a deduplicated set's hashes go into a sparse layer; see nothing_waiting. */
-static size_t
-least_kept(const BfHashSet *set)
+/* Are a set's hashes certainly too many for a sparse layer with this much room? */
+static BfStatus
+exceeds_sparse_room(BfHashSet *set, size_t room, bool *exceeds)
 {
-	return set->extra_copies == 0 ? set->count : set->count - set->count / (set->extra_copies + 1U);
+	*exceeds = false;
+	if (set->count <= room)
+		return BF_OK;
+	if (!set->deduped && set->count >= BF_BATCH)
+		BF_TRY(bf_hash_set_clearly_exceeds(set, room, exceeds));
+	if (*exceeds)
+		return BF_OK;
+
+	/* The set keeps one copy more of a hash than a layer does; see nothing_waiting. */
+	BF_TRY(bf_hash_set_dedupe(set));
+	*exceeds =
+		set->count - (set->extra_copies > 0 ? set->count / (set->extra_copies + 1U) : 0) > room;
+	return BF_OK;
 }
 
 /*
@@ -76,7 +88,7 @@ bf_builder_start(BfBuilder *builder, const BfFilter *filter, BfQuota quota)
 
 /* Adds a set to the filter's sparse layer, if that can stay sparse; else changes nothing. */
 static BfStatus
-merge_if_sparse(const BfHashSet *set, BfFilter *filter, BfQuota quota, bool *merged)
+merge_if_sparse(BfHashSet *set, BfFilter *filter, BfQuota quota, bool *merged)
 {
 	const BfKind *kind = filter->settings.kind;
 	BfLayer *sparse = bf_sparse_layer(filter);
@@ -88,7 +100,11 @@ merge_if_sparse(const BfHashSet *set, BfFilter *filter, BfQuota quota, bool *mer
 		*merged = bf_may_be_sparse(filter, quota, sparse->shape, sparse->hash_count);
 		return BF_OK;
 	}
-	if (least_kept(set) > bf_sparse_room(kind, sparse->shape))
+
+	bool exceeds;
+
+	BF_TRY(exceeds_sparse_room(set, bf_sparse_room(kind, sparse->shape), &exceeds));
+	if (exceeds)
 		return BF_OK;
 	BF_TRY(bf_sparse_merge(kind, sparse, set, filter->arena, &both));
 	*merged = bf_may_be_sparse(filter, quota, both.shape, both.hash_count);
@@ -146,7 +162,14 @@ pour_batch(void *context, const uint64_t *hashes, size_t count)
 	}
 }
 
-/* How many of a set's hashes take room. It must be deduplicated, unless they all do. */
+/* Prepares a set for keys_to_fit. */
+static BfStatus
+count_keys(BfHashSet *set, const BfKind *kind)
+{
+	return bf_copies_take_room(kind) ? BF_OK : bf_hash_set_dedupe(set);
+}
+
+/* How many of a set's hashes take room. */
 static size_t
 keys_to_fit(const BfHashSet *set, const BfKind *kind)
 {
@@ -197,19 +220,6 @@ fill_or_wait_again(void *builder, const uint64_t *hashes, size_t count)
 	return fill_or_wait(builder, memcpy(batch, hashes, count * sizeof(uint64_t)), count);
 }
 
-/* Are the waiting hashes certainly too many for a sparse layer with this much room? */
-static BfStatus
-exceeds_sparse_room(BfHashSet *waiting, size_t room, bool *exceeds)
-{
-	size_t distinct;
-
-	BF_TRY(bf_hash_set_count_roughly(waiting, &distinct));
-	if (distinct <= room)
-		BF_TRY(bf_hash_set_dedupe(waiting));
-	*exceeds = distinct > room || least_kept(waiting) > room;
-	return BF_OK;
-}
-
 /*
  * For a filter that is empty or ends in a sparse layer. A dense layer must not be opened while the
  * result may yet be sparse, or the bytes would depend on how the keys arrived.
@@ -232,7 +242,7 @@ open_dense_layer_if_due(BfBuilder *builder)
 	size_t room = bf_sparse_room(filter->settings.kind, shape);
 	size_t as_large = BF_MIN(bf_shape_bytes(shape) / sizeof(uint64_t), MAX_WAITING_FOR_FIRST);
 
-	/* The margin lets a rough count settle it, unless many keys repeat. */
+	/* The margin lets the quick test settle it, unless many keys repeat. */
 	builder->next_check = (uint32_t) BF_MAX(as_large, room + room / 16);
 	if (builder->waiting.count < builder->next_check)
 		return BF_OK;
@@ -330,13 +340,19 @@ bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count)
 
 /* Gives an empty filter its first layer: a sparse one with the whole set, or else a dense one. */
 static BfStatus
-open_first_layer(const BfHashSet *set, BfFilter *filter, bool *has_set)
+open_first_layer(BfHashSet *set, BfFilter *filter, bool *has_set)
 {
 	BfShape shape;
 
 	*has_set = false;
 	BF_TRY(bf_plan_first_layer(&filter->settings, &shape));
-	if (least_kept(set) <= bf_sparse_room(filter->settings.kind, shape))
+
+	size_t room = bf_sparse_room(filter->settings.kind, shape);
+	bool exceeds = true;
+
+	if (room > 0)
+		BF_TRY(exceeds_sparse_room(set, room, &exceeds));
+	if (!exceeds)
 	{
 		BF_TRY(append_sparse_layer(filter, shape));
 		BF_TRY(merge_if_sparse(set, filter, BF_NO_QUOTA, has_set));
@@ -349,7 +365,7 @@ open_first_layer(const BfHashSet *set, BfFilter *filter, bool *has_set)
 
 /* Gives an empty filter one layer of the size that its settings ask for, or fails with BF_FULL. */
 static BfStatus
-build_one_layer(const BfHashSet *set, BfFilter *result)
+build_one_layer(BfHashSet *set, BfFilter *result)
 {
 	const BfKind *kind = result->settings.kind;
 	double budget = bf_first_layer_budget(&result->settings);
@@ -372,7 +388,7 @@ build_one_layer(const BfHashSet *set, BfFilter *result)
  * pack badly; there it is given up at about three times the size.
  */
 static BfStatus
-build_to_fit(const BfHashSet *set, uint64_t least, BfFilter *result)
+build_to_fit(BfHashSet *set, uint64_t least, BfFilter *result)
 {
 	BfSettings *settings = &result->settings;
 
@@ -391,7 +407,7 @@ build_to_fit(const BfHashSet *set, uint64_t least, BfFilter *result)
 
 /* With all keys at hand, a filter that is too small grows to one larger layer. */
 static BfStatus
-build_at_once(const BfHashSet *set, BfFilter *result)
+build_at_once(BfHashSet *set, BfFilter *result)
 {
 	const BfSettings *settings = &result->settings;
 
@@ -413,12 +429,13 @@ add_waiting(BfBuilder *builder, BfFilter *result)
 	BfQuota quota = without_quota(builder);
 	bool has_set = false;
 
-	if (!bf_copies_take_room(result->settings.kind))
-		BF_TRY(bf_hash_set_dedupe(set));
 	if (result->layer_count == 0 && set->count == 0)
 		return BF_OK;
 	if (waits_to_the_end(result))
+	{
+		BF_TRY(count_keys(set, result->settings.kind));
 		return build_at_once(set, result);
+	}
 	if (result->layer_count == 0)
 		BF_TRY(open_first_layer(set, result, &has_set));
 	else if (bf_sparse_layer(result) != NULL)
@@ -428,7 +445,10 @@ add_waiting(BfBuilder *builder, BfFilter *result)
 			BF_TRY(bf_open_sparse_layer(result, quota));
 	}
 	if (!has_set)
+	{
+		BF_TRY(count_keys(set, result->settings.kind));
 		BF_TRY(pour(set, result, quota, true));
+	}
 	if (isfinite(builder->ceiling) && bf_filter_rate(result) > builder->ceiling)
 		return builder->merged ? BF_FULL : BF_CROWDED;
 	return bf_fits_a_value(result) ? BF_OK : BF_TOO_LARGE;

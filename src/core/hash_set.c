@@ -357,7 +357,17 @@ make_room(BfHashSet *set, size_t more)
 		set->tidy_at = BF_MIN(set->count + BF_MAX(set->count / 2, MIN_TIDY_INTERVAL), MAX_TIDY_AT);
 		return BF_OK;
 	}
-	BF_TRY(bf_hash_set_dedupe(set));
+
+	/* A search that found few duplicates is not repeated at the next two doublings. */
+	if (set->free_doublings > 0)
+		set->free_doublings--;
+	else
+	{
+		size_t before = set->count;
+
+		BF_TRY(bf_hash_set_dedupe(set));
+		set->free_doublings = set->count > before - before / 8 ? 2 : 0;
+	}
 
 	size_t wanted = 2 * set->count + more;
 
@@ -427,7 +437,7 @@ typedef struct Marks
 {
 	uint8_t *bits;
 	int shift;
-	size_t count; /* of the bits that are set */
+	int64_t left; /* bits that may still be set */
 } Marks;
 
 /* The low bits of a hash lead, so that one bucket's hashes mark a small part of the bits. */
@@ -436,33 +446,32 @@ mark_batch(void *context, const uint64_t *hashes, size_t count)
 {
 	Marks marks = *(Marks *) context;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count && marks.left >= 0; i++)
 	{
 		uint64_t bit = (hashes[i] << (64 - BUCKET_BITS) | hashes[i] >> BUCKET_BITS) >> marks.shift;
 		uint32_t before = marks.bits[bit / 8];
 
-		marks.count += ~before >> bit % 8 & 1;
+		marks.left -= ~before >> bit % 8 & 1;
 		marks.bits[bit / 8] = (uint8_t) (before | 1U << bit % 8);
 	}
 	*(Marks *) context = marks;
-	return BF_OK;
+	return marks.left >= 0 ? BF_OK : BF_FULL;
 }
 
-/* With 16 to 32 bits for each hash, few distinct ones mark the same bit. */
+/* With 16 bits or more for each hash that is needed, few distinct ones mark the same bit. */
 BfStatus
-bf_hash_set_count_roughly(const BfHashSet *set, size_t *distinct)
+bf_hash_set_clearly_exceeds(const BfHashSet *set, size_t limit, bool *exceeds)
 {
-	int shift = __builtin_clzll(16 * (uint64_t) set->count + 15);
+	int shift = __builtin_clzll(16 * (uint64_t) limit + 15);
 	size_t size = (size_t) 1 << (64 - shift - 3);
 	void *allocation;
-	Marks marks = {.bits = bf_alloc_table(set->arena, size, &allocation), .shift = shift};
+	Marks marks = {bf_alloc_table(set->arena, size, &allocation), shift, (int64_t) limit};
 
 	if (marks.bits == NULL)
 		return BF_NO_MEMORY;
 	bf_zero(marks.bits, size);
-	bf_hash_set_visit(set, mark_batch, &marks);
+	*exceeds = bf_hash_set_visit(set, mark_batch, &marks) == BF_FULL;
 	bf_host_free(allocation);
-	*distinct = marks.count;
 	return BF_OK;
 }
 

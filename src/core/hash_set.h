@@ -23,6 +23,7 @@ typedef struct BfHashSet
 	size_t tidy_at; /* the count at which to look for duplicates */
 	size_t distinct_count; /* as of bf_hash_set_dedupe */
 	bool deduped; /* none added since then */
+	uint8_t free_doublings; /* of a small set, before it is searched for duplicates again */
 	uint8_t extra_copies; /* option: duplicates of each hash to keep; below 255 */
 	bool by_high_bits; /* option: a large set is visited roughly in order, and can be sorted */
 	uint64_t *flat; /* a small set: room for `tidy_at` hashes */
@@ -36,8 +37,11 @@ extern BfStatus bf_hash_set_add(BfHashSet *set, const uint64_t *hashes, size_t c
 /* Drops all duplicates but the extra copies, and sets `distinct_count`. */
 extern BfStatus bf_hash_set_dedupe(BfHashSet *set);
 
-/* Sets `*distinct` to at most the number of distinct hashes, and as a rule within 3% of it. */
-extern BfStatus bf_hash_set_count_roughly(const BfHashSet *set, size_t *distinct);
+/*
+ * A quick test for more than `limit` distinct hashes, which changes nothing. A true answer is
+ * certain. It can be false although there are up to 3% more.
+ */
+extern BfStatus bf_hash_set_clearly_exceeds(const BfHashSet *set, size_t limit, bool *exceeds);
 
 /* Calls `visit` with all hashes, at most BF_BATCH at a time, and stops at its first failure. */
 extern BfStatus bf_hash_set_visit(const BfHashSet *set, BfHashVisitor visit, void *context);

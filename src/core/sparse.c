@@ -2,6 +2,7 @@
 
 #include "core/hash.h"
 #include "core/invariant.h"
+#include "core/kinds/lagged.h"
 #include "core/memory.h"
 #include "core/sort.h"
 
@@ -41,6 +42,17 @@ expected_within(uint64_t width, uint32_t hash_count)
 	return (uint32_t) ((width >> 32) * hash_count >> 32);
 }
 
+static inline bool
+window_has(const uint8_t *window, size_t count, uint64_t hash)
+{
+	bool found = false;
+
+	BF_UNROLL
+	for (size_t i = 0; i < count; i++)
+		found |= bf_load64(window + i * sizeof(uint64_t)) == hash;
+	return found;
+}
+
 /*
  * Interpolation search. Returns the start of a window that has the hash, which is in no place
  * outside `low` to `high`; or NOT_FOUND. `guess` is where the first window should start.
@@ -62,12 +74,8 @@ search(const BfLayer *layer, uint64_t hash, BfSource *source, int32_t low, int32
 			bf_layer_read(layer, source, (size_t) start * sizeof(uint64_t), BF_MAX_SOURCE_READ);
 		uint64_t first = bf_load64(window);
 		uint64_t last = bf_load64(window + (WINDOW - 1) * sizeof(uint64_t));
-		bool found = false;
 
-#pragma GCC unroll 8
-		for (size_t i = 0; i < WINDOW; i++)
-			found |= bf_load64(window + i * sizeof(uint64_t)) == hash;
-		if (found)
+		if (window_has(window, WINDOW, hash))
 			return (uint32_t) start;
 		if (hash < first)
 		{
@@ -93,11 +101,8 @@ find(const BfLayer *layer, uint64_t hash, BfSource *source)
 	if (total < WINDOW)
 	{
 		const uint8_t *all = bf_layer_read(layer, source, 0, total * sizeof(uint64_t));
-		bool found = false;
 
-		for (size_t i = 0; i < total; i++)
-			found |= bf_load64(all + i * sizeof(uint64_t)) == hash;
-		return found ? 0 : NOT_FOUND;
+		return window_has(all, total, hash) ? 0 : NOT_FOUND;
 	}
 
 	const BfSparseIndex *index = layer->index;
@@ -149,15 +154,19 @@ bf_sparse_copies(const BfKind *kind, const BfLayer *layer, uint64_t hash, BfSour
 	return copies;
 }
 
-void
-bf_sparse_probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)
+/*
+ * Nearly every hash that passes the index's blocks is present, and within a few places of its
+ * bucket's start. Those places are prefetched for all such hashes before any is read.
+ */
+static void
+probe_with_index(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)
 {
 	const BfSparseIndex *index = layer->index;
+	uint16_t passing[BF_BATCH];
+	const uint8_t *windows[BF_BATCH];
+	size_t passed = 0;
 
-	if (index != NULL)
-		bf_kernels->probe(index->blocks, index->block_count, hashes, count, maybe_present);
-	else
-		memset(maybe_present, true, count);
+	bf_kernels->probe(index->blocks, index->block_count, hashes, count, maybe_present);
 	for (size_t start = 0; start < count; start += 8)
 	{
 		size_t end = BF_MIN(start + 8, count);
@@ -165,8 +174,39 @@ bf_sparse_probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool
 		if (end - start == 8 && bf_load64(maybe_present + start) == 0)
 			continue;
 		for (size_t i = start; i < end; i++)
-			maybe_present[i] = maybe_present[i] && find(layer, hashes[i], NULL) != NOT_FOUND;
+		{
+			passing[passed] = (uint16_t) i;
+			passed += maybe_present[i];
+		}
 	}
+	for (size_t i = 0; i < passed && layer->hash_count >= WINDOW; i++)
+	{
+		uint32_t start = index->starts[expected_within(hashes[passing[i]], index->bucket_count)];
+
+		windows[i] = layer->data + BF_MIN(start, layer->hash_count - WINDOW) * sizeof(uint64_t);
+		__builtin_prefetch(windows[i]);
+		__builtin_prefetch(windows[i] + BF_MAX_SOURCE_READ - 1);
+	}
+	for (size_t i = 0; i < passed; i++)
+	{
+		uint64_t hash = hashes[passing[i]];
+
+		if (layer->hash_count < WINDOW || !window_has(windows[i], WINDOW, hash))
+			maybe_present[passing[i]] = find(layer, hash, NULL) != NOT_FOUND;
+	}
+}
+
+void
+bf_sparse_probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool *maybe_present)
+{
+	BF_ASSERT(layer->is_sparse && count <= BF_BATCH);
+	if (layer->index != NULL)
+	{
+		probe_with_index(layer, hashes, count, maybe_present);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		maybe_present[i] = find(layer, hashes[i], NULL) != NOT_FOUND;
 }
 
 BfStatus
@@ -320,12 +360,15 @@ merge_sorted(const BfKind *kind, const BfLayer *layer, const uint64_t *hashes, s
 	merged->hash_count = 0;
 	for (size_t i = 0; i < count; i++)
 	{
-		uint32_t end = first_above(layer, copied, hashes[i]);
-
 		if (i % HASHES_BETWEEN_POLLS == 0)
 			bf_host_poll();
-		append_run(merged, layer, copied, end);
-		copied = end;
+		if (copied < layer->hash_count && bf_sparse_hash(layer, copied) <= hashes[i])
+		{
+			uint32_t end = first_above(layer, copied, hashes[i]);
+
+			append_run(merged, layer, copied, end);
+			copied = end;
+		}
 		if (!ends_with_max_copies(kind, merged, hashes[i]))
 			bf_store64(merged->data + merged->hash_count++ * sizeof(uint64_t), hashes[i]);
 	}

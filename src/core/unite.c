@@ -261,15 +261,12 @@ keep_sparse_layer_within_budget(BfBuilder *builder)
 	return status;
 }
 
-/* The usual input of a large union: its hashes just join those that wait. */
 static bool
-changes_no_layer(const BfFilter *into, const BfFilter *from)
+have_same_settings(const BfSettings *a, const BfSettings *b)
 {
-	return bf_is_wholly_sparse(into) && bf_is_wholly_sparse(from) &&
-		   bf_same_shape(into->layers[0].shape, from->layers[0].shape) &&
-		   into->settings.capacity == from->settings.capacity &&
-		   into->settings.fpr == from->settings.fpr &&
-		   into->settings.on_full == from->settings.on_full;
+	return a->kind == b->kind && a->fpr == b->fpr && a->capacity == b->capacity &&
+		   bf_same_shape(a->shape, b->shape) && a->on_full == b->on_full &&
+		   bf_same_bytes(a->key_type, b->key_type) && bf_same_bytes(a->hash_key, b->hash_key);
 }
 
 static BfStatus
@@ -279,21 +276,25 @@ take_filter(BfUnion *all, BfFilter *from)
 	BfFilter *into = &builder->filter;
 	double fpr = into->settings.fpr;
 	bool was_empty = into->layer_count == 0;
-	bool is_usual = changes_no_layer(into, from);
+	bool has_same_settings = !was_empty && have_same_settings(&into->settings, &from->settings);
 	BfShape first;
 
 	/* A filter alone stays as it is. A part may have left layers of one shape to be ORed here. */
 	bool is_alone = was_empty && !builder->merged;
 
 	BF_ASSERT(builder->quota.is_union);
-	BF_TRY(bf_combine_settings(into, from));
+	if (!has_same_settings)
+		BF_TRY(bf_combine_settings(into, from));
 	if (was_empty)
 		builder->waiting =
 			(BfHashSet){.arena = into->arena, .extra_copies = into->settings.kind->max_count};
 	else if (into->settings.fpr < fpr)
 		into->layers[into->layer_count - 1].sure_room = 0;
 	into->is_intersection |= from->is_intersection;
-	if (is_usual)
+
+	/* The usual input of a large union only adds its hashes. */
+	if (has_same_settings && bf_is_wholly_sparse(from) &&
+		bf_same_shape(into->layers[0].shape, from->layers[0].shape))
 		return take_sparse_layer(builder, from->layers);
 	reshape_for_settings(into);
 	BF_TRY(keep_sparse_layer_within_budget(builder));

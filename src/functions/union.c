@@ -22,10 +22,8 @@ max_fpr_argument(FunctionCallInfo fcinfo, int argument)
 }
 
 static void
-take_input(BfUnion *all, Datum datum)
+take_input(BfUnion *all, BfFilter input)
 {
-	BfFilter input = bf_filter_from_datum(datum);
-
 	bf_check_pair(bf_union_add(all, &input), "unite", &all->builder.filter, &input);
 }
 
@@ -73,8 +71,8 @@ bf_union(PG_FUNCTION_ARGS)
 	bf_union_start(&all, max_fpr_argument(fcinfo, 2), CurrentMemoryContext, BF_NO_QUOTA);
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		PG_RETURN_NULL();
-	take_input(&all, PG_GETARG_DATUM(0));
-	take_input(&all, PG_GETARG_DATUM(1));
+	take_input(&all, bf_filter_from_datum(PG_GETARG_DATUM(0)));
+	take_input(&all, bf_filter_from_datum(PG_GETARG_DATUM(1)));
 	return union_result(&all);
 }
 
@@ -126,8 +124,11 @@ bf_union_agg_step(PG_FUNCTION_ARGS)
 
 	BfUnion *all = state_for(fcinfo, max_fpr);
 	BfSettings before = all->builder.filter.settings;
+	FmgrInfo *site = fcinfo->flinfo;
 
-	take_input(all, PG_GETARG_DATUM(1));
+	if (unlikely(site->fn_extra == NULL))
+		site->fn_extra = MemoryContextAllocZero(site->fn_mcxt, sizeof(BfParsedHeader));
+	take_input(all, *bf_reread_filter(site->fn_extra, PG_GETARG_DATUM(1), site->fn_mcxt));
 	keep_borrowed(all, &before);
 	PG_RETURN_POINTER(all);
 }

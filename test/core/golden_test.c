@@ -4,6 +4,7 @@
 
 #include "check.h"
 #include "core/hash.h"
+#include "core/patch.h"
 #include "host.h"
 #include "values.h"
 
@@ -182,9 +183,36 @@ each_kernel_reads_and_rebuilds_each_value(void)
 	}
 }
 
+static void
+each_patch_gives_its_new_value(void)
+{
+	static Row row;
+	FILE *file = open_table("test/golden/patches.tsv");
+
+	while (read_row(file, &row, 4))
+	{
+		BfBytes old_value = from_hex(row.fields[1]), new_value = from_hex(row.fields[2]);
+		BfBytes patch = from_hex(row.fields[3]);
+		uint8_t *result = allocate(new_value.size);
+		size_t size;
+
+		describe_case("%s", row.fields[0]);
+		CHECK_OK(bf_check_patch(old_value, patch, &size));
+		CHECK(size == new_value.size);
+		CHECK_OK(bf_apply_patch(old_value, patch, NULL, result));
+		CHECK(bf_same_bytes((BfBytes){result, size}, new_value));
+		free(result);
+		free_value(old_value);
+		free_value(new_value);
+		free_value(patch);
+	}
+	fclose(file);
+}
+
 int
 main(void)
 {
 	RUN(each_kernel_reads_and_rebuilds_each_value);
+	RUN(each_patch_gives_its_new_value);
 	return 0;
 }

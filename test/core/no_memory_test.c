@@ -1,5 +1,8 @@
 /* Each allocation of each operation fails in turn. The failure is reported, and nothing leaks. */
+#include <stdlib.h>
+
 #include "check.h"
+#include "core/patch.h"
 #include "host.h"
 #include "values.h"
 
@@ -100,6 +103,40 @@ while_combining(void)
 }
 
 static BfStatus
+patch(BfBytes *value)
+{
+	uint8_t *bytes = allocate(other.size + BF_PATCH_OVERHEAD);
+	uint8_t *result = allocate(other.size);
+	BfBytes made = {bytes, 0};
+	BfStatus status = bf_make_patch(*value, other, NULL, bytes, &made.size);
+
+	if (status == BF_OK)
+		status = bf_apply_patch(*value, made, NULL, result);
+	free(bytes);
+	free(result);
+	return status;
+}
+
+static void
+with_sparse_layers(void)
+{
+	BfSettings settings = settings_for(1000, 0.01, BF_ON_FULL_GROW);
+	static const uint64_t counts[] = {20, 100, 500, 1300};
+
+	keys = fresh_keys(2000);
+	for (size_t i = 0; i < LENGTH(counts); i++)
+	{
+		other = value_of(settings, slice(keys, 10, counts[i]));
+		fail_each_allocation(unite, settings, slice(keys, 0, 50));
+		fail_each_allocation(unite, settings, slice(keys, 700, 1300));
+		fail_each_allocation(intersect, settings, slice(keys, 0, 50));
+		fail_each_allocation(patch, settings, slice(keys, 0, 50));
+		free_value(other);
+	}
+	fail_each_allocation(make_value_dense, settings, slice(keys, 0, 50));
+}
+
+static BfStatus
 remove_some(BfBytes *value)
 {
 	return remove_keys(value, slice(keys, 0, 100));
@@ -120,7 +157,10 @@ in_every_kind(void)
 		if (bf_takes_adds(kind))
 			fail_each_allocation(add, settings_of_kind(kind, 100, 0.01), slice(keys, 0, 500));
 		if (bf_counts_adds(kind))
+		{
 			fail_each_allocation(remove_some, settings, keys);
+			fail_each_allocation(remove_some, settings, slice(keys, 0, 150));
+		}
 		free_value(other);
 	}
 }
@@ -131,6 +171,7 @@ main(void)
 	RUN(while_building);
 	RUN(while_collecting_many_hashes);
 	RUN(while_combining);
+	RUN(with_sparse_layers);
 	RUN(in_every_kind);
 	return 0;
 }

@@ -1,6 +1,7 @@
 #include "exercise.h"
 
 #include "core/format.h"
+#include "core/overlap.h"
 
 #define PROBES 48
 
@@ -42,6 +43,8 @@ answers_of(BfBytes value)
 		keys[i] = i;
 	bf_kernels->hash_int64(keys, PROBES, hashes);
 	bf_filter_probe(&loaded, hashes, PROBES, by_hash);
+	CHECK_OK(bf_prepare_for_probes(&loaded));
+	loaded.settings.hash_key.size = 0;
 	bf_filter_probe_int64(&loaded, keys, PROBES, by_key);
 	for (int i = 0; i < PROBES; i++)
 	{
@@ -98,6 +101,26 @@ prepare_host(void)
 	bf_choose_kernels();
 }
 
+/* A larger value may need more memory than this host gives. */
+static void
+check_patch(BfBytes old_value, BfBytes new_value)
+{
+	if (new_value.size <= MAX_VALUE_SIZE)
+		check_patch_between(old_value, new_value);
+}
+
+static void
+check_overlap(BfBytes a, BfBytes b)
+{
+	BfFilter left = open_value(a), right = open_value(b);
+	BfOverlap overlap;
+
+	if (bf_estimate_overlap(&left, &right, &overlap) == BF_OK)
+		CHECK(overlap.in_both >= 0 && overlap.in_either >= overlap.in_both);
+	bf_filter_clear(&left);
+	bf_filter_clear(&right);
+}
+
 void
 exercise_value(BfBytes value)
 {
@@ -114,9 +137,12 @@ exercise_value(BfBytes value)
 	{
 		CHECK(holds_all(changed, keys));
 		CHECK(still_passes(changed, before));
+		check_patch(value, changed);
 	}
 	if (remove_keys(&changed, keys) == BF_OK)
 		check_description(changed);
+	if (make_value_dense(&changed) == BF_OK)
+		CHECK(!is_sparse(changed));
 	free_value(changed);
 	CHECK(host.live_allocations == 0);
 }
@@ -133,6 +159,8 @@ exercise_pair(BfBytes a, BfBytes b)
 		CHECK(still_passes(either, in_a | in_b));
 	if (intersect_values(&both, b) == BF_OK)
 		CHECK(answers_of(both) == (in_a & in_b));
+	check_overlap(a, b);
+	check_patch(a, b);
 	free_value(either);
 	free_value(both);
 	CHECK(host.live_allocations == 0);

@@ -22,6 +22,29 @@ is_accepted(BfBytes value)
 	return status == BF_OK;
 }
 
+/* A stored value is not validated again, so hashes out of order must do no harm either. */
+static void
+probe_if_readable(BfBytes value)
+{
+	BfFilter filter;
+	int64_t keys[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+	bool passes[LENGTH(keys)];
+
+	if (bf_read(value, NULL, &filter) != BF_OK)
+		return;
+	filter.settings.hash_key.size = 0;
+	bf_filter_probe_int64(&filter, keys, LENGTH(keys), passes);
+	CHECK_OK(bf_prepare_for_probes(&filter));
+	bf_filter_probe_int64(&filter, keys, LENGTH(keys), passes);
+	bf_filter_clear(&filter);
+}
+
+static uint32_t
+hash_count_of(const uint8_t *header)
+{
+	return header[BF_VERSION_OFFSET] == 2 ? bf_load32(header + bf_header_size(header) - 4) : 0;
+}
+
 /* The size that the header implies, or 0 if there is no whole header. */
 static uint64_t
 implied_size(BfBytes input)
@@ -29,10 +52,13 @@ implied_size(BfBytes input)
 	if (input.size < BF_FIXED_HEADER_SIZE || input.size < bf_header_size(input.data))
 		return 0;
 
-	const uint8_t *table_end = input.data + bf_header_size(input.data);
-	uint64_t size = bf_header_size(input.data) + CHECKSUM_SIZE;
+	size_t header_size = bf_header_size(input.data);
+	const uint8_t *table_end =
+		input.data + header_size - (input.data[BF_VERSION_OFFSET] == 2 ? 5 : 0);
+	uint64_t size = header_size + CHECKSUM_SIZE + 8 * (uint64_t) hash_count_of(input.data);
 
-	for (size_t i = bf_load16(input.data + AT_LAYER_COUNT); i > 0; i--)
+	for (size_t i = bf_load16(input.data + AT_LAYER_COUNT); i > (hash_count_of(input.data) > 0);
+		 i--)
 		size += ((uint64_t) bf_load32(table_end - i * LAYER_ENTRY_SIZE) + 7) / 8;
 	return size;
 }
@@ -66,7 +92,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (is_whole && size <= MAX_VALUE_SIZE)
 		CHECK(bf_same_bytes(first, (BfBytes){data, size}));
-	if (is_accepted(first))
+	if (!is_accepted(first))
+		probe_if_readable(first);
+	else
 	{
 		exercise_value(first);
 		exercise_pair(first, is_accepted(second) ? second : first);

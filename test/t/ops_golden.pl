@@ -8,7 +8,7 @@ use List::Util qw(all sum0);
 use PostgreSQL::Test::Utils;
 use Test::More;
 use Operations qw(@KINDS start_node as_owner);
-use Reader qw(read_value key_hash passes);
+use Reader qw(read_value key_hash passes patched);
 use Reference qw(xxh64);
 
 sub rows_of
@@ -45,11 +45,24 @@ for my $row (rows_of('values.tsv'))
 }
 is(scalar keys %covered, 20 * @KINDS, 'every kind has every key type');
 
+my $node = start_node('main');
 my @answers = split /\n/,
-  as_owner(start_node('main'),
+  as_owner($node,
 	"CREATE EXTENSION bloomfilter; CREATE TYPE pair AS (n integer, s text); @queries");
 
 is($answers[$_], 't|t', "$names[$_]: the server finds the keys, and builds the same bytes")
   for 0 .. $#names;
+
+for my $row (rows_of('patches.tsv'))
+{
+	my ($name, $old, $new, $patch) = @$row;
+	my ($applied, $dense, $made) = split /\|/, as_owner(
+		$node, qq{
+		SELECT bf_patch('$old', '\\x$patch'), bf_dense('$old'), bf_diff('$old', '$new')}) =~ s/\\x//gr;
+
+	is($applied, $new, "$name: the server applies the patch");
+	is(unpack('H*', patched(map { pack 'H*', $_ } $old, $dense, $made)),
+		$new, "$name: the reader applies the server's patch");
+}
 
 done_testing();

@@ -1,4 +1,4 @@
-# Probes a stored value of any kind, by the rules of docs/format.md and with no code of the extension.
+# Probes a value of any kind and applies patches, by the rules of docs/format.md and with no code of the extension.
 package Reader;
 
 use strict;
@@ -9,7 +9,7 @@ use Exporter 'import';
 use Digest::SHA qw(hmac_sha256);
 use Reference qw(xxh64 sealed);
 
-our @EXPORT_OK = qw(read_value key_hash passes);
+our @EXPORT_OK = qw(read_value key_hash passes patched);
 
 *add = \&Reference::add;
 *mul = \&Reference::mul;
@@ -139,6 +139,38 @@ sub passes
 
 	return 1 if $filter->{sparse}{$hash};
 	return scalar grep { $PROBES{ $filter->{kind} }->(@$_, $hash) } @{ $filter->{layers} };
+}
+
+# The new value. `$dense` is the old one with its sparse layer made dense.
+sub patched
+{
+	my ($old, $dense, $patch) = @_;
+	my ($form, $size, $from, $to, $steps) = unpack 'x5 C V a8 a8 a*', substr $patch, 0, -8;
+	my $base = ($form == 2 ? $dense : $old) . "\0" x (2 * $size);
+	my ($new, $position) = ('', 0);
+	my $varint = sub {
+		my ($number, @digits) = (0, unpack 'C*', $steps =~ s/^([\x80-\xff]*.)//s && $1);
+
+		$number = $number * 128 + $_ % 128 for reverse @digits;
+		return $number;
+	};
+
+	die 'wrong checksum' if sealed(substr $patch, 0, -8) ne $patch || $from ne substr $old, -8;
+	return $steps . $to if $form == 0;
+	while ($steps ne '')
+	{
+		my $step = $varint->();
+		my ($copied, $action) = ($step >> 2, $step % 4);
+
+		$new .= substr $base, $position, $copied;
+		$position += $copied;
+
+		my $number = $action == 0 ? 1 : $varint->();
+
+		$new .= substr $steps, 0, $number, '' if $action != 3;
+		$position = $action == 3 ? $number : $action == 2 ? $position : $position + $number;
+	}
+	return $new . substr($base, $position, $size - 8 - length $new) . $to;
 }
 
 1;
