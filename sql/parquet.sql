@@ -128,3 +128,10 @@ SELECT bf_agg(i, bf_for_parquet(bf_create(), 'integer')) AS numbers,
 	bf_agg(day, bf_for_parquet(bf_create(), 'date')) AS days FROM events \gset
 SELECT count(*) FROM events WHERE i <@ :'numbers'::bloomfilter AND day <@ :'days'::bloomfilter;
 SELECT holds(:'numbers', -2000, 2000), :'numbers'::bloomfilter @> 7::numeric AS numeric_key;
+
+-- A column's key type takes format 2, and a sparse filter is exported as its dense layer.
+SELECT get_byte(bf_from_parquet(p, 'date')::bytea, 4) AS of_date,
+	get_byte(bf_from_parquet(p, 'text')::bytea, 4) AS of_text FROM sample;
+SELECT length(f::bytea) < 100 AS is_sparse, length(bf_to_parquet(f)),
+	bf_from_parquet(bf_to_parquet(f), 'bytea') @> '\x00000080'::bytea AS has_negative_zero
+FROM bf_add(bf_for_parquet(bf_create(bits => 65536), 'real'), 0::real) AS f;

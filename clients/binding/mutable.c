@@ -2,12 +2,18 @@
 
 #include "binding/failure.h"
 
-bool
-bf_mutable_start(BfMutable *mutable, const BfFilter *filter)
+void
+bf_mutable_init(BfMutable *mutable)
 {
 	mutable->waiting = (BfHashTable){0};
 	mutable->failure = BF_OK;
 	bf_draft_init(&mutable->draft);
+}
+
+bool
+bf_mutable_start(BfMutable *mutable, const BfFilter *filter)
+{
+	bf_mutable_init(mutable);
 	if (filter->layer_count > 0 && !bf_takes_adds(filter->settings.kind))
 		return bf_built(BF_CANNOT_ADD);
 	return bf_draft_resume(&mutable->draft, filter);

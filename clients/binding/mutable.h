@@ -19,7 +19,10 @@ typedef struct BfMutable
 	BfStatus failure; /* of an add that made the builder drop waiting hashes; else BF_OK */
 } BfMutable;
 
-/* Starts as a copy of `filter`. Release it after a failure too. */
+/* Makes it safe to release, and its draft ready for settings. */
+extern void bf_mutable_init(BfMutable *mutable);
+
+/* Initializes it as a copy of `filter`. Release it after a failure too. */
 extern bool bf_mutable_start(BfMutable *mutable, const BfFilter *filter);
 extern void bf_mutable_release(BfMutable *mutable);
 

@@ -57,3 +57,19 @@ test("rows, hash keys and refusals", async () => {
   assert.throws(() => BloomFilter.build([1], { kind: "fuse" }).mutable(), /built once/);
   assert.throws(() => new MutableBloomFilter(expected.toBytes()), TypeError);
 });
+
+test("many small filters share an instance, which grows under them", () => {
+  const empty = BloomFilter.build([], { capacity: 1000 });
+  const parts = range(0, 6000).map((i) => empty.mutable().add(i));
+  const all = parts.slice(0, 900).reduce((union, part) => union.union(part.freeze()), empty);
+  assert.ok(parts.every((part, i) => part.has(i) && !part.has(i + 1) && part.freeze().has(i)));
+  assert.deepEqual(all.toBytes(), BloomFilter.build(range(0, 900), { capacity: 1000 }).toBytes());
+});
+
+test("a filter that is too large to share an instance", () => {
+  const old = BloomFilter.build([1], { capacity: 5e6 }).dense();
+  const next = old.mutable().add(2).freeze();
+  const patched = old.patch(old.diff(next));
+  assert.ok(old.info().bytes > 5e6 && Buffer.from(patched.toBytes()).equals(next.toBytes()));
+  assert.deepEqual(old.union(BloomFilter.build([3])).hasMany([1, 2, 3]), [true, false, true]);
+});

@@ -21,8 +21,6 @@ static uint8_t *input = shared.input;
 static BfEncoder encoder;
 static BfKeyType shard_key_type;
 static BfSettings shard_settings;
-static BfMutable mutable;
-static BfDraft *const draft = &mutable.draft;
 
 extern void IMPORT(hmac)(const uint8_t *key, size_t key_size, const uint8_t *message, size_t size,
 						 uint8_t *digest);
@@ -244,41 +242,59 @@ EXPORT(shardPlusOne)(double shards)
 	return bf_checked_shard(shared.slots[0], shards, &shard) ? shard + 1 : 0;
 }
 
-/* Building. An instance builds one filter, or holds one mutable filter, and so releases neither. */
+/* Building. A BfMutable starts with its draft, and that with its settings. */
 
-BfSettings *
+BfMutable *
 EXPORT(newDraft)(void)
 {
-	bf_draft_init(draft);
-	return bf_draft_settings(draft);
+	BfMutable *mutable = bf_host_alloc(NULL, sizeof(BfMutable));
+
+	if (mutable == NULL)
+		bf_built(BF_NO_MEMORY);
+	else
+		bf_mutable_init(mutable);
+	return mutable;
+}
+
+void
+EXPORT(releaseDraft)(BfMutable *mutable)
+{
+	bf_mutable_release(mutable);
+	bf_release(mutable);
 }
 
 bool
-EXPORT(setNumber)(BfSetting setting, double number)
+EXPORT(setNumber)(BfDraft *draft, BfSetting setting, double number)
 {
 	return bf_draft_set(draft, setting, (BfArgument){.number = number});
 }
 
 bool
-EXPORT(setInput)(BfSetting setting, size_t size)
+EXPORT(setInput)(BfDraft *draft, BfSetting setting, size_t size)
 {
 	return bf_draft_set(draft, setting, (BfArgument){.bytes = {input, size}});
 }
 
 bool
-EXPORT(startDraft)(void)
+EXPORT(startDraft)(BfDraft *draft)
 {
 	return bf_draft_start(draft);
 }
 
+bool
+EXPORT(hasKeyType)(const BfSettings *settings)
+{
+	return settings->key_type.size > 0;
+}
+
 void
-EXPORT(meetKey)(void)
+EXPORT(meetKey)(BfDraft *draft)
 {
 	bf_draft_meet_key(draft, &encoder);
 }
 
 bool
-EXPORT(add)(size_t count)
+EXPORT(add)(BfDraft *draft, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 	{
@@ -288,40 +304,35 @@ EXPORT(add)(size_t count)
 	return true;
 }
 
-/* In place of newDraft and startDraft. Returns the settings, or 0. */
-const BfSettings *
-EXPORT(startMutable)(const BfFilter *filter)
+/* These three take the place of startDraft and add, for a draft that is probed between adds. */
+
+bool
+EXPORT(startMutable)(BfMutable *mutable, const BfFilter *filter)
 {
-	return bf_mutable_start(&mutable, filter) ? bf_mutable_settings(&mutable) : NULL;
+	return bf_mutable_start(mutable, filter);
 }
 
 bool
-EXPORT(addToMutable)(size_t count)
+EXPORT(addToMutable)(BfMutable *mutable, size_t count)
 {
-	return bf_mutable_add(&mutable, shared.slots, count);
+	return bf_mutable_add(mutable, shared.slots, count);
 }
 
 bool
-EXPORT(mutableHasSlot)(size_t slot)
+EXPORT(mutableHasFirstSlot)(const BfMutable *mutable)
 {
-	return bf_mutable_may_contain(&mutable, shared.slots[slot]);
-}
-
-bool
-EXPORT(hasKeyType)(const BfSettings *settings)
-{
-	return settings->key_type.size > 0;
+	return bf_mutable_may_contain(mutable, shared.slots[0]);
 }
 
 /* Returns the size of the value, or 0. */
 size_t
-EXPORT(finishDraft)(void)
+EXPORT(finishDraft)(BfMutable *mutable)
 {
-	return bf_mutable_finish(&mutable) ? bf_written_size(&draft->result) : 0;
+	return bf_mutable_finish(mutable) ? bf_written_size(&mutable->draft.result) : 0;
 }
 
 void
-EXPORT(writeDraft)(uint8_t *value)
+EXPORT(writeDraft)(const BfDraft *draft, uint8_t *value)
 {
 	bf_write(&draft->result, value);
 }

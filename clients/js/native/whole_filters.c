@@ -1,12 +1,17 @@
-/*
- * The exports for whole filters. src/filter.ts runs each in an instance of its own, which it then
- * drops, so nothing is released. Those that make bytes return a BfOutput, or 0.
- */
+/* The exports for whole filters. Those that make bytes return the one BfOutput, or 0. */
 #include "exports.h"
 
 #include "binding/operations.h"
+#include "core/memory.h"
 
 static BfOutput output;
+
+void
+EXPORT(releaseOutput)(void)
+{
+	bf_release(output.data);
+	output = (BfOutput){0};
+}
 
 BfOutput *
 EXPORT(unite)(const BfLoaded *a, const BfLoaded *b, bool has_max_fpr, double max_fpr)

@@ -30,7 +30,7 @@ const SETTING_TYPES: Record<keyof Settings, string> = {
 };
 const SETTING_NAMES = Object.keys(SETTING_TYPES) as (keyof Settings)[];
 
-function applySettings(core: Core, settings: Settings): void {
+function applySettings(core: Core, draft: number, settings: Settings): void {
   if (typeof settings !== "object" || !settings) {
     throw new TypeError(`settings must be an object such as { capacity }, not ${show(settings)}`);
   }
@@ -47,8 +47,8 @@ function applySettings(core: Core, settings: Settings): void {
     }
     const outcome =
       typeof value === "number"
-        ? core.wasm.setNumber(index, value)
-        : core.wasm.setInput(index, core.setInput(value));
+        ? core.wasm.setNumber(draft, index, value)
+        : core.wasm.setInput(draft, index, core.setInput(value));
     core.check(outcome, value);
   });
 }
@@ -62,19 +62,19 @@ export function buildBytes(keys: Iterable<Key | null>, settings: Settings): Uint
   requireSeveral(keys);
   const core = new Core();
   const { wasm } = core;
-  const draft = wasm.newDraft();
-  applySettings(core, settings);
-  core.check(wasm.startDraft());
+  const draft = core.check(wasm.newDraft());
+  applySettings(core, draft, settings);
+  core.check(wasm.startDraft(draft));
 
-  const add = (count: number) => core.check(wasm.add(count));
+  const add = (count: number) => core.check(wasm.add(draft, count));
   const iterator = withoutNulls(keys);
   const first = iterator.next();
   if (!first.done) {
     new Hasher(core, draft).hash(first.value, 0);
-    wasm.meetKey();
+    wasm.meetKey(draft);
     add(1);
     const rest = keys instanceof BigInt64Array ? keys.subarray(1) : iterator;
     new Hasher(core, draft).hashAll(rest, add);
   }
-  return core.finishDraft();
+  return core.finishDraft(draft);
 }

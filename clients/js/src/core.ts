@@ -48,17 +48,19 @@ interface Exports {
   shardSettings(size: number): Pointer;
   shardPlusOne(shards: number): Outcome;
   newDraft(): Pointer;
-  setNumber(setting: number, number: number): Outcome;
-  setInput(setting: number, size: number): Outcome;
-  startDraft(): Outcome;
-  meetKey(): void;
-  add(count: number): Outcome;
-  startMutable(filter: Pointer): Pointer;
-  addToMutable(count: number): Outcome;
-  mutableHasSlot(slot: number): number;
+  releaseDraft(draft: Pointer): void;
+  setNumber(draft: Pointer, setting: number, number: number): Outcome;
+  setInput(draft: Pointer, setting: number, size: number): Outcome;
+  startDraft(draft: Pointer): Outcome;
   hasKeyType(settings: Pointer): number;
-  finishDraft(): Outcome;
-  writeDraft(value: Pointer): void;
+  meetKey(draft: Pointer): void;
+  add(draft: Pointer, count: number): Outcome;
+  startMutable(draft: Pointer, filter: Pointer): Outcome;
+  addToMutable(draft: Pointer, count: number): Outcome;
+  mutableHasFirstSlot(draft: Pointer): number;
+  finishDraft(draft: Pointer): Outcome;
+  writeDraft(draft: Pointer, value: Pointer): void;
+  releaseOutput(): void;
   unite(a: Pointer, b: Pointer, hasMaxFpr: boolean, maxFpr: number): Pointer;
   overlap(a: Pointer, b: Pointer): Pointer;
   dense(loaded: Pointer): Pointer;
@@ -92,6 +94,10 @@ export class Core {
   /** Frees a filter's memory once it is unreachable. After the last one, the instance goes too. */
   readonly #filters = new FinalizationRegistry<Pointer>((loaded) => {
     this.wasm.release(loaded);
+  });
+
+  readonly drafts = new FinalizationRegistry<Pointer>((draft) => {
+    this.wasm.releaseDraft(draft);
   });
 
   constructor() {
@@ -164,18 +170,25 @@ export class Core {
     return loaded;
   }
 
-  /** A view of the bytes in a BfOutput. Throws the module's last failure if there is none. */
+  /** Takes the bytes of a BfOutput. Throws the module's last failure if there is none. */
   output(output: Pointer, offender?: unknown): Uint8Array<ArrayBuffer> {
     const [data, size] = this.words(this.check(output, offender), 2);
-    return this.bytes(data, size);
+    const bytes = this.#loadable(this.bytes(data, size));
+    this.wasm.releaseOutput();
+    return bytes;
   }
 
-  /** A view of the value of the filter that this instance is building. */
-  finishDraft(): Uint8Array {
-    const size = this.check(this.wasm.finishDraft());
+  /** The value of a draft's filter. Use it before this instance is used again. */
+  finishDraft(draft: Pointer): Uint8Array {
+    const size = this.check(this.wasm.finishDraft(draft));
     const value = this.reserveInput(size);
-    this.wasm.writeDraft(value);
-    return this.bytes(value, size);
+    this.wasm.writeDraft(draft, value);
+    return this.#loadable(this.bytes(value, size));
+  }
+
+  /** A view of the shared instance is copied, since loading it there could move or overwrite it. */
+  #loadable(view: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
+    return this === Core.#shared ? view.slice() : view;
   }
 
   reserveInput(size: number): Pointer {

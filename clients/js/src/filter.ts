@@ -42,18 +42,16 @@ function decodeHex(text: Uint8Array, given: unknown): Uint8Array {
   return core.bytes(input, core.check(core.wasm.decodeHex(text.length), given)).slice();
 }
 
-/** A view of a filter's value, which lasts until its instance is next used. */
-let bytesOf: (filter: unknown) => Uint8Array<ArrayBuffer>;
+/**
+ * Calls `work` with an instance, and the addresses there of some filters. Large filters are copied
+ * to an instance of their own, so that the working memory goes when that is dropped.
+ */
+let inOneCore: <T>(filters: BloomFilter[], work: (core: Core, ...loaded: number[]) => T) => T;
 
-/** Copies filters into a new instance, whose working memory goes when the caller drops it. */
-function inOwnCore(...filters: BloomFilter[]): [Core, ...number[]] {
-  const core = new Core();
-  return [core, ...filters.map((filter) => core.load(bytesOf(filter)))];
-}
-
-function estimateOverlap(left: BloomFilter, right: BloomFilter): Float64Array {
-  const [core, a, b] = inOwnCore(left, right);
-  return core.doubles(core.check(core.wasm.overlap(a, b)), 2);
+function estimateOverlap(left: BloomFilter, right: BloomFilter): number[] {
+  return inOneCore([left, right], (core, a, b) => [
+    ...core.doubles(core.check(core.wasm.overlap(a, b)), 2),
+  ]);
 }
 
 /** An immutable filter. */
@@ -68,11 +66,21 @@ export class BloomFilter {
   #input: Uint8Array;
 
   static {
-    bytesOf = (filter) => {
-      if (!(filter instanceof BloomFilter)) {
-        throw new TypeError(`expected a BloomFilter, not ${show(filter)}`);
+    inOneCore = (filters, work) => {
+      for (const filter of filters as unknown[]) {
+        if (!(filter instanceof BloomFilter)) {
+          throw new TypeError(`expected a BloomFilter, not ${show(filter)}`);
+        }
       }
-      return filter.#core.bytes(filter.#core.wasm.valueAddress(filter.#loaded), filter.#size);
+      const core = Core.withRoomFor(filters.reduce((size, filter) => size + filter.#size, 0));
+      const loaded = filters.map((f) => (f.#core === core ? f.#loaded : core.load(f.#view())));
+      try {
+        return work(core, ...loaded);
+      } finally {
+        filters.forEach((filter, i) => {
+          if (filter.#core !== core) core.wasm.release(loaded[i]);
+        });
+      }
     };
   }
 
@@ -139,9 +147,10 @@ export class BloomFilter {
     if (maxFpr !== undefined && typeof maxFpr !== "number") {
       throw new TypeError(`maxFpr must be a number, not ${show(maxFpr)}`);
     }
-    const [core, a, b] = inOwnCore(this, other);
-    const union = core.wasm.unite(a, b, maxFpr !== undefined, maxFpr ?? 0);
-    return new BloomFilter(core.output(union, maxFpr));
+    const value = inOneCore([this, other], (core, a, b) =>
+      core.output(core.wasm.unite(a, b, maxFpr !== undefined, maxFpr ?? 0), maxFpr),
+    );
+    return new BloomFilter(value);
   }
 
   /** bf_overlap: the estimated number of keys that both have. */
@@ -158,8 +167,7 @@ export class BloomFilter {
 
   /** bf_diff: a patch that turns this filter into `next`. */
   diff(next: BloomFilter): Uint8Array<ArrayBuffer> {
-    const [core, a, b] = inOwnCore(this, next);
-    return core.output(core.wasm.diff(a, b)).slice();
+    return inOneCore([this, next], (core, a, b) => core.output(core.wasm.diff(a, b)).slice());
   }
 
   /** bf_patch: the filter that the patch was made to give. */
@@ -168,16 +176,17 @@ export class BloomFilter {
     if (!(patch instanceof Uint8Array)) {
       throw new TypeError(`a patch must be a Uint8Array or an ArrayBuffer, not ${show(patch)}`);
     }
-    const [core, old] = inOwnCore(this);
-    const input = core.reserveInput(patch.length);
-    core.bytes(input, patch.length).set(patch);
-    return new BloomFilter(core.output(core.wasm.applyPatch(old, input, patch.length)));
+    const value = inOneCore([this], (core, old) => {
+      const input = core.reserveInput(patch.length);
+      core.bytes(input, patch.length).set(patch);
+      return core.output(core.wasm.applyPatch(old, input, patch.length));
+    });
+    return new BloomFilter(value);
   }
 
   /** bf_dense: the filter with no sparse layer. */
   dense(): BloomFilter {
-    const [core, loaded] = inOwnCore(this);
-    return new BloomFilter(core.output(core.wasm.dense(loaded)));
+    return new BloomFilter(inOneCore([this], (core, f) => core.output(core.wasm.dense(f))));
   }
 
   /** A copy that takes keys. For a new one, start from BloomFilter.build([], { capacity }). */
@@ -211,7 +220,11 @@ export class BloomFilter {
 
   /** The value, as filter::bytea gives it. */
   toBytes(): Uint8Array<ArrayBuffer> {
-    return bytesOf(this).slice();
+    return this.#view().slice();
+  }
+
+  #view(): Uint8Array<ArrayBuffer> {
+    return this.#core.bytes(this.#core.wasm.valueAddress(this.#loaded), this.#size);
   }
 
   /** node-postgres calls this, so that a filter can be a query's parameter. */
@@ -222,19 +235,23 @@ export class BloomFilter {
 
 /** A filter that takes keys in constant time. `has` finds a key once it was added. */
 export class MutableBloomFilter {
-  readonly #core = new Core();
-  readonly #settings: number;
+  readonly #core: Core;
+  readonly #draft: number;
   #hasher: Hasher;
   #hasKeyType: boolean;
 
   /** Starts with the settings and the keys of `start`, which is copied. */
   constructor(start: BloomFilter) {
-    const core = this.#core;
-    const loaded = core.load(bytesOf(start));
-    this.#settings = core.check(core.wasm.startMutable(loaded));
-    core.wasm.release(loaded);
-    this.#hasher = new Hasher(core, this.#settings);
-    this.#hasKeyType = core.wasm.hasKeyType(this.#settings) !== 0;
+    const [core, draft] = inOneCore([start], (core, loaded) => {
+      const draft = core.check(core.wasm.newDraft());
+      core.drafts.register(this, draft);
+      core.check(core.wasm.startMutable(draft, loaded));
+      return [core, draft] as const;
+    });
+    this.#core = core;
+    this.#draft = draft;
+    this.#hasher = new Hasher(core, this.#draft);
+    this.#hasKeyType = core.wasm.hasKeyType(this.#draft) !== 0;
   }
 
   /** Like bf_add, this skips null. */
@@ -243,11 +260,11 @@ export class MutableBloomFilter {
     const core = this.#core;
     this.#hasher.hash(key, 0);
     if (!this.#hasKeyType) {
-      core.wasm.meetKey();
-      this.#hasher = new Hasher(core, this.#settings);
+      core.wasm.meetKey(this.#draft);
+      this.#hasher = new Hasher(core, this.#draft);
       this.#hasKeyType = true;
     }
-    core.check(core.wasm.addToMutable(1), key);
+    core.check(core.wasm.addToMutable(this.#draft, 1), key);
     return this;
   }
 
@@ -257,7 +274,7 @@ export class MutableBloomFilter {
     if (keys instanceof BigInt64Array && keys.length > 0) {
       this.add(keys[0]);
       this.#hasher.hashAll(keys.subarray(1), (count) => {
-        this.#core.check(this.#core.wasm.addToMutable(count));
+        this.#core.check(this.#core.wasm.addToMutable(this.#draft, count));
       });
     } else {
       for (const key of keys) this.add(key);
@@ -268,7 +285,7 @@ export class MutableBloomFilter {
   /** false: certainly absent. true: may be present. */
   has(key: Key): boolean {
     this.#hasher.hash(key, 0);
-    return this.#core.wasm.mutableHasSlot(0) !== 0;
+    return this.#core.wasm.mutableHasFirstSlot(this.#draft) !== 0;
   }
 
   /** One answer a key. */
@@ -279,6 +296,6 @@ export class MutableBloomFilter {
 
   /** The filter that bf_add_all gives for all keys so far. More can be added afterwards. */
   freeze(): BloomFilter {
-    return BloomFilter.fromBytes(this.#core.finishDraft());
+    return BloomFilter.fromBytes(this.#core.finishDraft(this.#draft));
   }
 }
