@@ -1,7 +1,7 @@
 root := $(dir $(firstword $(MAKEFILE_LIST)))../../
 include $(root)scripts/flags.mk
 
-sources := $(core_sources) $(root)clients/python/native/host.c \
+sources := $(core_sources) $(root)clients/binding/libc_host.c \
 	$(root)bench/clients/core_probe.c
 
 core_probe.so: $(sources) $(core_headers)

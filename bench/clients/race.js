@@ -64,7 +64,18 @@ raceProbes("URLs", (n) => `https://www.example.com/catalogue/items/${n}/reviews?
 raceProbes("accented words", (n) => `señor${n.toString(36)}`);
 raceProbes("integers", (n) => n);
 
-const value = BloomFilter.build([1], { capacity: 1e7 }).toBytes();
+const { members: added } = makeKeys(KEYS, (n) => `user${n}@example.com`);
+function addEach(container) {
+  for (const key of added) container.add(key);
+}
+report(
+  "`add`, a million e-mail addresses",
+  "`Set.add`",
+  [() => addEach(BloomFilter.build([], { capacity: KEYS }).mutable()), () => addEach(new Set())],
+  added.length,
+);
+
+const value = BloomFilter.build([1], { capacity: 1e7 }).dense().toBytes();
 report("loading a 13 MB filter", "copying it", [
   () => BloomFilter.fromBytes(value),
   () => value.slice(),

@@ -7,7 +7,7 @@ import sys
 from array import array
 
 from harness import Job, race
-from pg_bloomfilter import BloomFilter
+from pg_bloomfilter import BloomFilter, MutableBloomFilter
 
 KEYS = 1_000_000
 LARGE = 10_000_000
@@ -33,6 +33,18 @@ def race_text(rng: random.Random) -> None:
         "`key in f`",
         lambda: f.contains_many(probes),
         probe_each(f),
+        KEYS,
+    )
+
+    def add_each(container: MutableBloomFilter | set[str]) -> None:
+        for key in members:
+            container.add(key)
+
+    report(
+        f"`add`, {work}",
+        "`set.add`",
+        lambda: add_each(BloomFilter.build([], KEYS).mutable()),
+        lambda: add_each(set()),
         KEYS,
     )
 
@@ -65,6 +77,15 @@ def main() -> None:
         "loading a 13 MB filter",
         "copying it",
         lambda: BloomFilter.from_bytes(value),
+        lambda: bytearray(value),
+    )
+    changed = large.mutable()
+    changed.add_many(range(1000))
+    patch = large.diff(changed.freeze())
+    report(
+        "patching it with 1,000 keys",
+        "copying it",
+        lambda: large.patch(patch),
         lambda: bytearray(value),
     )
 

@@ -7,6 +7,8 @@ from harness import BENCH, ROOT, ROUNDS, Report, faster, output_of, within
 TARGETS = {
     "`key in set`": within(1.5),
     "`key in f`": faster(),
+    "`set.add`": faster(1),
+    "`Set.add`": faster(1),
     "the core's batch": within(2),
     "copying it": within(5),
     "npm `bloom-filters`": faster(2),

@@ -41,6 +41,23 @@ load_binary(BfLoaded *loaded, BfBytes value)
 	return bf_loaded_open(loaded);
 }
 
+bool
+bf_loaded_open_validated(BfLoaded *loaded, const uint8_t *start)
+{
+	BfBytes value = {loaded->value, loaded->size};
+	BfLoaded misaligned = *loaded;
+
+	if (bf_header_size(value.data) == bf_header_size(start))
+		return bf_validated(bf_read(value, NULL, &loaded->filter), value) &&
+			   bf_built(bf_prepare_for_probes(&loaded->filter));
+
+	/* The room was aligned for a header of another size. */
+	bool succeeded = load_binary(loaded, value);
+
+	bf_loaded_release(&misaligned);
+	return succeeded;
+}
+
 static bool
 load_text(BfLoaded *loaded, BfBytes text)
 {

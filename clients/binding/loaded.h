@@ -21,6 +21,10 @@ extern bool bf_load(BfLoaded *loaded, BfBytes data);
  */
 extern bool bf_loaded_reserve(BfLoaded *loaded, const uint8_t *start, size_t size);
 extern bool bf_loaded_open(BfLoaded *loaded);
+
+/* In place of open, if the core has just validated the value. `start` is what reserve was given. */
+extern bool bf_loaded_open_validated(BfLoaded *loaded, const uint8_t *start);
+
 extern void bf_loaded_release(BfLoaded *loaded);
 
 #endif

@@ -93,17 +93,6 @@ allocate(size_t size, BfOutput *output)
 	return true;
 }
 
-static bool
-keep_if(bool succeeded, BfOutput *output)
-{
-	if (!succeeded)
-	{
-		bf_release(output->data);
-		*output = (BfOutput){0};
-	}
-	return succeeded;
-}
-
 bool
 bf_output_filter(const BfFilter *filter, BfOutput *value)
 {
@@ -178,10 +167,13 @@ value_of(const BfLoaded *loaded)
 bool
 bf_loaded_diff(const BfLoaded *old, const BfLoaded *new, BfOutput *patch)
 {
-	return allocate(new->size + BF_PATCH_OVERHEAD, patch) &&
-		   keep_if(bf_built(bf_make_patch(value_of(old), value_of(new), NULL, patch->data,
-										  &patch->size)),
-				   patch);
+	if (!allocate(new->size + BF_PATCH_OVERHEAD, patch))
+		return false;
+	if (bf_built(bf_make_patch(value_of(old), value_of(new), NULL, patch->data, &patch->size)))
+		return true;
+	bf_release(patch->data);
+	*patch = (BfOutput){0};
+	return false;
 }
 
 static bool
@@ -206,11 +198,13 @@ check_patch(BfStatus status)
 }
 
 bool
-bf_loaded_patch(const BfLoaded *old, BfBytes patch, BfOutput *value)
+bf_loaded_patch(const BfLoaded *old, BfBytes patch, BfLoaded *result)
 {
 	size_t size;
 
-	*value = (BfOutput){0};
-	return check_patch(bf_check_patch(value_of(old), patch, &size)) && allocate(size, value) &&
-		   keep_if(check_patch(bf_apply_patch(value_of(old), patch, NULL, value->data)), value);
+	*result = (BfLoaded){0};
+	return check_patch(bf_check_patch(value_of(old), patch, &size)) &&
+		   bf_loaded_reserve(result, old->value, size) &&
+		   check_patch(bf_apply_patch(value_of(old), patch, NULL, result->value)) &&
+		   bf_loaded_open_validated(result, old->value);
 }

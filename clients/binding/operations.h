@@ -25,6 +25,8 @@ extern bool bf_loaded_overlap(const BfLoaded *a, const BfLoaded *b, BfOverlap *o
 
 extern bool bf_loaded_dense(const BfLoaded *loaded, BfOutput *value);
 extern bool bf_loaded_diff(const BfLoaded *old, const BfLoaded *new, BfOutput *patch);
-extern bool bf_loaded_patch(const BfLoaded *old, BfBytes patch, BfOutput *value);
+
+/* Writes the result where it will be probed, which saves a copy. Release it after a failure too. */
+extern bool bf_loaded_patch(const BfLoaded *old, BfBytes patch, BfLoaded *result);
 
 #endif

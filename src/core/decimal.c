@@ -145,7 +145,8 @@ bf_encode_decimal(const BfDecimal *decimal, uint8_t *encoding)
 
 	if (encoding != NULL)
 	{
-		memcpy(encoding, BF_DECIMAL_PREFIX "-", prefix_size);
+		for (size_t i = 0; i < prefix_size; i++)
+			encoding[i] = (BF_DECIMAL_PREFIX "-")[i];
 		if (decimal->special != NULL)
 			memcpy(encoding + prefix_size, decimal->special, size);
 		else

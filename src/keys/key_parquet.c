@@ -218,8 +218,7 @@ refuse_key(const BfParquetColumn *column, Oid type, Datum value, BfParquetKeyFau
 			"Treat the key as present. Export no filter for a column with infinite values.",
 		[BF_PARQUET_KEY_TOO_FINE] = "Round the key to the column's scale.",
 		[BF_PARQUET_KEY_LIKE_DECIMAL] =
-			"Give a DECIMAL column's own type, as in 'numeric(18,2)', 'INT64'. If the column holds "
-			"integers, cast the key to bigint.",
+			"Import a DECIMAL as in 'numeric(18,2)', 'INT64', or cast the key to bigint.",
 		[BF_PARQUET_KEY_LIKE_UNSIGNED] = "Give 'numeric(20)', 'INT64' for an unsigned column.",
 	};
 	Oid output;

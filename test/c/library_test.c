@@ -225,6 +225,14 @@ test_combining(void)
 				"another value");
 	CHECK_ERROR(bloomfilter_union(a, b, 1e-9, &error) == NULL, BLOOMFILTER_BAD_VALUE, "max_fpr");
 	free(patch);
+
+	/* This result has a longer header than the value that is patched. */
+	bloomfilter *empty = bloomfilter_create(NULL, &error);
+
+	patch = bloomfilter_diff(empty, sparse, &size, &error);
+	CHECK(is_same(bloomfilter_patch(empty, patch, size, &error), "SELECT sparse FROM pair"));
+	free(patch);
+	bloomfilter_free(empty);
 	bloomfilter_free(a);
 	bloomfilter_free(b);
 	bloomfilter_free(sparse);

@@ -40,6 +40,7 @@ def test_same_result_or_both_refuse(value_of, kind, name):
         assert getattr(a, name)(b) == (pytest.approx(expected) if name == "jaccard" else expected)
         if name == "diff":
             assert a.patch(expected) == b
+            assert a.patch(expected).contains_many(range(99)) == b.contains_many(range(99))
     assert answered >= 20 or (name in ("overlap", "jaccard") and kind in ("cuckoo", "fuse"))
 
 

@@ -68,8 +68,12 @@ bloomfilter *
 bloomfilter_patch(const bloomfilter *before, const void *patch, size_t size,
 				  bloomfilter_error *error)
 {
-	BfOutput value;
+	bloomfilter *after = malloc(sizeof(bloomfilter));
 
-	bf_loaded_patch(&before->loaded, (BfBytes){patch, size}, &value);
-	return bf_c_open_output(&value, error);
+	if (after != NULL ? bf_loaded_patch(&before->loaded, (BfBytes){patch, size}, &after->loaded)
+					  : bf_built(BF_NO_MEMORY))
+		return after;
+	bloomfilter_free(after);
+	bf_c_report(error, "");
+	return NULL;
 }

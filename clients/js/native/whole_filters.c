@@ -5,11 +5,15 @@
 #include "core/memory.h"
 
 static BfOutput output;
+static BfLoaded patched; /* owns the output after a patch */
 
 void
 EXPORT(releaseOutput)(void)
 {
-	bf_release(output.data);
+	if (patched.allocation == NULL)
+		bf_release(output.data);
+	bf_loaded_release(&patched);
+	patched = (BfLoaded){0};
 	output = (BfOutput){0};
 }
 
@@ -42,5 +46,11 @@ EXPORT(diff)(const BfLoaded *old, const BfLoaded *new)
 BfOutput *
 EXPORT(applyPatch)(const BfLoaded *old, const uint8_t *patch, size_t size)
 {
-	return bf_loaded_patch(old, (BfBytes){patch, size}, &output) ? &output : NULL;
+	if (!bf_loaded_patch(old, (BfBytes){patch, size}, &patched))
+	{
+		releaseOutput();
+		return NULL;
+	}
+	output = (BfOutput){patched.value, patched.size};
+	return &output;
 }

@@ -82,13 +82,18 @@ apply_patch(PyObject *module, PyObject *arguments)
 {
 	PyObject *old;
 	Py_buffer patch;
-	BfOutput value;
 
 	if (!PyArg_ParseTuple(arguments, "O!y*:patch", FILTER(old), &patch))
 		return NULL;
-	bf_loaded_patch(bf_py_loaded(old), bf_py_view_bytes(&patch), &value);
+
+	PyObject *new = Py_TYPE(old)->tp_alloc(Py_TYPE(old), 0);
+
+	if (new != NULL && !bf_py_check(bf_loaded_patch(bf_py_loaded(old), bf_py_view_bytes(&patch),
+													bf_py_loaded(new)),
+									Py_None))
+		Py_CLEAR(new);
 	PyBuffer_Release(&patch);
-	return open_output(old, value, Py_None);
+	return new;
 }
 
 PyMethodDef bf_py_operations[] = {
