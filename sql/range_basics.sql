@@ -94,6 +94,16 @@ REINDEX INDEX tagged_tags;
 TABLE tagged_index;
 RESET maintenance_work_mem;
 
+-- Keys that are aimed at one block fill that block, but do not make the index grow. These all fall
+-- into the first of 128 blocks, which starts at byte 42 of a value.
+CREATE TABLE aimed (k int);
+CREATE INDEX aimed_k ON aimed USING bloomfilter (k) WITH (pages_per_range = 2);
+INSERT INTO aimed
+SELECT k FROM generate_series(1, 20000) AS k, bf_dense(bf_add(bf_create(bits => 256 * 128), k)) AS f
+WHERE substr(f::bytea, 42, 32) <> decode(repeat('00', 32), 'hex');
+SELECT (SELECT count(*) > 100 FROM aimed) AS are_many, layers, lost_rows('aimed', 't.k = r.k') AS lost
+FROM bf_index_info('aimed_k');
+
 -- A directory of several pages: each range outgrows its filter, and gets a segment of its own.
 CREATE TABLE wide (id int, tags int[], note text DEFAULT repeat('x', 800)) WITH (fillfactor = 10);
 ALTER TABLE wide ALTER tags SET STORAGE EXTERNAL;
