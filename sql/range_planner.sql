@@ -46,6 +46,11 @@ SELECT keys, uses(query), by_index(query) AS found
 FROM unnest('{10, 2000}'::int[]) AS keys,
 	format('SELECT count(*) FROM wanted JOIN logs USING (request) WHERE n <= %s', keys) AS query;
 
+-- The size of the index shows that the rows of a trace lie together.
+CREATE INDEX logs_trace ON logs USING bloomfilter (trace) WITH (pages_per_range = 4);
+SELECT uses('SELECT count(*) FROM wanted JOIN logs ON trace = md5(n::text) WHERE n <= 20');
+DROP INDEX logs_trace;
+
 -- A generic plan.
 SET plan_cache_mode = force_generic_plan;
 PREPARE find (uuid) AS SELECT id FROM logs WHERE request = $1;

@@ -91,14 +91,17 @@ def tune_brin(session: Session, column: str, size: float, conditions: list[str])
 
     Each is told the true number of keys. A filter must fit a page, which limits the ranges.
     """
-    keys_per_page = session.run("SELECT reltuples / relpages FROM pg_class WHERE relname = 'theirs'")
+    keys_per_page = session.run(
+        "SELECT reltuples / relpages FROM pg_class WHERE relname = 'theirs'"
+    )
     keys_per_page /= BURST if column == "trace" else 1
     choices = (32, 64, 128) if column == "trace" else (16, 48)
+    key_type = session.run(f"SELECT pg_typeof({column})::text FROM ours LIMIT 1")
     seconds = {}
     for pages, rate in itertools.product(choices, (0.0001, 0.001)):
         definition = (
-            f"USING brin ({column} {session.run(f'SELECT pg_typeof({column})::text FROM ours LIMIT 1')}"
-            f"_bloom_ops (n_distinct_per_range = {round(keys_per_page * pages) + 1}, "
+            f"USING brin ({column} {key_type}_bloom_ops ("
+            f"n_distinct_per_range = {round(keys_per_page * pages) + 1}, "
             f"false_positive_rate = {rate})) WITH (pages_per_range = {pages})"
         )
         if create_index(session, "theirs", definition) <= 1.1 * size:
@@ -193,12 +196,12 @@ def time_common_values(report: Report) -> None:
     session = Session(workers=2)
     session.run("DROP INDEX theirs_key")
     create_index(session, "ours", OURS.format("host, request"))
+    session.create("wanted", "SELECT request FROM ours ORDER BY request LIMIT 20000")
     for work, condition, target in (
         ("A value that is in most ranges", "host = 7", within(1.1)),
-        ("A join on 100 keys", f"request IN (SELECT request FROM wanted LIMIT {100})", faster()),
+        ("A join on 100 keys", "request IN (TABLE wanted LIMIT 100)", faster()),
         ("A join on 20,000 keys", "request IN (TABLE wanted)", within(1.1)),
     ):
-        session.create("wanted", f"SELECT request FROM ours ORDER BY request LIMIT {20_000}")
         ours, theirs = (
             session.job(f"SELECT count(message) FROM {table} WHERE {condition}")
             for table in ("ours", "theirs")

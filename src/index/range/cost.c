@@ -51,6 +51,7 @@ typedef struct IndexShape
 {
 	double ranges;
 	double segments;
+	double capacity; /* about the sum of the distinct keys of all ranges */
 	double false_fraction; /* of the ranges, for one absent key */
 } IndexShape;
 
@@ -99,6 +100,7 @@ get_index_shape(Relation index, const IndexOptInfo *info)
 
 		cache = bf_range_cache(index);
 		cache->segment_count = directory.segment_count;
+		cache->capacity = bf_range_capacity(&directory);
 		cache->false_ranges = false_ranges;
 		cache->estimated_at_pages = info->pages;
 		cache->estimate_uses = 0;
@@ -110,6 +112,7 @@ get_index_shape(Relation index, const IndexOptInfo *info)
 	return (IndexShape){
 		.ranges = ranges,
 		.segments = cache->segment_count,
+		.capacity = cache->capacity,
 		.false_fraction = fmin(cache->false_ranges / ranges, 1),
 	};
 }
@@ -159,13 +162,22 @@ with_false_positives(const IndexShape *shape, double fraction, double hashes)
 /* Like cost_index, this goes from scattered rows to adjacent ones with the squared correlation. */
 static double
 fraction_from_statistics(PlannerInfo *root, IndexOptInfo *index, const IndexShape *shape,
-						 const IndexClause *clause, double values)
+						 const IndexClause *clause, double values, bool is_average)
 {
 	List *quals = add_predicate_to_index_quals(index, clause->indexquals);
 	Selectivity selectivity =
 		clauselist_selectivity(root, quals, (int) index->rel->relid, JOIN_INNER, NULL);
 	double rows = clamp_row_est(selectivity * index->rel->tuples);
 	double scattered = 1 - pow(1 - 1 / shape->ranges, rows);
+
+	/*
+	 * Equality to an unknown value has the selectivity of the average distinct value. The filters
+	 * hold each value once for each range that has it, so their size bounds the ranges of that
+	 * average.
+	 */
+	if (is_average && index->indpred == NIL)
+		scattered = fmin(scattered, fmax(selectivity * shape->capacity, values) / shape->ranges);
+
 	double adjacent = fmin(selectivity + values / shape->ranges, scattered);
 
 	if (adjacent == scattered)
@@ -192,7 +204,8 @@ estimate_clause(PlannerInfo *root, IndexOptInfo *info, Relation index, const Ind
 		};
 
 	double values = count_values(root, linitial_node(RestrictInfo, clause->indexquals)->clause);
-	double fraction = fraction_from_statistics(root, info, shape, clause, values);
+	bool is_average = key == NULL && !bf_column_has_elements(index, clause->indexcol);
+	double fraction = fraction_from_statistics(root, info, shape, clause, values, is_average);
 
 	return (Estimate){.fraction = with_false_positives(shape, fraction, values), .hashes = values};
 }

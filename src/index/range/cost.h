@@ -18,7 +18,7 @@ bf_is_range_index_info(const IndexOptInfo *index)
 	return (amcostestimate_function) index->amcostestimate == bf_range_costestimate;
 }
 
-extern double bf_pages_per_range(const IndexOptInfo *index);
+extern double bf_pages_per_range(const IndexOptInfo *info);
 
 /* Could the query use an index of `rel` that is not a bloomfilter index? */
 extern bool bf_has_rival_index(PlannerInfo *root, RelOptInfo *rel);

@@ -67,6 +67,7 @@ typedef struct BfRangeCache
 
 	/* The planner's estimates, the size of the index when they were made, and their uses since. */
 	int segment_count;
+	double capacity;
 	double false_ranges;
 	BlockNumber estimated_at_pages;
 	int estimate_uses;

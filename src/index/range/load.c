@@ -74,6 +74,16 @@ bf_filter_blocks_for(const BfRangeSettings *settings, double keys)
 	return (uint32) fmin(fmax(ceil(keys / settings->keys_per_block), 1), BF_MAX_FILTER_BLOCKS);
 }
 
+double
+bf_range_capacity(const BfDirectory *directory)
+{
+	double blocks = 0;
+
+	for (int i = 0; i < directory->segment_count; i++)
+		blocks += bf_segment_block_count(&directory->segments[i]);
+	return blocks * directory->settings.keys_per_block;
+}
+
 /* Adds the loads of the blocks in some stripes to those of their ranges. */
 static void
 measure_stripes(Relation index, const BfSegment *segment, uint32 first, uint32 count, BfLoad *loads)

@@ -23,6 +23,9 @@ typedef struct BfFilterLoad
 /* Reads a whole segment, and fills in a load for each of its ranges. */
 extern void bf_measure_segment(Relation index, const BfSegment *segment, BfFilterLoad *loads);
 
+/* The keys that all filters together were sized for. */
+extern double bf_range_capacity(const BfDirectory *directory);
+
 /* Estimates from a few pages how many ranges a lookup of an absent key returns. */
 extern double bf_sample_false_ranges(Relation index, const BfDirectory *directory);
 

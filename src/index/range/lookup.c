@@ -45,6 +45,13 @@ bit_of(uint32 range)
 	return UINT64CONST(1) << (range % 64);
 }
 
+/* A word with the lowest `count` bits set. */
+static inline uint64
+low_bits(uint32 count)
+{
+	return count < 64 ? (UINT64CONST(1) << count) - 1 : PG_UINT64_MAX;
+}
+
 void
 bf_add_ranges(BfRangeSet *set, uint32 first, uint32 end)
 {
@@ -53,7 +60,7 @@ bf_add_ranges(BfRangeSet *set, uint32 first, uint32 end)
 	{
 		uint32 count = Min(end - first, 64 - first % 64);
 
-		set->words[first / 64] |= (PG_UINT64_MAX >> (64 - count)) << (first % 64);
+		set->words[first / 64] |= low_bits(count) << (first % 64);
 		first += count;
 	}
 }
@@ -114,7 +121,7 @@ find_slots(const BfSegment *segment, const BfRangeSet *ranges, Slots *slots)
 	for (uint32 range = segment->first_range; range < end;)
 	{
 		uint32 length = Min(end - range, 64 - range % 64);
-		uint64 all = PG_UINT64_MAX >> (64 - length);
+		uint64 all = low_bits(length);
 		uint64 members = (ranges->words[range / 64] >> (range % 64)) & all;
 		uint32 first_slot = range - segment->first_range;
 

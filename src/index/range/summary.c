@@ -18,8 +18,8 @@ should_rebuild(const BfRangeSummary *summary, double index_pages)
 	double reads = summary->segments + summary->false_ranges * pages_per_range;
 	double fresh_reads =
 		summary->ranges * (1.0 / BF_MAX_SEGMENT_RANGES + settings->fpr * pages_per_range);
-	double fresh_pages =
-		(summary->keys / settings->keys_per_block + summary->ranges) / BF_BLOCKS_PER_PAGE;
+	double fresh_blocks = summary->keys / settings->keys_per_block + summary->ranges;
+	double fresh_pages = fresh_blocks * BF_BLOCK_BYTES / BLCKSZ;
 
 	return reads > 2 * fresh_reads + NEGLIGIBLE_LOOKUP_PAGES ||
 		   index_pages > 2 * fresh_pages + NEGLIGIBLE_INDEX_PAGES;
@@ -32,6 +32,7 @@ bf_summarize_range_index(Relation table, Relation index)
 	BfRangeSummary summary = {
 		.settings = directory.settings,
 		.segments = directory.segment_count,
+		.capacity = bf_range_capacity(&directory),
 		.ranges =
 			ceil(RelationGetNumberOfBlocks(table) / (double) directory.settings.pages_per_range),
 	};
@@ -42,7 +43,6 @@ bf_summarize_range_index(Relation table, Relation index)
 		BfFilterLoad loads[BF_MAX_SEGMENT_RANGES];
 
 		bf_measure_segment(index, segment, loads);
-		summary.capacity += bf_segment_block_count(segment) * directory.settings.keys_per_block;
 
 		/* The ranges that VACUUM has truncated away are never read. */
 		for (uint32 slot = 0;
