@@ -17,6 +17,7 @@
 #include "index/cost.h"
 #include "index/range/cost.h"
 #include "index/range/directory.h"
+#include "scan/scan_paths.h"
 
 /* The cost of making the range indexes' paths a second time, with a sample. */
 #define SECOND_PASS_COST (1000 * cpu_tuple_cost)
@@ -43,14 +44,6 @@ bf_identify_range_indexes(RelOptInfo *rel)
 		}
 		index_close(index, NoLock);
 	}
-}
-
-/* As get_parallel_divisor in costsize.c. */
-static double
-parallel_divisor(int workers)
-{
-	return workers +
-		   (workers == 0 || parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
 }
 
 /* The least pages_per_range in a bitmap tree, or 0 if it has any other kind of index. */
@@ -107,7 +100,7 @@ lower_heap_cost(PlannerInfo *root, Path *path)
 	Cost seek_cost = (random_cost - sequential_cost) * (1 - sqrt(fraction));
 	Cost page_cost = sequential_cost + seek_cost / pages_per_run;
 	Cost tuple_cost = (cpu_tuple_cost + rel->baserestrictcost.per_tuple + join_quals.per_tuple) /
-					  parallel_divisor(path->parallel_workers);
+					  bf_parallel_divisor(path->parallel_workers);
 	Cost total = path->startup_cost + path->pathtarget->cost.per_tuple * path->rows +
 				 fraction * (rel->pages * page_cost + rel->tuples * tuple_cost);
 
