@@ -29,7 +29,8 @@ CALL fails('SELECT bf_cardinality(f) FROM common');
 SELECT outcome('SELECT bf_cardinality(bf_add(f, 1)) FROM common') AS after_add,
 	outcome('SELECT bf_cardinality(filter_of(1, 5, bf_create(2e5)) || f) FROM common') AS after_union,
 	outcome('SELECT bf_overlap(f, f) FROM common') AS overlap,
-	get_byte(f::bytea, 4) AS version, get_byte(bf_dense(f)::bytea, 4) AS dense_version
+	outcome('SELECT bf_cardinality(bf_dense(f)) FROM common') AS after_dense,
+	get_byte(f::bytea, 4) AS version, get_byte(bf_dense(f, keep_mark => false)::bytea, 4) AS without_mark
 FROM common;
 
 -- No sound estimate.

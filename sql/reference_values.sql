@@ -136,6 +136,12 @@ SELECT (bf_dense(bf_add(bf_create(1), 1)) || bf_dense(bf_add(bf_create(bits => 2
 	'00000100001000000000000008000000020000000200000200000000040000000840000000000100'
 	'000002100004000400002400000080040000004400040000800000022020000080fe9b120b0d0725'
 	'a6', 'hex') AS two_layers;
+SELECT f::bytea = decode(
+	'424c4d46020102007b14ae47e17a843f730000000000000000000000010001000100090000080000'
+	'0000030000004148eca76d16b8879599a4a217cb299fb02de844403ec7ea3afd5d426bda3c80', 'hex') AS sparse,
+	bf_patch(f, decode('424c4d500101560000003afd5d426bda3c80f90c4eacbc936a9ea801040e088bd29707fa09a62b'
+		'5a13bcdd2892a8b6', 'hex')) = bf_add(f, 4) AS patch
+FROM (SELECT bf_agg(i, 115) FROM generate_series(1, 3) i) AS built (f);
 
 -- Larger values, and how many of 10,000 absent keys pass them
 SELECT capacity, fpr, md5(filter::bytea) = digest AS same_bytes,

@@ -152,7 +152,7 @@ bf_loaded_dense(const BfLoaded *loaded, BfOutput *value)
 	*value = (BfOutput){0};
 
 	bool succeeded = bf_built(bf_filter_borrow(&loaded->filter, NULL, &dense)) &&
-					 bf_built(bf_make_simple(&dense)) && bf_output_filter(&dense, value);
+					 bf_built(bf_make_dense(&dense)) && bf_output_filter(&dense, value);
 
 	bf_filter_clear(&dense);
 	return succeeded;

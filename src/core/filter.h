@@ -171,14 +171,6 @@ extern BfStatus bf_filter_borrow(const BfFilter *original, void *arena, BfFilter
 /* Turns a sparse layer into the dense one with the same keys. */
 extern BfStatus bf_make_dense(BfFilter *filter);
 
-/* What bf_dense does: the same, and it drops the mark of an intersection, which format 1 lacks. */
-static inline BfStatus
-bf_make_simple(BfFilter *filter)
-{
-	filter->is_intersection = false;
-	return bf_make_dense(filter);
-}
-
 /* Frees the last layer, and puts `layer` in its place unless that is NULL. */
 extern void bf_replace_last_layer(BfFilter *filter, const BfLayer *layer);
 

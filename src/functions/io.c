@@ -163,16 +163,19 @@ bf_recv(PG_FUNCTION_ARGS)
 	return validated(value, ERRCODE_INVALID_BINARY_REPRESENTATION, NULL);
 }
 
+/* bf_dense(filter [, keep_mark]) */
 PG_FUNCTION_INFO_V1(bf_dense);
 Datum
 bf_dense(PG_FUNCTION_ARGS)
 {
 	Datum value = PointerGetDatum(bf_detoast(PG_GETARG_DATUM(0)));
 	BfFilter filter = bf_filter_from_datum(value);
+	bool drops_mark = filter.is_intersection && PG_NARGS() > 1 && !PG_GETARG_BOOL(1);
 
-	if (bf_format_version(&filter) == 1)
+	if (bf_sparse_layer(&filter) == NULL && !drops_mark)
 		return value;
-	bf_check(bf_make_simple(&filter), &filter);
+	filter.is_intersection &= !drops_mark;
+	bf_check(bf_make_dense(&filter), &filter);
 	return bf_filter_to_datum(&filter);
 }
 

@@ -174,7 +174,7 @@ make_value_dense(BfBytes *value)
 	BfStatus status = bf_validate(*value, NULL, &filter);
 
 	if (status == BF_OK)
-		status = bf_make_simple(&filter);
+		status = bf_make_dense(&filter);
 	if (status == BF_OK)
 		replace_value(value, &filter);
 	bf_filter_clear(&filter);

@@ -1,9 +1,9 @@
 
 -- Sparse values, overlap and patches.
 
-CREATE FUNCTION bf_dense(filter bloomfilter) RETURNS bloomfilter
+CREATE FUNCTION bf_dense(filter bloomfilter, keep_mark boolean DEFAULT true) RETURNS bloomfilter
 	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION bf_dense(bloomfilter) IS
+COMMENT ON FUNCTION bf_dense(bloomfilter, boolean) IS
 	'the filter with no sparse layer, for readers of format 1';
 
 CREATE FUNCTION bf_overlap(f bloomfilter, g bloomfilter) RETURNS double precision
