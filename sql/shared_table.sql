@@ -103,6 +103,11 @@ CALL fails($$INSERT INTO copy TABLE f$$);
 SELECT has_all('copy', 20000), fill('copy', 90000), has_all('copy', 90000);
 CALL fails($$INSERT INTO copy VALUES (1000, '')$$);
 
+-- Rows that are rotated are found too.
+CALL empty_copy();
+INSERT INTO copy SELECT * FROM f ORDER BY id < 3, id;
+SELECT has_all('copy', 20000), fill('copy', 200000), has_all('copy', 200000);
+
 DO $$
 DECLARE
 	refused integer := 0;
@@ -119,11 +124,12 @@ BEGIN
 END $$;
 
 -- A dump that read the header before many adds, and the rows after them, still keeps its rate.
+-- It may lack a row of the layer that was being inserted.
 SELECT fill(bf_shared_create('busy', bf_create(50000)), 1);
 CALL empty_copy();
 INSERT INTO copy SELECT * FROM busy WHERE id = 0;
 SELECT fill('busy', 70000);
-INSERT INTO copy SELECT * FROM busy WHERE id > 0;
+INSERT INTO copy SELECT * FROM busy WHERE id NOT IN (0, 20);
 SELECT cardinality(bf_shared_add_each('copy', keys(100001, 300000))), bf_shared_contains('copy', 1);
 SELECT fpr <= target_fpr AS rate_holds FROM bf_shared_info('copy');
 

@@ -10,6 +10,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from database import ROWS, Session
 from harness import BENCH, ROOT, ROUNDS, Report, Target, faster, median_share, output_of
@@ -89,13 +90,15 @@ def on_redis(load: Load, command: str, target: Target) -> list[tuple[Contender, 
     if REDIS is None:
         return []
     prepare = empty_redis if "ADD" in command else lambda: None
-    run = lambda: load.send(REDIS, command, REDIS_KEY)  # noqa: E731
+    run = partial(load.send, REDIS, command, REDIS_KEY)
     return [(Contender(f"RedisBloom's {command}", run, prepare), target)]
 
 
 def on_postgres(session: Session, load: Load, function: str, table: str) -> Contender:
     query = f"SELECT bf_shared_{function}('{table}', $1)"
-    prepare = session.job("SELECT bf_shared_reset(%s)", table) if "add" in function else lambda: None
+    prepare = (
+        session.job("SELECT bf_shared_reset(%s)", table) if "add" in function else lambda: None
+    )
     return Contender(function, lambda: load.send("postgres", query), prepare)
 
 
@@ -154,7 +157,10 @@ def time_one_statement(report: Report, session: Session) -> None:
     rival = timed(session, "INSERT ... ON CONFLICT DO NOTHING", insert, "TRUNCATE visited")
     for work, query in (
         ("a call for each row", f"SELECT count(bf_shared_add('logged', key)) FROM {keys}"),
-        ("one array", f"SELECT cardinality(bf_shared_add_each('logged', array_agg(key))) FROM {keys}"),
+        (
+            "one array",
+            f"SELECT cardinality(bf_shared_add_each('logged', array_agg(key))) FROM {keys}",
+        ),
     ):
         ours = timed(session, work, query, "SELECT bf_shared_reset('logged')")
         compare(report, f"Adds in one statement, {work}", count, ours, [(rival, faster(5))])

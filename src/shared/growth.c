@@ -54,26 +54,24 @@ first_free_run(const BfSharedHeader *header, uint64 epoch, uint32 length)
 /*
  * Goes on where a cancelled or crashed attempt stopped. Otherwise a statement_timeout shorter than
  * the writing of a layer would fail every add from then on.
+ *
+ * Ids have no gaps, and each row takes a page. So if the highest row that the table has room for is
+ * there, no other needs to be looked for. If it is not, bf_find_row has found all that are.
  */
 static void
-insert_missing_rows(BfSharedFilter *filter, uint32 first, uint32 end)
+insert_missing_rows(BfRowMap *rows, uint32 first, uint32 end)
 {
-	BfRowMap *rows = &filter->rows;
-	bool all_found = false;
-
 	rows->known_pages = RelationGetNumberOfBlocks(rows->table);
+
+	uint32 highest = Min(end, rows->known_pages) - 1;
+
+	if (highest >= first && bf_find_row(rows, highest))
+		first = highest + 1;
 	for (uint32 id = first; id < end; id++)
 	{
 		CHECK_FOR_INTERRUPTS();
-
-		/* All lower rows exist, and take a page each. If no page is left, there are no others. */
-		all_found |= id >= rows->known_pages;
-		if (all_found ? bf_is_row_found(rows, id) : bf_find_row(rows, id))
-			continue;
-
-		/* bf_find_row reads the whole table before it gives up. */
-		all_found = true;
-		bf_insert_row(rows, id, NULL, 0);
+		if (!bf_is_row_found(rows, id))
+			bf_insert_row(rows, id, NULL, 0);
 	}
 }
 
@@ -107,7 +105,7 @@ append_layer(BfSharedFilter *filter, uint64 epoch)
 											 BF_BLOCKS_PER_ROW);
 
 	layer.first_page = first_free_run(header, epoch, bf_count_pages(&layer, BF_BLOCKS_PER_ROW));
-	insert_missing_rows(filter, (uint32) layer.first_page, bf_layer_end(&layer));
+	insert_missing_rows(&filter->rows, (uint32) layer.first_page, bf_layer_end(&layer));
 	bf_list_shared_layer(header, &filter->rows, epoch, &layer);
 }
 
@@ -122,7 +120,10 @@ bf_grow_shared(BfSharedFilter *filter, uint64 epoch)
 	unlock_growth(filter);
 }
 
-/* Bits of no live layer were set after the dump had read the header, and so may be dropped. */
+/*
+ * Bits of no live layer were set after the dump had read the header, and so may be dropped. The
+ * dump may also have missed some rows of a layer that was still being inserted.
+ */
 static void
 recount_row(BfSharedFilter *filter, uint32 id)
 {
@@ -130,6 +131,11 @@ recount_row(BfSharedFilter *filter, uint32 id)
 	Relation table = filter->rows.table;
 	uint64 epoch;
 	BfPagedLayer *layer = (BfPagedLayer *) layer_within(header, header->epoch, id, id + 1, &epoch);
+
+	if (layer == NULL && !bf_is_row_found(&filter->rows, id))
+		bf_insert_row(&filter->rows, id, NULL, 0);
+	bf_require_row(&filter->rows, id);
+
 	Buffer buffer = bf_pin_row(&filter->rows, id);
 	BfBlockRow *row = bf_row_bits(buffer);
 
@@ -168,11 +174,15 @@ bf_recount_shared(BfSharedFilter *filter)
 				header->generations[parity].layers[i].weight_reserved = 0;
 		}
 		bf_find_all_rows(&filter->rows);
-		for (uint32 id = BF_HEADER_ROW + 1; id < filter->rows.place_count; id++)
+
+		uint32 highest = filter->rows.place_count - 1;
+
+		while (!bf_is_row_found(&filter->rows, highest))
+			highest--;
+		for (uint32 id = BF_HEADER_ROW + 1; id <= highest; id++)
 		{
 			CHECK_FOR_INTERRUPTS();
-			if (bf_is_row_found(&filter->rows, id))
-				recount_row(filter, id);
+			recount_row(filter, id);
 		}
 		bf_store_recount(header, &filter->rows);
 	}

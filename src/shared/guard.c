@@ -167,8 +167,9 @@ discard_header(Relation table)
 
 	ItemPointerData address = {0};
 	Page page = BufferGetPage(header);
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
 
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= PageGetMaxOffsetNumber(page); offset++)
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		if (ItemIdIsNormal(PageGetItemId(page, offset)))
 			ItemPointerSet(&address, BufferGetBlockNumber(header), offset);

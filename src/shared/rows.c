@@ -13,6 +13,7 @@
 #include "core/kind.h"
 
 #define TUPLE_SIZE (BLCKSZ - BF_TUPLE_OFFSET)
+#define MAX_GUESSES 4
 #define MAX_ROWS_OF_LAYER (BF_MAX_BYTES / BF_BLOCK_BYTES / BF_BLOCKS_PER_ROW + 1)
 
 StaticAssertDecl(TUPLE_SIZE <= MaxHeapTupleSize, "a row fits a page");
@@ -61,7 +62,7 @@ is_well_formed(Page page, HeapTuple tuple)
 		   VARSIZE_4B(bits) == VARHDRSZ + sizeof(BfBlockRow);
 }
 
-static void
+static uint32
 note_row(BfRowMap *map, Buffer buffer, HeapTuple tuple, BlockNumber page_count)
 {
 	Page page = BufferGetPage(buffer);
@@ -78,17 +79,25 @@ note_row(BfRowMap *map, Buffer buffer, HeapTuple tuple, BlockNumber page_count)
 		map->uncommitted_xmin = HeapTupleHeaderGetXmin(tuple->t_data);
 	bf_extend_row_map(map, id + 1);
 	map->places[id] = (BfRowPlace){.page = page_number, .recent_buffer = buffer};
+	return id;
 }
 
-/* Like a sequence, a filter shows its present state whatever the snapshot of the query. */
-static void
+/*
+ * Returns the id of the row on a page, or -1. Like a sequence, a filter shows its present state
+ * whatever the snapshot of the query.
+ */
+static int64
 note_rows_of_page(BfRowMap *map, BlockNumber page_number, BlockNumber page_count)
 {
 	Buffer buffer = ReadBuffer(map->table, page_number);
 	Page page = BufferGetPage(buffer);
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= PageGetMaxOffsetNumber(page); offset++)
+
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	int64 id = -1;
+
+	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
 	{
 		ItemId item = PageGetItemId(page, offset);
 
@@ -103,9 +112,10 @@ note_rows_of_page(BfRowMap *map, BlockNumber page_number, BlockNumber page_count
 
 		ItemPointerSet(&tuple.t_self, page_number, offset);
 		if (HeapTupleSatisfiesVisibility(&tuple, SnapshotSelf, buffer))
-			note_row(map, buffer, &tuple, page_count);
+			id = note_row(map, buffer, &tuple, page_count);
 	}
 	UnlockReleaseBuffer(buffer);
+	return id;
 }
 
 void
@@ -120,12 +130,23 @@ bf_find_all_rows(BfRowMap *map)
 	}
 }
 
-/* Row n is on page n, unless an insert was interrupted or the table has been reordered. */
+/*
+ * As a rule row n is on page n. An interrupted insert shifts the later rows, and a VACUUM FULL that
+ * joins a synchronized scan rotates them all. The row that we find instead tells by how much.
+ */
 static bool
-find_on_own_page(BfRowMap *map, uint32 id, BlockNumber page_count)
+guess_page(BfRowMap *map, uint32 id)
 {
-	if (!bf_is_row_found(map, id) && id < page_count)
-		note_rows_of_page(map, id, page_count);
+	int64 page_count = map->known_pages;
+	int64 page = id;
+
+	for (int i = 0; i < MAX_GUESSES && page < page_count && !bf_is_row_found(map, id); i++)
+	{
+		int64 found = note_rows_of_page(map, page, page_count);
+
+		page += found >= 0 ? id - found : 1;
+		page = (page % page_count + page_count) % page_count;
+	}
 	return bf_is_row_found(map, id);
 }
 
@@ -136,10 +157,9 @@ bf_find_row(BfRowMap *map, uint32 id)
 		return true;
 
 	/* Asking for the size of the table is a system call, which is too much for every row. */
-	if (find_on_own_page(map, id, map->known_pages))
-		return true;
-	map->known_pages = RelationGetNumberOfBlocks(map->table);
-	if (!find_on_own_page(map, id, map->known_pages))
+	if (map->known_pages == 0)
+		map->known_pages = RelationGetNumberOfBlocks(map->table);
+	if (!guess_page(map, id))
 		bf_find_all_rows(map);
 	return bf_is_row_found(map, id);
 }

@@ -10,9 +10,10 @@ use Test::More;
 
 my $node = start_server('main', 'shared_buffers = 1GB');
 
-# Each generation has 250 MiB, and the second is made when the window turns.
+# Each generation has 250 MiB, and the second is made when the window turns. We start just after a turn.
 query(
 	$node, q{
+	SELECT pg_sleep(30 - extract(epoch FROM clock_timestamp()) % 30);
 	SELECT bf_shared_create('large', bf_create(bits => 250 * 8 * 2 ^ 20), '30 s', unlogged => true);
 	SELECT fill('large', 1, 100000)});
 
