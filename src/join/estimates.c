@@ -13,8 +13,8 @@
 
 /* In nanoseconds, for cached pages. */
 #define START_COST 20000
-#define PAGE_COST 900
-#define BATCHED_ROW_COST 8
+#define PAGE_COST 500
+#define BATCHED_ROW_COST 5
 #define FORMED_ROW_COST 100
 #define KEY_COST 10
 

@@ -13,7 +13,7 @@ bf_pack_filter_end(const BfFilterEnd *end)
 BfFilterEnd
 bf_unpack_filter_end(List *packed)
 {
-	List *numbers = llast(packed);
+	List *numbers = list_nth(packed, 4);
 
 	return (BfFilterEnd){.keys = list_nth(packed, 0),
 						 .widths = list_nth(packed, 1),

@@ -34,7 +34,7 @@ typedef struct BfFilterEnd
 	/* Only for a consumer. */
 	bool stays_on; /* Must it test every row, even if it removes few? */
 	int saving; /* the nanoseconds that removing a row should save */
-	int patience; /* It has the filter built after this many rows, or failed lookups. */
+	int patience; /* It has the filter built after this many rows; but see guard_node.h. */
 } BfFilterEnd;
 
 /* A plan must consist of nodes, to be copied and sent to workers. */

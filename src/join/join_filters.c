@@ -17,7 +17,7 @@
 /* What has been found out about one join. */
 typedef struct JoinReport
 {
-	const BfNode *join;
+	BfNode *join;
 	bool has_keys;
 	bool has_targets;
 	bool has_origins;
@@ -99,11 +99,8 @@ add_transfer(JoinReport *report, BfJoinSide side, const BfOrigin *origin, List *
 {
 	BfTransfer *transfer = palloc(sizeof(BfTransfer));
 
-	*transfer = (BfTransfer){.join = (BfNode *) report->join,
-							 .side = side,
-							 .keys = keys,
-							 .origin = origin,
-							 .targets = targets};
+	*transfer = (BfTransfer){
+		.join = report->join, .side = side, .keys = keys, .origin = origin, .targets = targets};
 	report->transfers = lappend(report->transfers, transfer);
 	return transfer;
 }
@@ -144,7 +141,7 @@ add_transfers(JoinReport *report, BfJoinSide side, const BfOrigin *origin, List 
 static void
 filter_side(BfSurvey *survey, JoinReport *report, BfJoinSide side, List *keys, List *targets)
 {
-	const BfNode *join = report->join;
+	BfNode *join = report->join;
 	bool is_hash_join = IsA(join->plan, HashJoin);
 	List *served = NIL;
 	ListCell *cell;
@@ -152,9 +149,9 @@ filter_side(BfSurvey *survey, JoinReport *report, BfJoinSide side, List *keys, L
 	if (targets == NIL)
 		return;
 	if (is_hash_join && side == BF_OUTER_SIDE)
-		served = use_hash_table(
-			survey, report, side,
-			&(BfOrigin){.keys = keys, .hash_join = (BfNode *) join, .hash_keys = keys}, targets);
+		served = use_hash_table(survey, report, side,
+								&(BfOrigin){.keys = keys, .hash_join = join, .hash_keys = keys},
+								targets);
 	foreach(cell, bf_find_origins(survey, join, !side, keys))
 	{
 		const BfOrigin *origin = lfirst(cell);
@@ -190,7 +187,7 @@ lookup_as_targets(const BfLookup *lookup)
 static void
 filter_lookup(BfSurvey *survey, JoinReport *report, BfLookup *lookup)
 {
-	const BfNode *join = report->join;
+	BfNode *join = report->join;
 	const BfOrigin *origin = bf_origin_in_scans(lookup->scans);
 
 	report->has_keys = report->has_targets = true;
@@ -209,7 +206,7 @@ filter_lookup(BfSurvey *survey, JoinReport *report, BfLookup *lookup)
 }
 
 static JoinReport *
-examine_join(BfSurvey *survey, const BfNode *join)
+examine_join(BfSurvey *survey, BfNode *join)
 {
 	JoinReport *report = palloc0(sizeof(JoinReport));
 
@@ -239,7 +236,7 @@ examine_join(BfSurvey *survey, const BfNode *join)
 static const char *
 reason_against(const BfSurvey *survey, const JoinReport *report)
 {
-	const BfNode *join = report->join;
+	BfNode *join = report->join;
 	ListCell *cell;
 
 	foreach(cell, report->transfers)
@@ -279,7 +276,7 @@ first_table_name(const BfSurvey *survey, const BfNode *node)
 }
 
 static void
-add_note(BfSurvey *survey, const BfNode *join, const char *reason)
+add_note(BfSurvey *survey, BfNode *join, const char *reason)
 {
 	if (reason != NULL)
 		survey->notes =
@@ -298,7 +295,7 @@ plan_filters(BfSurvey *survey, bool is_cheap, bool explains)
 
 	foreach(cell, survey->nodes)
 	{
-		const BfNode *node = lfirst(cell);
+		BfNode *node = lfirst(cell);
 
 		CHECK_FOR_INTERRUPTS();
 		if (!bf_is_join(node->plan))

@@ -52,8 +52,8 @@ join_clauses(const Plan *plan)
 								: ((const Join *) plan)->joinqual;
 }
 
-List *
-bf_join_keys(const BfSurvey *survey, const BfNode *join)
+static List *
+find_join_keys(const BfSurvey *survey, const BfNode *join)
 {
 	bool is_hash_join = IsA(join->plan, HashJoin);
 	List *keys = NIL;
@@ -253,8 +253,8 @@ find_lookup_scans(LookupSearch *search, BfNode *node, List *outputs)
 		   find_lookup_scans(search, linitial(node->children), inputs);
 }
 
-BfLookup *
-bf_find_lookup(const BfSurvey *survey, const BfNode *join)
+static BfLookup *
+find_lookup(const BfSurvey *survey, const BfNode *join)
 {
 	if (!IsA(join->plan, NestLoop) || ((NestLoop *) join->plan)->nestParams == NIL)
 		return NULL;
@@ -273,6 +273,37 @@ bf_find_lookup(const BfSurvey *survey, const BfNode *join)
 	search.lookup.is_one_index_scan = (IsA(inner, IndexScan) || IsA(inner, IndexOnlyScan)) &&
 									  !bf_uses_executor_state((Expr *) inner->qual);
 	return memcpy(palloc(sizeof(BfLookup)), &search.lookup, sizeof(BfLookup));
+}
+
+static void
+examine_once(const BfSurvey *survey, BfNode *join)
+{
+	if (join->knows_keys)
+		return;
+	join->keys = find_join_keys(survey, join);
+	join->lookup = find_lookup(survey, join);
+	join->knows_keys = true;
+}
+
+List *
+bf_join_keys(const BfSurvey *survey, BfNode *join)
+{
+	examine_once(survey, join);
+	return join->keys;
+}
+
+BfLookup *
+bf_find_lookup(const BfSurvey *survey, BfNode *join)
+{
+	examine_once(survey, join);
+	return join->lookup;
+}
+
+List *
+bf_all_equalities(const BfSurvey *survey, BfNode *join)
+{
+	examine_once(survey, join);
+	return join->lookup != NULL ? list_concat_copy(join->keys, join->lookup->keys) : join->keys;
 }
 
 void

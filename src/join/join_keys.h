@@ -57,10 +57,13 @@ bf_join_side(const BfNode *join, BfJoinSide side)
 }
 
 /* Returns the join's own equalities. Where rows are hidden, it leaves out those that could leak. */
-extern List *bf_join_keys(const BfSurvey *survey, const BfNode *join);
+extern List *bf_join_keys(const BfSurvey *survey, BfNode *join);
 
 /* Returns NULL unless the join is a NestLoop with a lookup. */
-extern BfLookup *bf_find_lookup(const BfSurvey *survey, const BfNode *join);
+extern BfLookup *bf_find_lookup(const BfSurvey *survey, BfNode *join);
+
+/* Returns the join's own equalities and those of its lookup. */
+extern List *bf_all_equalities(const BfSurvey *survey, BfNode *join);
 
 /* Does a row of this side that has no match leave no trace in the join's result? */
 extern bool bf_drops_unmatched(const BfNode *join, BfJoinSide side);

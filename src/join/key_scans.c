@@ -12,6 +12,7 @@
 
 #include "common/guc.h"
 #include "common/plan_tree.h"
+#include "join/guard_node.h"
 #include "join/placement.h"
 #include "planner/infallible.h"
 #include "scan/scan_node.h"
@@ -372,7 +373,7 @@ work_at(BfSurvey *survey, const BfTarget *target)
 
 /* For tests, any smaller table is scanned, but a lookup keeps its guard. */
 static bool
-is_forced(BfSurvey *survey, const BfTransfer *transfer, List *targets)
+is_forced_on(BfSurvey *survey, const BfTransfer *transfer, List *targets)
 {
 	double surplus = 0;
 	ListCell *cell;
@@ -437,23 +438,21 @@ add_guard(const Planning *planning, BfTransfer *transfer)
 {
 	const BfKeyScan *key_scan = estimate_key_scan(planning, transfer);
 	int saving = transfer->lookup->is_memoized ? MEMOIZED_LOOKUP_COST : LOOKUP_COST;
+	double cost = key_scan->estimate.nanoseconds * (key_scan->omits_conditions ? DOUBT_FACTOR : 1);
+	const BfNode *outer = bf_join_side(transfer->join, BF_OUTER_SIDE);
+	bool is_forced = bf_join_filters == BF_JOIN_FILTERS_FORCE;
 	BfKeySet values = {0};
 	ListCell *cell;
 
 	/* A hit in Memoize costs little more than passing a guard, and is likely to have found a row.
 	 */
-	if (transfer->lookup->is_memoized && !key_scan->is_narrowed &&
-		bf_join_filters != BF_JOIN_FILTERS_FORCE)
+	if (transfer->lookup->is_memoized && !key_scan->is_narrowed && !is_forced)
 		return;
-
-	int patience = rows_costing(
-		key_scan->estimate.nanoseconds * (key_scan->omits_conditions ? DOUBT_FACTOR : 1), saving);
-	const BfNode *outer = bf_join_side(transfer->join, BF_OUTER_SIDE);
 
 	/* The rows of a join can be any number of times their estimate. Those of one scan rarely are.
 	 */
-	if (outer->children == NIL && outer->cte == NULL &&
-		patience > SCAN_ESTIMATE_ERROR * outer->plan->plan_rows && outer->runs_once)
+	if (outer->children == NIL && outer->cte == NULL && outer->runs_once && !is_forced &&
+		cost > SCAN_ESTIMATE_ERROR * outer->plan->plan_rows * saving)
 		return;
 
 	/* The guard evaluates these sooner than the lookup might. */
@@ -466,8 +465,8 @@ add_guard(const Planning *planning, BfTransfer *transfer)
 	BfFilterEnd *guard = new_consumer(values, BF_OUTER_SIDE, producer);
 
 	guard->saving = saving;
-	guard->stays_on = bf_join_filters == BF_JOIN_FILTERS_FORCE;
-	guard->patience = patience;
+	guard->stays_on = is_forced;
+	guard->patience = rows_costing(cost, BF_GUARD_TICK);
 	bf_join_side(transfer->join, BF_INNER_SIDE)->guard = guard;
 	foreach(cell, transfer->targets)
 	{
@@ -539,7 +538,7 @@ bf_plan_key_scans(BfSurvey *survey, List *transfers)
 
 		CHECK_FOR_INTERRUPTS();
 		if (targets != NIL &&
-			(is_forced(survey, transfer, targets) || should_pay(&planning, transfer, targets)))
+			(is_forced_on(survey, transfer, targets) || should_pay(&planning, transfer, targets)))
 			add_early_filter(&planning, transfer, targets);
 		else if (transfer->lookup != NULL)
 			add_guard(&planning, transfer);

@@ -69,8 +69,7 @@ in_hash_table(BfNode *join, List *equalities, BfKeySet within)
 static List *
 through_join(const BfSurvey *survey, BfNode *join, BfKeySet within)
 {
-	BfLookup *lookup = bf_find_lookup(survey, join);
-	List *equalities = list_concat(bf_join_keys(survey, join), lookup != NULL ? lookup->keys : NIL);
+	List *equalities = bf_all_equalities(survey, join);
 	List *origins = NIL;
 
 	for (BfJoinSide side = BF_OUTER_SIDE; side <= BF_INNER_SIDE; side++)

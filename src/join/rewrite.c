@@ -7,7 +7,9 @@
 #include "join/collect_node.h"
 #include "join/estimates.h"
 #include "join/key_scan_node.h"
-#include "join/row_nodes.h"
+#include "join/guard_node.h"
+#include "join/row_filter_node.h"
+#include "scan/index_match.h"
 #include "scan/condition_filter.h"
 #include "scan/scan_conversion.h"
 #include "scan/unformed_rows.h"
@@ -24,21 +26,42 @@ add_join_filters(CustomScan *scan, List *packed)
 	bf_pack_scan_plan(scan, &details);
 }
 
+/* A semi or anti join takes only the first row of its inner side. */
 static bool
-gains_from_batched_conditions(BfSurvey *survey, const BfNode *node)
+is_read_through(const BfNode *node)
+{
+	const Join *join = node->parent != NULL && IsA(node->parent->plan, NestLoop)
+						   ? (Join *) node->parent->plan
+						   : NULL;
+
+	return join == NULL || node->plan == outerPlan(join) ||
+		   (join->jointype != JOIN_SEMI && join->jointype != JOIN_ANTI && !join->inner_unique);
+}
+
+/* Without join filters, a sequential scan gains only through its conditions. */
+static bool
+gains_from_batches(BfSurvey *survey, BfNode *node)
 {
 	Plan *plan = node->plan;
+	bool is_forced = bf_join_filters == BF_JOIN_FILTERS_FORCE;
 
-	if (!(IsA(plan, SeqScan) || bf_is_bloom_scan(plan)) || plan->qual == NIL ||
-		node->has_side_effects)
+	if (node->has_side_effects || !bf_can_convert_scan(plan))
 		return false;
 
 	Index relid = ((Scan *) plan)->scanrelid;
+	bool has_conditions =
+		bf_choose_batched_conditions(plan->qual, relid, survey->hides_rows) != NIL;
 
-	return bf_choose_batched_conditions(plan->qual, relid, survey->hides_rows) != NIL &&
-		   OidIsValid(bf_heap_of(survey, node)) &&
-		   (bf_join_filters == BF_JOIN_FILTERS_FORCE ||
-			bf_table_for_estimates(survey, relid)->tuples >= MIN_BATCHED_TUPLES);
+	if (IsA(plan, SeqScan) || bf_is_bloom_scan(plan))
+		return has_conditions && OidIsValid(bf_heap_of(survey, node)) &&
+			   (is_forced || bf_table_for_estimates(survey, relid)->tuples >= MIN_BATCHED_TUPLES);
+	if (!node->only_moves_forward || !is_read_through(node) ||
+		plan->plan_rows < BF_MIN_BATCHED_ROWS ||
+		(!is_forced && plan->plan_rows * node->loops < MIN_BATCHED_TUPLES))
+		return false;
+	return (has_conditions || IsA(plan, IndexScan) ||
+			bf_bitmap_as_index_scan((BitmapHeapScan *) plan) != NULL) &&
+		   OidIsValid(bf_heap_of(survey, node));
 }
 
 static void
@@ -62,16 +85,27 @@ convert_scan(BfSurvey *survey, const BfNode *node)
 	*node->place = plan;
 }
 
-static void
+static CustomScan *
 wrap(BfSurvey *survey, const BfNode *node, const CustomScanMethods *methods, BfFilterEnd *end)
 {
 	CustomScan *wrapper = bf_new_pass_through_plan(*node->place, methods);
 
 	end->filter_count = survey->filter_count;
 	wrapper->scan.plan.plan_node_id = ++survey->last_node_id;
-	wrapper->scan.plan.parallel_aware = methods == &bf_collect_methods && node->feeds_parallel_hash;
+	wrapper->scan.plan.parallel_aware =
+		methods == &bf_collect_methods && node->parent->plan->parallel_aware;
 	wrapper->custom_private = bf_pack_filter_end(end);
 	*node->place = &wrapper->scan.plan;
+	return wrapper;
+}
+
+static void
+add_guard(BfSurvey *survey, const BfNode *node)
+{
+	bool is_unique = bf_finds_at_most_one_row(node->plan);
+
+	bf_let_guard_repeat(wrap(survey, node, &bf_guard_methods, node->guard),
+						castNode(NestLoop, node->parent->plan)->nestParams, is_unique);
 }
 
 /* Adds an InitPlan to the top of the statement. EXPLAIN shows `name` as its heading. */
@@ -148,17 +182,17 @@ bf_rewrite_plan(BfSurvey *survey)
 
 	foreach(cell, survey->nodes)
 	{
-		const BfNode *node = lfirst(cell);
+		BfNode *node = lfirst(cell);
 
 		if (node->page_consumers != NIL ||
-			(survey->batches_conditions && gains_from_batched_conditions(survey, node)))
+			(survey->batches_conditions && gains_from_batches(survey, node)))
 			convert_scan(survey, node);
 		foreach(end, node->row_consumers)
 			wrap(survey, node, &bf_row_filter_methods, lfirst(end));
 		foreach(end, node->collectors)
 			wrap(survey, node, &bf_collect_methods, lfirst(end));
 		if (node->guard != NULL)
-			wrap(survey, node, &bf_guard_methods, node->guard);
+			add_guard(survey, node);
 	}
 	foreach(cell, survey->key_scans)
 		add_key_scan(survey, lfirst(cell));

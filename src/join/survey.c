@@ -14,11 +14,12 @@
 typedef struct Demand
 {
 	bool runs_once;
+	bool only_moves_forward;
 	double runs;
 	double fraction; /* of its rows, in each run */
 } Demand;
 
-static const Demand unknown_demand = {.runs = 1, .fraction = 1};
+static const Demand unknown_demand = {.only_moves_forward = true, .runs = 1, .fraction = 1};
 
 static BfNode *survey_node(BfSurvey *survey, Plan **place, Demand demand);
 
@@ -72,12 +73,18 @@ demand_on(const Plan *parent, Plan *const *place, Demand demand)
 	const Plan *child = *place;
 	double run_cost = child->total_cost - child->startup_cost;
 
+	if (IsA(parent, MergeJoin) && place == &parent->righttree)
+		demand.only_moves_forward = ((const MergeJoin *) parent)->skip_mark_restore;
+	else if (bf_is_join(parent) || IsA(parent, Agg) || IsA(parent, Sort) || IsA(parent, Material))
+		demand.only_moves_forward = true;
+
 	/* A Materialize replays its rows to a loop without parameters. */
 	if (IsA(parent, NestLoop) && place == &parent->righttree)
 	{
 		if (((const NestLoop *) parent)->nestParams == NIL && IsA(child, Material))
 			return demand;
-		return (Demand){.runs = demand.runs * demand.fraction * outerPlan(parent)->plan_rows,
+		return (Demand){.only_moves_forward = true,
+						.runs = demand.runs * demand.fraction * outerPlan(parent)->plan_rows,
 						.fraction = 1};
 	}
 	if (belongs_to_extension(parent) ||
@@ -101,6 +108,7 @@ survey_node(BfSurvey *survey, Plan **place, Demand demand)
 	*node = (BfNode){.plan = plan,
 					 .place = place,
 					 .runs_once = demand.runs_once,
+					 .only_moves_forward = demand.only_moves_forward,
 					 .is_replaceable = !plan->async_capable,
 					 .has_side_effects = IsA(plan, LockRows) || IsA(plan, ModifyTable),
 					 .loops = demand.runs * demand.fraction,
@@ -108,13 +116,13 @@ survey_node(BfSurvey *survey, Plan **place, Demand demand)
 	survey->last_node_id = Max(survey->last_node_id, plan->plan_node_id);
 	foreach(cell, plan->initPlan)
 		survey_subplan(survey, lfirst_node(SubPlan, cell)->plan_id,
-					   (Demand){demand.runs_once, 1, 1});
+					   (Demand){demand.runs_once, true, 1, 1});
 	foreach(cell, bf_plan_children(plan))
 	{
 		BfNode *child = survey_node(survey, lfirst(cell), demand_on(plan, lfirst(cell), demand));
 
 		child->is_replaceable &= !belongs_to_extension(plan);
-		child->feeds_parallel_hash = IsA(plan, Hash) && plan->parallel_aware;
+		child->parent = node;
 		node->children = lappend(node->children, child);
 		node->has_side_effects = node->has_side_effects || runs_with_side_effects(survey, child);
 	}
@@ -143,14 +151,15 @@ bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound)
 
 	/* The policies of an inlined function's tables show only in `dependsOnRole`. */
 	survey->hides_rows = has_row_security || statement->dependsOnRole || survey->has_barrier;
-	survey_node(survey, &statement->planTree, (Demand){!may_be_rewound, 1, 1});
+	survey_node(survey, &statement->planTree,
+				(Demand){!may_be_rewound, !may_be_rewound && PG_VERSION_NUM >= 150000, 1, 1});
 	for (int plan_id = 1; plan_id <= list_length(statement->subplans); plan_id++)
 		survey_subplan(survey, plan_id, unknown_demand);
 	return survey;
 }
 
-Oid
-bf_heap_of(const BfSurvey *survey, const BfNode *node)
+static Oid
+find_heap(const BfSurvey *survey, const BfNode *node)
 {
 	Plan *plan = node->plan;
 
@@ -163,6 +172,15 @@ bf_heap_of(const BfSurvey *survey, const BfNode *node)
 	return node->is_replaceable && bf_is_heap(table) && bf_plain_scan_finds_rows(table)
 			   ? table
 			   : InvalidOid;
+}
+
+Oid
+bf_heap_of(const BfSurvey *survey, BfNode *node)
+{
+	if (!node->knows_heap)
+		node->heap = find_heap(survey, node);
+	node->knows_heap = true;
+	return node->heap;
 }
 
 static Expr *

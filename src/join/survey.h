@@ -13,20 +13,28 @@ typedef struct BfNode
 {
 	Plan *plan;
 	Plan **place; /* where its parent points to it */
+	struct BfNode *parent; /* NULL at the top of a plan or subplan */
 	List *children; /* of BfNode, the outer one first */
 	struct BfNode *cte; /* for a CteScan */
 	int reader_count; /* for the top node of a CTE */
 
 	bool runs_once;
+	bool only_moves_forward; /* It is never run backward, nor to a mark. */
 	bool is_replaceable; /* False if its parent is another extension's node. */
 	bool has_side_effects; /* in the subtree, but for the node's own target list */
 	double loops; /* an estimate, which is below 1 if a LIMIT should cut the node short */
+
+	/* What has been looked up, since the descents of many joins pass the node. */
+	bool knows_heap;
+	Oid heap;
+	bool knows_keys;
+	List *keys;
+	struct BfLookup *lookup;
 
 	/* What has been decided for the node. The lists hold BfFilterEnd pointers. */
 	List *page_consumers;
 	List *row_consumers;
 	List *collectors; /* of the node's rows */
-	bool feeds_parallel_hash;
 	BfFilterEnd *guard;
 	double share; /* the fraction of its rows that its consumers should pass */
 } BfNode;
@@ -61,7 +69,7 @@ typedef struct BfSurvey
 extern BfSurvey *bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound);
 
 /* Returns the table that the node scans, if it is a heap that holds all of its rows. */
-extern Oid bf_heap_of(const BfSurvey *survey, const BfNode *node);
+extern Oid bf_heap_of(const BfSurvey *survey, BfNode *node);
 
 /* Returns all conditions that a scan's rows meet, those of its index too, on the table's columns.
  */

@@ -23,9 +23,6 @@
 /* A Bloom Filter node costs about as much as a hash join's own probe, so it must save more. */
 #define MIN_ROW_FILTER_SAVING 120
 
-/* An index scan that returns fewer rows than this gains nothing from batches. */
-#define MIN_BATCHED_ROWS 4
-
 typedef struct Descent
 {
 	const BfSurvey *survey;
@@ -77,9 +74,7 @@ passes_rows_of(const BfNode *join, BfJoinSide side)
 static List *
 through_join(Descent descent, BfNode *join, BfKeySet within)
 {
-	BfLookup *lookup = bf_find_lookup(descent.survey, join);
-	List *equalities =
-		list_concat(bf_join_keys(descent.survey, join), lookup != NULL ? lookup->keys : NIL);
+	List *equalities = bf_all_equalities(descent.survey, join);
 	List *targets = NIL;
 	List *outer_keys = NIL;
 
@@ -282,7 +277,7 @@ static bool
 is_worth_pages(const Plan *scan)
 {
 	return bf_can_convert_scan(scan) &&
-		   (IsA(scan, SeqScan) || bf_is_bloom_scan(scan) || scan->plan_rows >= MIN_BATCHED_ROWS);
+		   (IsA(scan, SeqScan) || bf_is_bloom_scan(scan) || scan->plan_rows >= BF_MIN_BATCHED_ROWS);
 }
 
 /* `descent.target.keys` refer to the node's output. */

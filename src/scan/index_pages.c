@@ -27,12 +27,14 @@ struct BfIndexPages
 	bool has_started;
 	bool index_ended;
 	bool one_at_a_time;
+	bool prefetches_from_files;
 	int queue_limit;
 
 	/* The TIDs that were taken from the index are the `t_self` of `tuples`. */
 	int queue_length;
 	int next; /* the first that has not been in a batch */
 	bool needs_recheck;
+	int64 reads; /* from files, by this process, when the queue was filled */
 
 	int pin_count;
 	Buffer pins[MAX_PINS];
@@ -50,6 +52,7 @@ bf_begin_index_pages(IndexScanState *source)
 	pages->source = source;
 	pages->guesser = bf_buffer_guesser(source->ss.ss_currentRelation);
 	pages->queue_limit = FIRST_QUEUE_LENGTH;
+	pages->prefetches_from_files = effective_io_concurrency > 0;
 
 	/* Reading ahead would take predicate locks on tuples that the query may never ask for. */
 	pages->one_at_a_time = IsolationIsSerializable();
@@ -98,6 +101,7 @@ line_pointer_at(const BfIndexPages *pages, int position, Buffer buffer)
 						 ItemPointerGetOffsetNumber(&pages->tuples[position].t_self));
 }
 
+/* If the last pages had to be read, the kernel is told of the next, as a bitmap scan would. */
 static void
 fill_queue(BfIndexPages *pages)
 {
@@ -106,6 +110,8 @@ fill_queue(BfIndexPages *pages)
 		ScanDirectionIsBackward(((IndexScan *) pages->source->ss.ps.plan)->indexorderdir);
 	int limit = pages->one_at_a_time ? 1 : pages->queue_limit;
 	int length = 0;
+	bool is_uncached = pages->prefetches_from_files && pages->queue_length > 0 &&
+					   pgBufferUsage.shared_blks_read > pages->reads;
 
 	pages->needs_recheck = false;
 	for (int page_count = 0; length < limit && page_count < MAX_QUEUED_PAGES; length++)
@@ -124,6 +130,8 @@ fill_queue(BfIndexPages *pages)
 		bool is_new_page = length == 0 || block_at(pages, length) != block_at(pages, length - 1);
 
 		page_count += is_new_page;
+		if (is_new_page && is_uncached && length > 0)
+			PrefetchBuffer(index->heapRelation, MAIN_FORKNUM, block_at(pages, length));
 		if (is_new_page && BufferIsValid(guess))
 			bf_prefetch_buffer(guess);
 		if (BufferIsValid(guess))
@@ -144,6 +152,7 @@ fill_queue(BfIndexPages *pages)
 	}
 	pages->queue_length = length;
 	pages->next = 0;
+	pages->reads = pgBufferUsage.shared_blks_read;
 	pages->queue_limit = Min(2 * pages->queue_limit, BF_PAGE_ROWS);
 }
 

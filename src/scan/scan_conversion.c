@@ -6,6 +6,7 @@
 #include "optimizer/clauses.h"
 
 #include "scan/condition_filter.h"
+#include "scan/index_match.h"
 
 bool
 bf_can_convert_scan(const Plan *plan)
@@ -24,7 +25,12 @@ reduce_to_source(Plan *plan, int id)
 {
 	Var *ctid = makeVar((int) ((Scan *) plan)->scanrelid, SelfItemPointerAttributeNumber, TIDOID,
 						-1, InvalidOid, 0);
+	IndexScan *plain =
+		IsA(plan, BitmapHeapScan) ? bf_bitmap_as_index_scan((BitmapHeapScan *) plan) : NULL;
 
+	/* We can prefetch the tuples of an index scan, and not those of a bitmap. */
+	if (plain != NULL)
+		plan = &plain->scan.plan;
 	plan->plan_node_id = id;
 	plan->targetlist = list_make1(makeTargetEntry((Expr *) ctid, 1, NULL, false));
 	plan->qual = plan->initPlan = NIL;

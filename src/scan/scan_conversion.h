@@ -4,6 +4,9 @@
 
 #include "scan/scan_node.h"
 
+/* An index scan that returns fewer rows than this gains nothing from batches. */
+#define BF_MIN_BATCHED_ROWS 4
+
 /* Is it a SeqScan, a Bloom Scan, or an IndexScan or BitmapHeapScan that we can read by pages? */
 extern bool bf_can_convert_scan(const Plan *plan);
 
