@@ -41,7 +41,11 @@ FROM sample, LATERAL (
 GROUP BY 1;
 
 -- Older files record no length, so anything may follow the bitset.
-SELECT bf_from_parquet(p || 'PAR1', 'bigint') = bf_from_parquet(p, 'bigint'::regtype) FROM sample;
+SELECT bf_from_parquet(p || 'PAR1', 'bigint') = bf_from_parquet(p, 'bigint') FROM sample;
+
+-- With a regtype, bigint gives the bytes that release 1.0 gave.
+SELECT bf_from_parquet(p, 'bigint'::regtype) = filter_of(1, 3, bf_create(bits => 256)) AS as_in_1_0,
+	bf_from_parquet(p, 'date'::regtype) = bf_from_parquet(p, 'date') AS same_otherwise FROM sample;
 
 -- A column's key type, and the six bytes that record it.
 SELECT type, physical, outcome(format('(bf_info(%s)).key_type', call)) AS key_type,

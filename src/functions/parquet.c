@@ -112,14 +112,17 @@ bf_from_parquet_column(PG_FUNCTION_ARGS)
 	return import_filter(PG_GETARG_DATUM(0), column_arguments(fcinfo));
 }
 
-/* bf_from_parquet(bytes, key_type regtype) */
+/*
+ * bf_from_parquet(bytes, key_type regtype). Indexes and generated columns of release 1.0 call this
+ * one, and it is immutable, so for bigint it must go on giving the key type numeric.
+ */
 PG_FUNCTION_INFO_V1(bf_from_parquet);
 Datum
 bf_from_parquet(PG_FUNCTION_ARGS)
 {
 	const char *name = DatumGetCString(DirectFunctionCall1(regtypeout, PG_GETARG_DATUM(1)));
 
-	return import_filter(PG_GETARG_DATUM(0), bf_parquet_key_type(name, NULL));
+	return import_filter(PG_GETARG_DATUM(0), bf_native_key_type(bf_parquet_key_type(name, NULL)));
 }
 
 PG_FUNCTION_INFO_V1(bf_for_parquet);
