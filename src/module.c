@@ -31,6 +31,7 @@
 #include "join/page_consumer.h"
 #include "join/guard_node.h"
 #include "join/row_filter_node.h"
+#include "planner/citus.h"
 #include "planner/jit.h"
 #include "join/remote.h"
 #include "scan/build_node.h"
@@ -85,6 +86,7 @@ on_planner(Query *query, const char *text, int options, ParamListInfo parameters
 
 	/* Statements that the explained one runs are planned as usual. */
 	is_explaining_verbosely = false;
+	query = bf_split_aggregates_for_citus(query);
 
 	PlannedStmt *statement = next_planner(query, text, options, parameters);
 

@@ -107,11 +107,16 @@ def time_patches(report: Report, session: Session) -> None:
     )
     work = f"Patch for 1,000 keys added to {ROWS:,}"
     assert session.run(f"SELECT bf_patch(old, patch) = new FROM {versions}")
-    report.amount(work, session.run(f"SELECT length(patch) FROM {versions}") / 1000, 40, "bytes a key")
+    report.amount(
+        work, session.run(f"SELECT length(patch) FROM {versions}") / 1000, 40, "bytes a key"
+    )
 
     # The server's own copy of a stored value: it reads all of it, and returns a new one.
     copy = session.job(f"SELECT length(set_byte(new::bytea, 0, 0)) FROM {versions}")
-    for verb, call in (("making", "bf_diff(old, new)"), ("applying", "bf_patch(old, patch)::bytea")):
+    for verb, call in (
+        ("making", "bf_diff(old, new)"),
+        ("applying", "bf_patch(old, patch)::bytea"),
+    ):
         report.compare(
             f"{work}: {verb} it",
             session.job(f"SELECT length({call}) FROM {versions}"),

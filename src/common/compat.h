@@ -22,6 +22,13 @@
 #define RELATION_FILE_LOCATOR(relation) ((relation)->rd_node)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define FUNCTION_ACLCHECK(function, role, mode) \
+	object_aclcheck(ProcedureRelationId, function, role, mode)
+#else
+#define FUNCTION_ACLCHECK(function, role, mode) pg_proc_aclcheck(function, role, mode)
+#endif
+
 #if PG_VERSION_NUM < 150000
 #define CUSTOMPATH_SUPPORT_PROJECTION 0 /* all custom scans had to */
 #endif

@@ -87,6 +87,14 @@ hint_full(const BfSettings *settings)
 }
 
 void
+bf_refuse_varying_settings(const char *aggregate)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("settings of %s must not vary between rows", aggregate),
+			errhint("Give constants, or values that are the same for the whole group."));
+}
+
+void
 bf_refuse_intersection(void)
 {
 	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),

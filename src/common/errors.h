@@ -14,6 +14,8 @@ extern void bf_check(BfStatus status, BfFilter *filter);
 /* The same for a status about two filters. `action` is the verb. */
 extern void bf_check_pair(BfStatus status, const char *action, BfFilter *left, BfFilter *right);
 
+extern void bf_refuse_varying_settings(const char *aggregate);
+
 /* For a count of keys that was asked of an intersection. */
 extern void bf_refuse_intersection(void);
 

@@ -11,6 +11,8 @@
 #define MAX_WAITING_FOR_FIRST ((size_t) 1 << 16)
 #define MAX_WAITING_FOR_NEXT ((size_t) 1 << 22)
 
+#define MIN_QUOTA_FOR_GROWTH 0.002
+
 static bool
 is_sized_from_data(const BfSettings *settings)
 {
@@ -269,6 +271,17 @@ open_dense_layer_if_due(BfBuilder *builder)
 	return status;
 }
 
+/*
+ * Under a very small quota, keys that the capacity covers could need more layers than fit a value.
+ * So the first layer takes them. The merge then fails only if the capacity does prove too small.
+ */
+static bool
+is_better_without_quota(const BfBuilder *builder)
+{
+	return builder->quota.first_layer < MIN_QUOTA_FOR_GROWTH && builder->filter.layer_count == 1 &&
+		   builder->waiting.distinct_count <= builder->filter.settings.capacity;
+}
+
 BfStatus
 bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count)
 {
@@ -279,6 +292,8 @@ bf_builder_add(BfBuilder *builder, uint64_t *hashes, size_t count)
 	if (builder->waiting.count >= MAX_WAITING_FOR_NEXT)
 	{
 		BF_TRY(bf_hash_set_dedupe(&builder->waiting));
+		if (is_better_without_quota(builder))
+			builder->quota = without_quota(builder);
 		BF_TRY(pour(&builder->waiting, &builder->filter, builder->quota, false));
 		bf_hash_set_clear(&builder->waiting);
 	}
@@ -333,9 +348,10 @@ bf_builder_merge_layers(BfBuilder *builder, BfFilter *part)
 BfStatus
 bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count)
 {
-	if (builder->filter.layer_count == 1)
-		return fill_or_wait(builder, hashes, count);
-	return bf_hash_set_add(&builder->waiting, hashes, count);
+	if (builder->filter.layer_count > 1)
+		return bf_hash_set_add(&builder->waiting, hashes, count);
+	BF_TRY(fill_or_wait(builder, hashes, count));
+	return ends_dense(&builder->filter) ? BF_OK : open_dense_layer_if_due(builder);
 }
 
 /* Gives an empty filter its first layer: a sparse one with the whole set, or else a dense one. */

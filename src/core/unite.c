@@ -183,7 +183,8 @@ take_sparse_layer(BfBuilder *builder, const BfLayer *layer)
 		return bf_append_borrowed_layer(into, layer);
 	if (keeps_shape && own != NULL)
 		own->shape = bf_larger_shape(own->shape, layer->shape);
-	if (!bf_is_wholly_sparse(into) || layer->hash_count <= own->hash_count + builder->waiting.count)
+	if (own == NULL || into->layer_count > 1 ||
+		layer->hash_count <= own->hash_count + builder->waiting.count)
 		return bf_sparse_visit(layer, add_batch, builder);
 
 	/* Hashes that wait must be sorted again, so those should be the fewer. */

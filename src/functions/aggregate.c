@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "core/format.h"
+#include "common/errors.h"
 #include "functions/aggregate_call.h"
 #include "functions/io.h"
 #include "functions/parts.h"
@@ -22,6 +23,10 @@ enum
 };
 
 #define MAX_SETTINGS 2
+
+/* A worker does not know how many shards there are. More are fine unless they overfill the filter.
+ */
+#define MAX_SHARDS 128
 
 /* No valid setting has these bits, which are a NaN's. */
 #define ABSENT PG_UINT64_MAX
@@ -46,12 +51,20 @@ bf_aggregate_context(FunctionCallInfo fcinfo)
 	return context;
 }
 
-void
-bf_refuse_varying_settings(const char *aggregate)
+/* Only the aggregates that run on Citus workers return a domain; see distributed.c. */
+static bool
+runs_on_a_shard(FunctionCallInfo fcinfo)
 {
-	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("settings of %s must not vary between rows", aggregate),
-			errhint("Give constants, or values that are the same for the whole group."));
+	static Oid checked_type;
+	static bool is_domain;
+	const Aggref *aggref = AggGetAggref(fcinfo);
+
+	if (aggref != NULL && aggref->aggtype != checked_type)
+	{
+		is_domain = get_typtype(aggref->aggtype) == TYPTYPE_DOMAIN;
+		checked_type = aggref->aggtype;
+	}
+	return aggref != NULL && is_domain;
 }
 
 uint32
@@ -63,7 +76,7 @@ bf_aggregate_parts(FunctionCallInfo fcinfo)
 	AggState *aggregate = (AggState *) fcinfo->context;
 
 	if (!DO_AGGSPLIT_SKIPFINAL(aggregate->aggsplit))
-		return 1;
+		return runs_on_a_shard(fcinfo) ? MAX_SHARDS : 1;
 	return bf_max_parts((int) aggregate->ss.ps.state->es_range_table_size);
 }
 
@@ -266,21 +279,30 @@ bf_agg_step_with_text(PG_FUNCTION_ARGS)
 	return step_with_value(fcinfo, TEXTOID);
 }
 
-PG_FUNCTION_INFO_V1(bf_agg_final);
-Datum
-bf_agg_final(PG_FUNCTION_ARGS)
+BfAccumulator *
+bf_agg_final_state(FunctionCallInfo fcinfo, BfFilter *empty)
 {
 	BfAggregateCall *call = bf_aggregate_call(fcinfo);
 
 	if (!PG_ARGISNULL(ARG_STATE))
-		return bf_accumulator_result(&((AggregateState *) PG_GETARG_POINTER(ARG_STATE))->accum);
+		return &((AggregateState *) PG_GETARG_POINTER(ARG_STATE))->accum;
 
 	/* No row has brought the settings, so they are computed here if they need none. */
 	BfSettings settings = bf_evaluate_agg_settings(
 		bf_constant_settings(call), ((PlanState *) fcinfo->context)->ps_ExprContext, false);
-	BfFilter empty = bf_empty_filter(&settings, NULL);
 
-	return bf_filter_to_datum(&empty);
+	*empty = bf_empty_filter(&settings, NULL);
+	return NULL;
+}
+
+PG_FUNCTION_INFO_V1(bf_agg_final);
+Datum
+bf_agg_final(PG_FUNCTION_ARGS)
+{
+	BfFilter empty;
+	BfAccumulator *accum = bf_agg_final_state(fcinfo, &empty);
+
+	return accum != NULL ? bf_accumulator_result(accum) : bf_filter_to_datum(&empty);
 }
 
 PG_FUNCTION_INFO_V1(bf_agg_serialize);
@@ -303,14 +325,6 @@ bf_agg_deserialize(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(part);
 }
 
-static bool
-have_same_arguments(const BfSettings *a, const BfSettings *b)
-{
-	return a->kind == b->kind && a->on_full == b->on_full && a->fpr == b->fpr &&
-		   a->capacity == b->capacity && bf_same_shape(a->shape, b->shape) &&
-		   bf_same_bytes(a->hash_key, b->hash_key);
-}
-
 PG_FUNCTION_INFO_V1(bf_agg_combine);
 Datum
 bf_agg_combine(PG_FUNCTION_ARGS)
@@ -323,9 +337,6 @@ bf_agg_combine(PG_FUNCTION_ARGS)
 
 		if (state == NULL)
 			state = new_state(fcinfo, part->filter.settings);
-		else if (!have_same_arguments(&state->accum.builder.filter.settings,
-									  &part->filter.settings))
-			bf_refuse_varying_settings("bf_agg");
 		bf_accumulator_merge(&state->accum, part);
 	}
 	fcinfo->isnull = state == NULL;

@@ -18,6 +18,10 @@ extern uint32 bf_aggregate_parts(FunctionCallInfo fcinfo);
  */
 extern BfSettings bf_evaluate_agg_settings(List *arguments, ExprContext *context, bool has_rows);
 
-extern void bf_refuse_varying_settings(const char *aggregate);
+/*
+ * For a final function of bf_agg: the accumulator in its state. If there were no rows it is NULL,
+ * and `*empty` is set to the empty filter that the call's arguments ask for.
+ */
+extern BfAccumulator *bf_agg_final_state(FunctionCallInfo fcinfo, BfFilter *empty);
 
 #endif

@@ -54,28 +54,40 @@ static BfStatus
 write_hashes(void *context, const uint64_t *hashes, size_t count)
 {
 	char **cursor = context;
+	char *start = *cursor;
 
-	memcpy(*cursor, hashes, count * sizeof(uint64));
+	for (size_t i = 0; i < count; i++)
+		bf_store64(start + i * sizeof(uint64), hashes[i]);
 	*cursor += count * sizeof(uint64);
 	return BF_OK;
 }
 
 bytea *
-bf_serialize_part(BfBuilder *builder, BfUnionLimit union_limit)
+bf_serialize_builder(BfBuilder *builder, size_t header_size)
 {
 	if (builder->waiting.count > BF_MAX_COLLECTED)
 		bf_check(bf_hash_set_dedupe(&builder->waiting), &builder->filter);
 
 	size_t filter_size = bf_written_size(&builder->filter);
-	size_t size = filter_size + builder->waiting.count * sizeof(uint64);
-	char *cursor;
 	bytea *part =
-		new_labelled((Label){ParallelWorkerNumber, filter_size, size, union_limit}, size, &cursor);
+		bf_new_varlena(header_size + filter_size + builder->waiting.count * sizeof(uint64));
+	char *cursor = VARDATA(part) + header_size;
 
 	bf_write(&builder->filter, (uint8 *) cursor);
 	cursor += filter_size;
 	bf_check(bf_hash_set_visit(&builder->waiting, write_hashes, &cursor), &builder->filter);
 	Assert(cursor == (char *) part + VARSIZE(part));
+	return part;
+}
+
+bytea *
+bf_serialize_part(BfBuilder *builder, BfUnionLimit union_limit)
+{
+	bytea *part = bf_serialize_builder(builder, sizeof(Label));
+	Label label = {ParallelWorkerNumber, bf_written_size(&builder->filter),
+				   VARSIZE(part) - VARHDRSZ - sizeof(Label), union_limit};
+
+	memcpy(VARDATA(part), &label, sizeof(Label));
 	return part;
 }
 
@@ -157,12 +169,22 @@ bf_receive_part(bytea *piece, List **arrivals, MemoryContext context)
 	return part;
 }
 
+static bool
+have_same_arguments(const BfSettings *a, const BfSettings *b)
+{
+	return a->kind == b->kind && a->on_full == b->on_full && a->fpr == b->fpr &&
+		   a->capacity == b->capacity && bf_same_shape(a->shape, b->shape) &&
+		   bf_same_bytes(a->hash_key, b->hash_key);
+}
+
 void
 bf_accumulator_merge(BfAccumulator *accum, BfPart *part)
 {
 	BfFilter *filter = &accum->builder.filter;
 	BfBytes key_type = part->filter.settings.key_type;
 
+	if (!have_same_arguments(&filter->settings, &part->filter.settings))
+		bf_refuse_varying_settings("bf_agg");
 	if (filter->settings.key_type.size == 0)
 	{
 		filter->settings.key_type = key_type;
@@ -184,7 +206,8 @@ bf_merge_part_hashes(BfBuilder *builder, const BfPart *part)
 
 		CHECK_FOR_INTERRUPTS();
 		size = Min(part->hashes.size - done, sizeof(hashes));
-		memcpy(hashes, part->hashes.data + done, size);
+		for (size_t i = 0; i < size / sizeof(uint64); i++)
+			hashes[i] = bf_load64(part->hashes.data + done + i * sizeof(uint64));
 		bf_check(bf_builder_merge_hashes(builder, hashes, size / sizeof(uint64)), &builder->filter);
 	}
 }

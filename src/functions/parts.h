@@ -11,9 +11,13 @@
 typedef struct BfPart
 {
 	BfFilter filter;
-	BfBytes hashes; /* in this machine's byte order */
+	BfBytes hashes; /* little-endian */
 	BfUnionLimit union_limit; /* zeros for a part of bf_agg */
 } BfPart;
+
+/* A builder's filter and then its waiting hashes, after `header_size` bytes for the caller to fill.
+ */
+extern bytea *bf_serialize_builder(BfBuilder *builder, size_t header_size);
 
 extern bytea *bf_serialize_part(BfBuilder *builder, BfUnionLimit union_limit);
 extern bytea *bf_accumulator_serialize(BfAccumulator *accum);
@@ -27,6 +31,7 @@ extern bytea *bf_next_piece(bytea *part, size_t *sent);
  */
 extern BfPart *bf_receive_part(bytea *piece, List **arrivals, MemoryContext context);
 
+/* Fails unless the part was built with the accumulator's settings. */
 extern void bf_accumulator_merge(BfAccumulator *accum, BfPart *part);
 
 /* The second half of a merge, after the part's filter. */

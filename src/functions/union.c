@@ -1,11 +1,11 @@
 /* bf_union and bf_union_agg. */
-#include "functions/aggregate.h"
+#include "functions/union.h"
 
 #include "core/request.h"
 #include "core/unite.h"
 #include "common/errors.h"
+#include "functions/aggregate.h"
 #include "functions/part_quota.h"
-#include "functions/parts.h"
 #include "functions/settings.h"
 
 static double
@@ -43,8 +43,8 @@ hint_over_max_fpr(const BfUnion *all, BfFilter *filter)
 				   bf_suggested_capacity(bf_filter_room_taken(filter)));
 }
 
-static Datum
-union_result(BfUnion *all)
+Datum
+bf_union_result(BfUnion *all)
 {
 	BfFilter result;
 	BfStatus status = bf_union_finish(all, CurrentMemoryContext, &result);
@@ -73,7 +73,7 @@ bf_union(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	take_input(&all, bf_filter_from_datum(PG_GETARG_DATUM(0)));
 	take_input(&all, bf_filter_from_datum(PG_GETARG_DATUM(1)));
-	return union_result(&all);
+	return bf_union_result(&all);
 }
 
 /* The aggregate's state, which is made at the first input that is not NULL. */
@@ -142,6 +142,19 @@ bf_union_agg_serialize(PG_FUNCTION_ARGS)
 	PG_RETURN_BYTEA_P(bf_serialize_part(&all->builder, all->limit));
 }
 
+void
+bf_merge_union_part(BfUnion *all, BfPart *part)
+{
+	BfSettings before = all->builder.filter.settings;
+
+	if (part->union_limit.max_fpr != all->limit.max_fpr)
+		bf_refuse_varying_settings("bf_union_agg");
+	bf_check_pair(bf_union_merge(all, &part->filter, part->union_limit), "unite",
+				  &all->builder.filter, &part->filter);
+	keep_borrowed(all, &before);
+	bf_merge_part_hashes(&all->builder, part);
+}
+
 /* The second argument is a BfPart, from bf_agg_deserialize. */
 PG_FUNCTION_INFO_V1(bf_union_agg_combine);
 Datum
@@ -152,12 +165,8 @@ bf_union_agg_combine(PG_FUNCTION_ARGS)
 
 	BfPart *part = (BfPart *) PG_GETARG_POINTER(1);
 	BfUnion *all = state_for(fcinfo, part->union_limit.max_fpr);
-	BfSettings before = all->builder.filter.settings;
 
-	bf_check_pair(bf_union_merge(all, &part->filter, part->union_limit), "unite",
-				  &all->builder.filter, &part->filter);
-	keep_borrowed(all, &before);
-	bf_merge_part_hashes(&all->builder, part);
+	bf_merge_union_part(all, part);
 	PG_RETURN_POINTER(all);
 }
 
@@ -165,5 +174,5 @@ PG_FUNCTION_INFO_V1(bf_union_agg_final);
 Datum
 bf_union_agg_final(PG_FUNCTION_ARGS)
 {
-	return union_result((BfUnion *) PG_GETARG_POINTER(0));
+	return bf_union_result((BfUnion *) PG_GETARG_POINTER(0));
 }

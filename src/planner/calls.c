@@ -92,8 +92,8 @@ bf_match_probe_call(Node *node, BfProbeCall *call)
 	return false;
 }
 
-bool
-bf_is_build_aggregate(Node *node)
+static bool
+has_final_function(Node *node, PGFunction implementation)
 {
 	if (!IsA(node, Aggref))
 		return false;
@@ -106,7 +106,19 @@ bf_is_build_aggregate(Node *node)
 	Oid final_function = ((Form_pg_aggregate) GETSTRUCT(tuple))->aggfinalfn;
 
 	ReleaseSysCache(tuple);
-	return bf_function_is(final_function, bf_agg_final);
+	return bf_function_is(final_function, implementation);
+}
+
+bool
+bf_is_build_aggregate(Node *node)
+{
+	return has_final_function(node, bf_agg_final);
+}
+
+bool
+bf_is_union_aggregate(Node *node)
+{
+	return has_final_function(node, bf_union_agg_final);
 }
 
 double

@@ -172,6 +172,16 @@ twin_layers_unite_to_the_serial_bytes(void)
 	CHECK(parts.most_layers > 1);
 }
 
+/* At this rate, ever smaller quotas would never add up to the capacity. */
+static void
+one_of_very_many_parts_may_have_all_keys(void)
+{
+	Keys keys = fresh_keys(6000000);
+	BfSettings settings = settings_of_kind(&bf_classic_kind, keys.count, 0.3);
+
+	check_serial_bytes(settings, keys, &(Parts){.keys = &keys, .count = 1, .declared = 500});
+}
+
 static void
 parts_that_grew_hold_the_rate(void)
 {
@@ -193,6 +203,7 @@ main(void)
 	RUN(fixed_sizes_overfill_as_in_one_place);
 	RUN(more_parts_than_declared_fail_rather_than_break_the_rate);
 	RUN(twin_layers_unite_to_the_serial_bytes);
+	RUN(one_of_very_many_parts_may_have_all_keys);
 	RUN(parts_that_grew_hold_the_rate);
 	return 0;
 }
