@@ -25,6 +25,10 @@ typedef struct BfJoinBits
 	uint64 *exact;
 	uint64 lowest;
 	uint64 span;
+
+	/* See last_key.h. */
+	bool has_last_key;
+	Datum last_key;
 } BfJoinBits;
 
 /* A query's filters divide work_mem * hash_mem_multiplier evenly. */

@@ -105,7 +105,7 @@ bf_plan_collector(BfSurvey *survey, const BfNode *join, BfJoinSide side, const B
 		const BfTarget *target = lfirst(cell);
 
 		/* A rebuilt hash table may have other keys than those that kept rows were filtered by. */
-		if (target->needs_early_filter ||
+		if (target->needs_early_filter || target->feeds_merge ||
 			(!runs_once && (target->needs_single_run || !is_own_table)))
 		{
 			if (target->is_grouped)

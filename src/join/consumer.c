@@ -14,6 +14,7 @@ void
 bf_consumer_init(BfConsumer *consumer, List *packed, EState *estate)
 {
 	*consumer = (BfConsumer){.end = bf_unpack_filter_end(packed), .estate = estate};
+	consumer->order = bf_key_order(&consumer->end);
 }
 
 static const BfJoinBits *

@@ -5,12 +5,14 @@
 #ifndef BF_JOIN_CONSUMER_H
 #define BF_JOIN_CONSUMER_H
 
+#include "join/last_key.h"
 #include "join/producer.h"
 
 typedef struct BfConsumer
 {
 	BfFilterEnd end;
 	EState *estate;
+	BfKeyOrder order;
 	const BfJoinBits *received; /* from the leader */
 	uint32 generation; /* of the filter that the sample is about */
 	int64 rows_waited;

@@ -8,6 +8,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
+#include "utils/memutils.h"
 
 #include "common/guc.h"
 #include "common/plan_tree.h"
@@ -216,6 +217,40 @@ may_change_plan(PlannerInfo *root)
 							   QTW_IGNORE_JOINALIASES);
 }
 
+/* What holds for all partitions of a table. */
+typedef struct Prospect
+{
+	const RelOptInfo *table;
+	bool may_change_plan;
+	Filters filters;
+	MemoryContextCallback on_reset;
+} Prospect;
+
+/* The planner takes a table's partitions one after another, so only the last is remembered. */
+static const Prospect *last_prospect;
+
+static void
+forget_prospect(void *unused)
+{
+	last_prospect = NULL;
+}
+
+static const Prospect *
+prospect_of(PlannerInfo *root, RelOptInfo *table)
+{
+	if (last_prospect != NULL && last_prospect->table == table)
+		return last_prospect;
+
+	Prospect *prospect = MemoryContextAlloc(GetMemoryChunkContext(table), sizeof(Prospect));
+
+	*prospect = (Prospect){
+		.table = table, .may_change_plan = may_change_plan(root), .on_reset.func = forget_prospect};
+	if (prospect->may_change_plan)
+		prospect->filters = estimate_filters(root, table, NULL, NULL, 0);
+	MemoryContextRegisterResetCallback(GetMemoryChunkContext(table), &prospect->on_reset);
+	return last_prospect = prospect;
+}
+
 static Path *
 filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int workers)
 {
@@ -272,12 +307,13 @@ bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 	RelOptInfo *whole = table->top_parent_relids != NULL
 							? find_base_rel(root, bms_singleton_member(table->top_parent_relids))
 							: table;
+	const Prospect *prospect = prospect_of(root, whole);
 
-	if (bf_has_current_of(table) || !may_change_plan(root) ||
+	if (!prospect->may_change_plan || bf_has_current_of(table) ||
 		!bf_has_only_plain_paths(table, table->relids) || !bf_can_scan_pages(root, table))
 		return;
 
-	Filters filters = estimate_filters(root, whole, NULL, NULL, 0);
+	Filters filters = prospect->filters;
 	int workers = bf_scan_workers(table, table->pages);
 
 	filters.cost *= table->rows / Max(whole->rows, 1);

@@ -7,7 +7,8 @@ bf_pack_filter_end(const BfFilterEnd *end)
 		list_make4_int(end->number, end->parameter, end->filter_count, end->needs_single_run),
 		list_make4_int(end->goes_to_workers, end->stays_on, end->saving, end->patience));
 
-	return list_make5(end->keys, end->widths, end->functions, end->collations, numbers);
+	return list_make5(end->keys, end->widths, end->functions, end->collations,
+					  lappend_int(numbers, (int) end->comparison));
 }
 
 BfFilterEnd
@@ -26,14 +27,15 @@ bf_unpack_filter_end(List *packed)
 						 .goes_to_workers = list_nth_int(numbers, 4),
 						 .stays_on = list_nth_int(numbers, 5),
 						 .saving = list_nth_int(numbers, 6),
-						 .patience = list_nth_int(numbers, 7)};
+						 .patience = list_nth_int(numbers, 7),
+						 .comparison = (Oid) list_nth_int(numbers, 8)};
 }
 
 bool
 bf_have_same_keys(const BfFilterEnd *a, const BfFilterEnd *b)
 {
-	if (!equal(a->keys, b->keys) || !equal(a->widths, b->widths) ||
-		!equal(a->collations, b->collations))
+	if (a->comparison != b->comparison || !equal(a->keys, b->keys) ||
+		!equal(a->widths, b->widths) || !equal(a->collations, b->collations))
 		return false;
 	for (int i = 0; i < list_length(a->keys); i++)
 	{

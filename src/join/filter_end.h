@@ -26,6 +26,9 @@ typedef struct BfFilterEnd
 	List *functions;
 	List *collations;
 
+	/* For a merge join: the btree function that compares this end's key with the producer's. */
+	Oid comparison;
+
 	/* Only for a producer. */
 	int filter_count; /* of the statement, which share its memory */
 	bool needs_single_run; /* Does a consumer count on the join not being rescanned? */

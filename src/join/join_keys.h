@@ -15,7 +15,7 @@ typedef struct BfJoinKey
 	Oid equality; /* strict and hashable, with the outer side on its left */
 	Oid collation;
 	bool is_integer; /* Does the operator simply compare two integers? */
-	int position; /* among a hash join's keys */
+	int position; /* among the clauses of a hash or merge join */
 
 	/* For each side, an expression on its output as OUTER_VAR. NULL if the side does not show it.
 	 */

@@ -2,9 +2,11 @@
 
 #include "access/xact.h"
 #include "executor/executor.h"
+#include "utils/memutils.h"
 
 #include "join/column_keys.h"
 #include "join/key_steps.h"
+#include "join/last_key.h"
 #include "join/producer.h"
 #include "scan/scan_node.h"
 
@@ -39,11 +41,27 @@ begin_scans(CustomScanState *node, int flags)
 	}
 }
 
+static void
+note_last_key(KeyScan *self, BfKeyOrder *order, const BfColumnKeys *keys, int count)
+{
+	const BfColumn *column = &keys->keys->column;
+	MemoryContext caller = MemoryContextSwitchTo(keys->scratch);
+
+	for (int i = 0; i < count; i++)
+	{
+		if (!column->nulls[i])
+			bf_note_key(order, &self->bits, column->values[i]);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(keys->scratch);
+}
+
 /* Returns false if some key cannot be computed, so that the filter would lack it. */
 static bool
 add_keys(KeyScan *self, BfScanState *scan, const BfFilterEnd *end)
 {
 	BfColumnKeys keys;
+	BfKeyOrder order = bf_key_order(end);
 	BfPage *page = &scan->reader.page;
 	PlanState *node = &scan->custom.ss.ps;
 
@@ -57,6 +75,8 @@ add_keys(KeyScan *self, BfScanState *scan, const BfFilterEnd *end)
 			continue;
 		bf_read_column_keys(&keys, page);
 		bf_mix_column_keys(&keys, page);
+		if (bf_has_order(&order))
+			note_last_key(self, &order, &keys, page->count);
 		for (int i = 0; i < page->count; i++)
 		{
 			if (keys.all_are_values || keys.outcomes[i] == BF_KEY_IS_VALUE)

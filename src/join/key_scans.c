@@ -83,22 +83,6 @@ bf_may_scan_for_keys(const BfSurvey *survey, const BfNode *scan)
 	return !may_have_policy && !survey->has_barrier;
 }
 
-/* A key scan meets rows that the query's own scan never does. A superset of the keys is still
- * right. */
-static List *
-safe_conditions(const BfNode *scan)
-{
-	List *safe = NIL;
-	ListCell *cell;
-
-	foreach(cell, bf_scan_conditions(scan->plan))
-	{
-		if (!bf_uses_executor_state(lfirst(cell)) && bf_is_infallible(lfirst(cell)))
-			safe = lappend(safe, lfirst(cell));
-	}
-	return safe;
-}
-
 static double
 origin_nanoseconds(BfSurvey *survey, const BfTransfer *transfer)
 {
@@ -184,7 +168,7 @@ add_inputs(const Planning *planning, BfTransfer *transfer, const BfNode *scan,
 	double budget = Max(estimate->nanoseconds, BF_NEGLIGIBLE_NANOSECONDS);
 	ListCell *cell;
 
-	foreach(cell, planning->inputs[table->relid])
+	foreach(cell, OidIsValid(transfer->order.of_producer) ? NIL : planning->inputs[table->relid])
 	{
 		Input *input = lfirst(cell);
 
@@ -223,7 +207,7 @@ estimate_key_scan(const Planning *planning, BfTransfer *transfer)
 	foreach(cell, transfer->origin->scans)
 	{
 		const BfScanKeys *source = lfirst(cell);
-		List *conditions = safe_conditions(source->scan);
+		List *conditions = bf_safe_conditions(source->scan);
 		RelOptInfo *table = bf_table_for_estimates(planning->survey, relid_of(source->scan));
 		BfKeyEstimate part =
 			bf_estimate_keys(planning->survey->estimator, table, conditions,
@@ -286,10 +270,11 @@ provide_key_scan(BfSurvey *survey, const BfTransfer *transfer)
 
 		*source = (BfKeySource){
 			.scan = origin->scan,
-			.conditions = safe_conditions(origin->scan),
+			.conditions = bf_safe_conditions(origin->scan),
 			.rows = rint(key_scan->estimate.rows / list_length(transfer->origin->scans)),
 			.producer =
 				bf_new_filter_end(bf_restrict_keys(origin->keys, transfer->keys), !transfer->side)};
+		source->producer->comparison = transfer->order.of_producer;
 		foreach(input_cell, key_scan->inputs)
 		{
 			const Input *input = lfirst(input_cell);
@@ -332,6 +317,8 @@ open_targets(const BfTransfer *transfer)
 	{
 		const BfTarget *target = lfirst(cell);
 
+		if (target->feeds_merge && !OidIsValid(transfer->order.of_producer))
+			return NIL;
 		if (!target->pays)
 			continue;
 		paying = lappend(paying, lfirst(cell));
@@ -366,7 +353,7 @@ work_at(BfSurvey *survey, const BfTarget *target)
 
 	if (target->in_scan &&
 		(IsA(target->node->plan, SeqScan) || bf_is_bloom_scan(target->node->plan)))
-		rows *= clauselist_selectivity(survey->estimator, safe_conditions(target->node),
+		rows *= clauselist_selectivity(survey->estimator, bf_safe_conditions(target->node),
 									   (int) relid_of(target->node), JOIN_INNER, NULL);
 	return rows * target->saving;
 }
@@ -423,9 +410,13 @@ add_early_filter(const Planning *planning, BfTransfer *transfer, List *targets)
 		int patience = target->is_grouped || target->gathers != NIL
 						   ? 0
 						   : rows_costing(EARLY_SHARE * cost, target->saving);
+		BfFilterEnd *consumer =
+			bf_add_consumer(target, transfer->side, transfer->keys, producer, patience);
 
-		bf_add_consumer(target, transfer->side, transfer->keys, producer, patience);
-		bf_send_to_workers(target, producer);
+		/* The last key is not sent, so each worker builds that filter itself. */
+		consumer->comparison = transfer->order.of_consumer;
+		if (!OidIsValid(consumer->comparison))
+			bf_send_to_workers(target, producer);
 		if (!list_member_ptr(transfer->served, target))
 			target->node->share *= share_at(planning, transfer, target);
 	}
@@ -521,8 +512,12 @@ bf_plan_key_scans(BfSurvey *survey, List *transfers)
 
 	foreach(cell, transfers)
 	{
-		((BfTransfer *) lfirst(cell))->rank = foreach_current_index(cell);
-		((BfTransfer *) lfirst(cell))->least_nanoseconds = origin_nanoseconds(survey, lfirst(cell));
+		BfTransfer *transfer = lfirst(cell);
+
+		transfer->rank = foreach_current_index(cell);
+		transfer->least_nanoseconds = origin_nanoseconds(survey, transfer);
+		transfer->order = bf_merge_order(transfer->join, transfer->side, transfer->keys,
+										 transfer->origin, transfer->targets);
 	}
 	list_sort(transfers, compare_origins);
 	foreach(cell, transfers)

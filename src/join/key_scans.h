@@ -6,6 +6,7 @@
 #define BF_JOIN_KEY_SCANS_H
 
 #include "join/estimates.h"
+#include "join/merge_order.h"
 #include "join/origins.h"
 #include "join/targets.h"
 
@@ -24,6 +25,7 @@ typedef struct BfTransfer
 	/* For bf_plan_key_scans. */
 	double least_nanoseconds; /* of reading the origin */
 	int rank; /* by that cost */
+	BfMergeOrder order; /* if some target feeds a merge join */
 	struct BfKeyScan *key_scan; /* once it has been estimated */
 } BfTransfer;
 

@@ -1,6 +1,7 @@
 #include "join/page_consumer.h"
 
 #include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
 #include "join/column_keys.h"
 #include "join/consumer.h"
@@ -26,6 +27,19 @@ bypass(BfScanFilter *base, int count)
 	return BF_KEEP_ALL;
 }
 
+static void
+keep_rows_past_last_key(PageConsumer *self, const BfJoinBits *filter, int count, bool *keep)
+{
+	const BfColumn *column = &self->keys.keys->column;
+	MemoryContext caller = MemoryContextSwitchTo(self->keys.scratch);
+
+	for (int i = 0; i < count; i++)
+		keep[i] = keep[i] || bf_is_past_last_key(&self->consumer.order, filter, column->values[i],
+												 column->nulls[i]);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(self->keys.scratch);
+}
+
 static BfVerdict
 test_page(BfScanFilter *base, BfPage *page, bool *keep)
 {
@@ -49,6 +63,8 @@ test_page(BfScanFilter *base, BfPage *page, bool *keep)
 	for (int i = 0; !self->keys.all_are_values && i < count; i++)
 		keep[i] = (keep[i] & (self->keys.outcomes[i] == BF_KEY_IS_VALUE)) |
 				  (self->keys.outcomes[i] == BF_KEY_IS_UNKNOWN);
+	if (bf_has_order(&self->consumer.order))
+		keep_rows_past_last_key(self, filter, count, keep);
 	bf_consumer_judge(&self->consumer, count, count - (int) pg_popcount((const char *) keep, count),
 					  Min(BREAK_EVEN_SHARE * self->keys.cost, 0.5));
 	return BF_TESTED;

@@ -4,7 +4,7 @@
 #include "join/estimates.h"
 #include "scan/scan_node.h"
 
-void
+BfFilterEnd *
 bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys, const BfFilterEnd *producer,
 				int patience)
 {
@@ -22,9 +22,10 @@ bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys, const BfFil
 	foreach(cell, *consumers)
 	{
 		if (equal(bf_pack_filter_end(lfirst(cell)), bf_pack_filter_end(end)))
-			return;
+			return lfirst(cell);
 	}
 	*consumers = lappend(*consumers, end);
+	return end;
 }
 
 double

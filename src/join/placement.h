@@ -4,9 +4,9 @@
 
 #include "join/targets.h"
 
-/* The target uses those of its keys that are among `keys`. */
-extern void bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys,
-							const BfFilterEnd *producer, int patience);
+/* Returns the new end. The target uses those of its keys that are among `keys`. */
+extern BfFilterEnd *bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys,
+									const BfFilterEnd *producer, int patience);
 
 /* Estimates the rows that a filter at the target would test. */
 extern double bf_rows_at(BfSurvey *survey, const BfTarget *target);

@@ -28,3 +28,16 @@ bf_explain_row_consumer(CustomScanState *node, List *ancestors, ExplainState *ex
 		bf_explain_totals(node->ss.ps.instrument, explain);
 	explain->indent -= text_indent;
 }
+
+bool
+bf_row_is_past_last_key(BfRowConsumer *self, const BfJoinBits *filter, TupleTableSlot *row)
+{
+	MemoryContext caller = MemoryContextSwitchTo(self->keys.context->ecxt_per_tuple_memory);
+	bool is_null;
+	Datum key = slot_getattr(row, self->keys.keys->column, &is_null);
+	bool is_past = bf_is_past_last_key(&self->consumer.order, filter, key, is_null);
+
+	MemoryContextSwitchTo(caller);
+	ResetExprContext(self->keys.context);
+	return is_past;
+}

@@ -19,6 +19,8 @@ typedef struct BfRowConsumer
 
 extern void bf_begin_row_consumer(CustomScanState *node, EState *estate, int flags);
 extern void bf_explain_row_consumer(CustomScanState *node, List *ancestors, ExplainState *explain);
+extern bool bf_row_is_past_last_key(BfRowConsumer *self, const BfJoinBits *filter,
+									TupleTableSlot *row);
 
 /*
  * `waited` counts towards the consumer's patience. The counts go in the node's Instrumentation,
@@ -38,6 +40,8 @@ bf_row_may_match(BfRowConsumer *self, TupleTableSlot *row, int waited)
 
 	bool passes = bf_mix_row_keys(&self->keys, row, &key) && bf_join_bits_may_contain(filter, key);
 
+	if (unlikely(bf_has_order(&self->consumer.order)) && !passes)
+		passes = bf_row_is_past_last_key(self, filter, row);
 	bf_consumer_judge(&self->consumer, 1, !passes, self->break_even);
 	InstrCountTuples2(self, 1);
 	InstrCountFiltered2(self, !passes);

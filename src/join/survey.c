@@ -8,6 +8,7 @@
 
 #include "common/plain_scan.h"
 #include "common/plan_tree.h"
+#include "planner/infallible.h"
 #include "scan/scan_node.h"
 
 /* How often, and how far, a node is run. */
@@ -209,6 +210,20 @@ bf_scan_conditions(const Plan *scan)
 		default:
 			return scan->qual;
 	}
+}
+
+List *
+bf_safe_conditions(const BfNode *scan)
+{
+	List *safe = NIL;
+	ListCell *cell;
+
+	foreach(cell, bf_scan_conditions(scan->plan))
+	{
+		if (!bf_uses_executor_state(lfirst(cell)) && bf_is_infallible(lfirst(cell)))
+			safe = lappend(safe, lfirst(cell));
+	}
+	return safe;
 }
 
 Expr *

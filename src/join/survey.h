@@ -75,6 +75,12 @@ extern Oid bf_heap_of(const BfSurvey *survey, BfNode *node);
  */
 extern List *bf_scan_conditions(const Plan *scan);
 
+/*
+ * Returns those of them that a key scan may evaluate. It meets rows that the query's own scan never
+ * does, and runs only once. A superset of the keys is still right.
+ */
+extern List *bf_safe_conditions(const BfNode *scan);
+
 /* Rewrites an expression on a node's output, as OUTER_VAR, in terms of the node's own input. */
 extern Expr *bf_look_through(const Plan *plan, Expr *expression);
 

@@ -31,12 +31,8 @@ typedef struct Descent
 	/* Is there a grouping above that takes its rows as they come? */
 	bool group_is_streaming;
 
-	/*
-	 * Is there a merge join above that takes its rows as they come? It stops reading one side when
-	 * the other ends, and a filter would read on in search of a row that passes. It may also need
-	 * marks.
-	 */
-	bool feeds_merge_join;
+	/* Do the node's rows reach a merge join as they come, and through or within another join? */
+	bool feeds_other_merge;
 } Descent;
 
 static List *descend(Descent descent, BfNode *node);
@@ -78,7 +74,7 @@ through_join(Descent descent, BfNode *join, BfKeySet within)
 	List *targets = NIL;
 	List *outer_keys = NIL;
 
-	descent.feeds_merge_join |= IsA(join->plan, MergeJoin);
+	descent.feeds_other_merge |= IsA(join->plan, MergeJoin) || descent.target.feeds_merge;
 	for (BfJoinSide side = BF_OUTER_SIDE; side <= BF_INNER_SIDE; side++)
 	{
 		BfKeySet keys =
@@ -172,7 +168,7 @@ static void
 read_whole(Descent *descent)
 {
 	descent->target.is_read_whole = descent->target.needs_single_run = true;
-	descent->group_is_streaming = descent->feeds_merge_join = false;
+	descent->group_is_streaming = descent->feeds_other_merge = descent->target.feeds_merge = false;
 }
 
 /* Part of a group would give a result that the query never has, which could raise an error. */
@@ -293,8 +289,12 @@ descend(Descent descent, BfNode *node)
 	BfKeySet within = bf_keys_within(node, target->keys);
 	List *lower = through_node(descent, node, within);
 
-	if (lower != NIL || descent.feeds_merge_join || !node->is_replaceable || IsA(node->plan, Hash))
+	if (lower != NIL || !node->is_replaceable || IsA(node->plan, Hash))
 		return lower;
+
+	/* A merge join may stop early, and may need to go back to a mark. */
+	if (descent.feeds_other_merge || (target->feeds_merge && !node->only_moves_forward))
+		return NIL;
 
 	/* A step that gives up keeps some rows of a group, so a group's keys must be infallible. */
 	if (OidIsValid(bf_heap_of(descent.survey, node)))
@@ -319,8 +319,8 @@ bf_find_targets(const BfSurvey *survey, const BfNode *join, BfJoinSide side, Lis
 {
 	Descent descent = {.survey = survey,
 					   .target = {.keys = bf_keys_on_side(keys, side),
-								  .saving = cost_of_join_row(join->plan, side)},
-					   .feeds_merge_join = IsA(join->plan, MergeJoin)};
+								  .saving = cost_of_join_row(join->plan, side),
+								  .feeds_merge = IsA(join->plan, MergeJoin)}};
 
 	Assert(bf_drops_unmatched(join, side));
 	return descend(descent, bf_join_side(join, side));

@@ -21,6 +21,7 @@ typedef struct BfTarget
 	double saving; /* the nanoseconds that dropping a row should save */
 	bool is_read_whole; /* before the join gets its first row? */
 	bool needs_single_run; /* Is there a node that keeps rows, or workers, for a rescan? */
+	bool feeds_merge; /* Does the join merge the node's rows as they come? See last_key.h. */
 	bool is_grouped; /* A group must lose all of its rows or none. */
 	bool needs_early_filter; /* Would a filter that is ready only halfway cut a group in two? */
 } BfTarget;
