@@ -19,6 +19,14 @@ ORDER BY settings COLLATE "C", condition COLLATE "C";
 SELECT bf_fpr(f) <= 0.01 AS rate_holds, true = ALL (bf_contains_each(f, keys(1, 20000))) AS holds_all
 FROM in_halves('k, 1000') AS f;
 
+-- A shard's half can be a Bloom Build.
+SET max_parallel_workers_per_gather = 0;
+ANALYZE t;
+SELECT nodes('SELECT bit_or(k, 2e4) FROM t WHERE k > 9', '@."Custom Plan Provider" == "Bloom Build"') AS builds,
+	bf_from_partial(bit_or(state)) = filter_of(1, 20000, bf_create(2e4)) AS same_bytes
+FROM (SELECT bit_or(k, 2e4) FROM t WHERE k > 9 UNION ALL SELECT bit_or(k, 7) FROM t WHERE k < 0
+	UNION ALL SELECT bit_or(k, 2e4) FROM t WHERE k <= 9) AS shards (state);
+
 CREATE TABLE filters AS SELECT shard, k % 5 AS day, bf_agg(k, 1e5) AS f FROM t GROUP BY 1, 2;
 SELECT in_halves('f, NULL::float8', 'true', 'filters') = filter_of(1, 20000, bf_create(1e5)) AS dense,
 	in_halves('f, 0.5', 'day = 0', 'filters') = (SELECT bf_agg(k, 1e5) FROM t WHERE k % 5 = 0) AS sparse,

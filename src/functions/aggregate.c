@@ -24,10 +24,6 @@ enum
 
 #define MAX_SETTINGS 2
 
-/* A worker does not know how many shards there are. More are fine unless they overfill the filter.
- */
-#define MAX_SHARDS 128
-
 /* No valid setting has these bits, which are a NaN's. */
 #define ABSENT PG_UINT64_MAX
 
@@ -76,7 +72,7 @@ bf_aggregate_parts(FunctionCallInfo fcinfo)
 	AggState *aggregate = (AggState *) fcinfo->context;
 
 	if (!DO_AGGSPLIT_SKIPFINAL(aggregate->aggsplit))
-		return runs_on_a_shard(fcinfo) ? MAX_SHARDS : 1;
+		return runs_on_a_shard(fcinfo) ? BF_SHARD_PARTS : 1;
 	return bf_max_parts((int) aggregate->ss.ps.state->es_range_table_size);
 }
 

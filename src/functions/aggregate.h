@@ -6,6 +6,12 @@
 
 #include "nodes/execnodes.h"
 
+/*
+ * The number of parts to assume on a Citus worker, which does not know how many shards there are.
+ * More are fine, unless their keys also exceed the capacity.
+ */
+#define BF_SHARD_PARTS 128
+
 /* The memory context of the calling aggregate's state. */
 extern MemoryContext bf_aggregate_context(FunctionCallInfo fcinfo);
 

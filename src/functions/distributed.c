@@ -5,10 +5,11 @@
  * type bf_partial. The coordinator merges those as a Finalize Aggregate would. Anyone can write
  * such a value, so unlike the state from a parallel worker it is validated.
  */
-#include "functions/aggregate.h"
+#include "functions/distributed.h"
 
 #include "core/format.h"
 #include "common/errors.h"
+#include "functions/aggregate.h"
 #include "functions/union.h"
 
 /* Offsets in a bf_partial. After the header come a filter, and then any hashes that wait for it. */
@@ -154,6 +155,13 @@ result_of(Merged *merged)
 									   : bf_accumulator_result(&merged->accum);
 }
 
+Datum
+bf_shard_state(BfAccumulator *accum, bool has_rows)
+{
+	bf_accumulator_flush(accum);
+	return partial_of_builder(has_rows ? BUILD_STATE : NO_ROWS, &accum->builder, (BfUnionLimit){0});
+}
+
 PG_FUNCTION_INFO_V1(bf_agg_partial);
 Datum
 bf_agg_partial(PG_FUNCTION_ARGS)
@@ -163,8 +171,7 @@ bf_agg_partial(PG_FUNCTION_ARGS)
 
 	if (accum == NULL)
 		return partial_of_value(NO_ROWS, bf_filter_to_datum(&empty));
-	bf_accumulator_flush(accum);
-	return partial_of_builder(BUILD_STATE, &accum->builder, (BfUnionLimit){0});
+	return bf_shard_state(accum, true);
 }
 
 PG_FUNCTION_INFO_V1(bf_union_agg_partial);

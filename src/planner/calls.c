@@ -116,6 +116,12 @@ bf_is_build_aggregate(Node *node)
 }
 
 bool
+bf_is_shard_build_aggregate(Node *node)
+{
+	return has_final_function(node, bf_agg_partial);
+}
+
+bool
 bf_is_union_aggregate(Node *node)
 {
 	return has_final_function(node, bf_union_agg_final);

@@ -19,6 +19,7 @@ extern PGDLLEXPORT Datum bf_contains(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_contained_by(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_contains_each(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_agg_final(PG_FUNCTION_ARGS);
+extern PGDLLEXPORT Datum bf_agg_partial(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_union_agg_final(PG_FUNCTION_ARGS);
 
 /* A probe of one key: bf_contains(filter, key), filter @> key or key <@ filter. */
@@ -40,6 +41,9 @@ extern bool bf_match_probe(Oid function, List *arguments, Oid collation, BfProbe
 
 /* Is the node an Aggref of any signature of bf_agg? */
 extern bool bf_is_build_aggregate(Node *node);
+
+/* The same for the half of bf_agg that runs on a Citus shard; see citus.c. */
+extern bool bf_is_shard_build_aggregate(Node *node);
 
 /* The same for bf_union_agg. */
 extern bool bf_is_union_aggregate(Node *node);

@@ -11,7 +11,9 @@
 #include "common/custom_node.h"
 #include "scan/scan_node.h"
 #include "functions/aggregate.h"
+#include "functions/distributed.h"
 #include "functions/parts.h"
+#include "planner/calls.h"
 
 /* A batch spans several pages, because prefetching cannot hide its first cache misses. */
 #define BATCH_KEYS 1024
@@ -20,6 +22,7 @@
 typedef struct PerAggregate
 {
 	const Aggref *aggregate;
+	bool is_for_shard; /* does it give a state for a Citus coordinator? */
 	BfPageKeys keys;
 	List *settings; /* of ExprState */
 	BfAccumulator *build; /* NULL until the first row */
@@ -73,6 +76,7 @@ begin_build(CustomScanState *node, EState *estate, int flags)
 
 		call->aggregate =
 			castNode(Aggref, list_nth_node(TargetEntry, plan->custom_scan_tlist, i)->expr);
+		call->is_for_shard = bf_is_shard_build_aggregate((Node *) call->aggregate);
 		bf_require_execute(call->aggregate->aggfnoid, OBJECT_AGGREGATE);
 		bf_page_keys_init(&call->keys, linitial_node(TargetEntry, call->aggregate->args)->expr,
 						  call->aggregate->inputcollid);
@@ -96,9 +100,10 @@ start_build(BloomBuildState *state, PerAggregate *call, bool has_rows)
 	bf_keep_settings(&settings, state->memory);
 
 	BfFilter empty = bf_empty_filter(&settings, state->memory);
+	uint32 parts = is_partial(call) ? bf_max_parts(1) : call->is_for_shard ? BF_SHARD_PARTS : 1;
 
 	call->build = palloc(sizeof(BfAccumulator));
-	bf_accumulator_start(call->build, &empty, is_partial(call) ? bf_max_parts(1) : 1);
+	bf_accumulator_start(call->build, &empty, parts);
 }
 
 static void
@@ -187,13 +192,17 @@ take_page(BloomBuildState *state)
 static void
 finish_build(BloomBuildState *state, PerAggregate *call)
 {
-	if (call->build == NULL && !is_partial(call))
+	bool has_rows = call->build != NULL;
+
+	if (!has_rows && !is_partial(call))
 		start_build(state, call, false);
 
 	BfAccumulator *build = call->build;
 
 	if (is_partial(call))
 		call->result = build != NULL ? bf_accumulator_serialize(build) : NULL;
+	else if (call->is_for_shard)
+		call->result = (struct varlena *) DatumGetPointer(bf_shard_state(build, has_rows));
 	else
 		call->result = (struct varlena *) DatumGetPointer(bf_accumulator_result(build));
 	if (build != NULL)

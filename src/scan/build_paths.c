@@ -52,7 +52,7 @@ settings_of(Aggref *call)
 static bool
 is_suitable_aggregate(Node *node, Index relid)
 {
-	if (!bf_is_build_aggregate(node))
+	if (!bf_is_build_aggregate(node) && !bf_is_shard_build_aggregate(node))
 		return false;
 
 	Aggref *call = (Aggref *) node;
