@@ -284,6 +284,10 @@ filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int wo
 	path->total_cost = path->startup_cost + page_scan_cost(table, divisor) +
 					   (cpu_tuple_cost + qual.per_tuple) * formed / divisor +
 					   path->pathtarget->cost.per_tuple * path->rows;
+
+	/* Under a LIMIT, the plan could otherwise seem too cheap for the filters that it counts on. */
+	path->startup_cost = Max(path->startup_cost, BF_MIN_PLAN_COST);
+	path->total_cost = Max(path->total_cost, path->startup_cost);
 	return path;
 }
 

@@ -15,6 +15,9 @@ typedef struct BfKeyEstimate
 	double nanoseconds; /* to make a filter of those rows' keys */
 } BfKeyEstimate;
 
+/* A plan that costs less runs in about the time that adding filters would take, and gets none. */
+#define BF_MIN_PLAN_COST 200
+
 /* A filter is built unasked only if it should save this many times its cost. */
 #define BF_MIN_GAIN 2
 

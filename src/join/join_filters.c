@@ -11,9 +11,6 @@
 #include "join/key_scans.h"
 #include "join/rewrite.h"
 
-/* A plan that costs less runs in about the time that adding filters would take. */
-#define MIN_PLAN_COST 200
-
 /* What has been found out about one join. */
 typedef struct JoinReport
 {
@@ -313,22 +310,11 @@ plan_filters(BfSurvey *survey, bool is_cheap, bool explains)
 		add_note(survey, ((JoinReport *) lfirst(cell))->join, reason_against(survey, lfirst(cell)));
 }
 
-/* A LIMIT often reads far more than the planner expects, so it does not make a plan cheap. */
-static bool
-is_cheap_plan(const Plan *plan)
-{
-	for (; plan != NULL; plan = outerPlan(plan))
-	{
-		if (plan->total_cost >= MIN_PLAN_COST)
-			return false;
-	}
-	return bf_join_filters != BF_JOIN_FILTERS_FORCE;
-}
-
 void
 bf_add_join_filters(PlannedStmt *statement, const Query *query, int options, bool explains)
 {
-	bool is_cheap = is_cheap_plan(statement->planTree);
+	bool is_cheap = statement->planTree->total_cost < BF_MIN_PLAN_COST &&
+					bf_join_filters != BF_JOIN_FILTERS_FORCE;
 
 	if (bf_join_filters == BF_JOIN_FILTERS_OFF || !bf_enable_scan || (is_cheap && !explains))
 		return;

@@ -423,27 +423,34 @@ add_early_filter(const Planning *planning, BfTransfer *transfer, List *targets)
 	transfer->is_used = true;
 }
 
+/* The rows of a join can be any number of times their estimate. Those of one scan rarely are. */
+static bool
+has_too_few_lookups(const BfTransfer *transfer)
+{
+	const BfNode *outer = bf_join_side(transfer->join, BF_OUTER_SIDE);
+
+	return outer->children == NIL && outer->cte == NULL && outer->runs_once &&
+		   SCAN_ESTIMATE_ERROR * outer->plan->plan_rows * LOOKUP_COST < transfer->least_nanoseconds;
+}
+
 /* Once the guard has had its filter built, the targets beneath the loop use it too. */
 static void
 add_guard(const Planning *planning, BfTransfer *transfer)
 {
+	bool is_forced = bf_join_filters == BF_JOIN_FILTERS_FORCE;
+
+	if (has_too_few_lookups(transfer) && !is_forced)
+		return;
+
 	const BfKeyScan *key_scan = estimate_key_scan(planning, transfer);
 	int saving = transfer->lookup->is_memoized ? MEMOIZED_LOOKUP_COST : LOOKUP_COST;
 	double cost = key_scan->estimate.nanoseconds * (key_scan->omits_conditions ? DOUBT_FACTOR : 1);
 	const BfNode *outer = bf_join_side(transfer->join, BF_OUTER_SIDE);
-	bool is_forced = bf_join_filters == BF_JOIN_FILTERS_FORCE;
 	BfKeySet values = {0};
 	ListCell *cell;
 
-	/* A hit in Memoize costs little more than passing a guard, and is likely to have found a row.
-	 */
+	/* A hit in Memoize costs little more than passing a guard, and has likely found a row. */
 	if (transfer->lookup->is_memoized && !key_scan->is_narrowed && !is_forced)
-		return;
-
-	/* The rows of a join can be any number of times their estimate. Those of one scan rarely are.
-	 */
-	if (outer->children == NIL && outer->cte == NULL && outer->runs_once && !is_forced &&
-		cost > SCAN_ESTIMATE_ERROR * outer->plan->plan_rows * saving)
 		return;
 
 	/* The guard evaluates these sooner than the lookup might. */
