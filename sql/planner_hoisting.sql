@@ -180,16 +180,5 @@ SELECT name, nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel, (run(
 	('bad bytes', 'EXECUTE guarded(''\x00'')')
 ) AS v (name, query);
 
--- The leader computes a parallel restricted filter for its workers, if a WHERE clause needs it.
-CREATE TABLE ten AS SELECT generate_series(1, 10) AS k;
-CREATE INDEX ten_keys ON ten USING bloomfilter (k) WITH (fpr = 1e-9);
-\set export 'bf_index_export(''ten_keys'')'
-SELECT name, nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel, (run(query)).result
-FROM (VALUES
-	('alone', 'SELECT count(*) FROM t WHERE %1$s @> k'),
-	('NOT', 'SELECT 1000 - count(*) FROM parted WHERE k > 0 AND NOT k <@ %1$s'),
-	('subquery', 'SELECT count(*) FROM (SELECT k FROM t WHERE bf_contains(%1$s, k)) AS s'),
-	('grouped', 'SELECT count(*) FROM t WHERE %1$s @> k GROUP BY %1$s @> k HAVING %1$s @> k OR count(*) = 0')
-) AS v (name, form), format(form, :'export') AS query;
-SELECT count(*) FROM t WHERE k > 0 OR bf_index_export('missing') @> k;
-SELECT count(*) FROM t WHERE to_regclass('missing') IS NOT NULL AND bf_index_export('missing') @> k;
+-- Nor is a parallel restricted filter computed before a row needs it.
+SELECT count(*) FROM t WHERE k < 0 AND k <@ bf_index_export('missing');

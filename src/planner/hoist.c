@@ -3,10 +3,8 @@
 #include "catalog/pg_class.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
-#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/subselect.h"
 #include "parser/parsetree.h"
@@ -318,55 +316,6 @@ can_send_probes_to(const RangeTblEntry *table)
 	return false;
 }
 
-/* Appends the top-level AND clauses of WHERE, including those of subqueries that were pulled up. */
-static List *
-add_where_clauses(List *clauses, Node *node)
-{
-	ListCell *cell;
-
-	check_stack_depth();
-	if (node == NULL || IsA(node, RangeTblRef) || IsA(node, JoinExpr))
-		return clauses;
-	if (IsA(node, FromExpr))
-		return add_where_clauses(add_where_clauses(clauses, (Node *) ((FromExpr *) node)->fromlist),
-								 ((FromExpr *) node)->quals);
-	if (!IsA(node, List) && !is_andclause(node))
-		return lappend(clauses, node);
-	foreach(cell, IsA(node, List) ? (List *) node : ((BoolExpr *) node)->args)
-		clauses = add_where_clauses(clauses, lfirst(cell));
-	return clauses;
-}
-
-/*
- * Is the filter parallel restricted, as bf_index_export is, and probed by a top-level WHERE clause?
- * A clause with no Var may be there to guard the filter, and Gather would not wait for it.
- */
-static bool
-blocks_parallel_scan(PlannerInfo *root, Expr *filter)
-{
-	bool is_probed = false;
-	ListCell *cell;
-
-	if (!root->glob->parallelModeOK || is_parallel_safe(root, (Node *) filter))
-		return false;
-
-	/* HAVING is simplified after WHERE, whose filter has become a Param by then. */
-	if (find_hoisted(root, filter) != NULL)
-		return true;
-	foreach(cell, add_where_clauses(NIL, (Node *) root->parse->jointree))
-	{
-		Node *clause = lfirst(cell);
-		BfProbeCall call;
-
-		if (!contain_vars_of_level(clause, 0))
-			return false;
-		if (is_notclause(clause))
-			clause = (Node *) get_notclausearg(clause);
-		is_probed |= bf_match_probe_call(clause, &call) && equal(call.filter, filter);
-	}
-	return is_probed;
-}
-
 static Expr *
 in_init_plan(PlannerInfo *root, Expr *filter)
 {
@@ -411,8 +360,7 @@ hoist_expression(PlannerInfo *root, Oid probe, Expr *filter, Expr *key)
 	RangeTblEntry *source = source_for_init_plan(root, key);
 	Oid support = get_func_support(probe);
 
-	if (source != NULL &&
-		(lazy == NULL || can_send_probes_to(source) || blocks_parallel_scan(root, computed)) &&
+	if (source != NULL && (lazy == NULL || can_send_probes_to(source)) &&
 		!checkExprHasSubLink((Node *) computed) && !varies_within_query((Node *) computed, root) &&
 		!has_guarded_probe((Node *) root->parse, &support))
 		return in_init_plan(root, computed);

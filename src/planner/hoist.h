@@ -11,9 +11,7 @@
  * - The filter is a large Const, which would be copied into each partition's plan and serialized
  *   for parallel workers. It cannot raise an error.
  * - The key is a column of a foreign table whose server accepts our operators. postgres_fdw can
- * send a Param, but not the lazy form.
- * - The filter is parallel restricted, and a top-level WHERE clause probes it. The lazy form would
- *   rule out a parallel scan, whereas the leader can compute an InitPlan for its workers.
+ *   send a Param, but not the lazy form.
  * - The extension's catalog is at version 1.0, and lacks the functions of the lazy form.
  *
  * The server itself evaluates stable expressions in quals early, to estimate selectivity, and users
