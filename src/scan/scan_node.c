@@ -404,8 +404,11 @@ next_row(CustomScanState *node)
 			return projection != NULL ? ExecProject(projection) : node->ss.ss_ScanTupleSlot;
 		CHECK_FOR_INTERRUPTS();
 	}
-	return ExecClearTuple(projection != NULL ? node->ss.ps.ps_ResultTupleSlot
-											 : node->ss.ss_ScanTupleSlot);
+
+	/* WHERE CURRENT OF takes a row in the scan slot for the cursor's, even in a finished partition. */
+	ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	return projection != NULL ? ExecClearTuple(node->ss.ps.ps_ResultTupleSlot)
+							  : node->ss.ss_ScanTupleSlot;
 }
 
 static void
