@@ -91,6 +91,7 @@ bf_match_comparison(Expr *clause, Index relid, BfComparisonClause *parts)
 	Var *left = bf_plain_column(linitial(arguments), relid);
 	Var *right = parts->is_array ? NULL : bf_plain_column(lsecond(arguments), relid);
 
+	parts->expression = clause;
 	parts->column = left != NULL ? left : right;
 	parts->column_is_right = left == NULL;
 	parts->comparand = left != NULL ? lsecond(arguments) : linitial(arguments);
@@ -206,6 +207,7 @@ bf_new_comparison(const BfComparisonClause *parts, const BfColumn *column,
 	comparison->comparand_is_varlena = get_typlen(comparison->op.comparand_type) == -1;
 	comparison->call = palloc0(SizeForFunctionCallInfo(2));
 	fmgr_info(parts->function, function);
+	fmgr_info_set_expr((Node *) parts->expression, function);
 	InitFunctionCallInfoData(*comparison->call, function, 2, parts->collation, NULL, NULL);
 	return comparison;
 }

@@ -16,6 +16,7 @@ typedef struct BfComparisonClause
 	Oid opno;
 	Oid function;
 	Oid collation;
+	Expr *expression; /* the whole clause */
 	Var *column;
 	bool column_is_right;
 	Expr *comparand; /* has no Var, unless `other_column` is set */

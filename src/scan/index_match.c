@@ -5,6 +5,7 @@
 #include "catalog/pg_am.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "common/plan_tree.h"
 #include "scan/short_values.h"
@@ -13,6 +14,10 @@
 static bool
 fixes_all_columns(Oid index_id, List *conditions, bool must_be_unique)
 {
+	/* An index that another extension has made up for EXPLAIN cannot be opened. */
+	if (!SearchSysCacheExists1(INDEXRELID, ObjectIdGetDatum(index_id)))
+		return false;
+
 	Relation index = index_open(index_id, NoLock);
 	bool is_usable =
 		index->rd_rel->relam == BTREE_AM_OID &&

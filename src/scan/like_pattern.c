@@ -18,10 +18,16 @@ bf_compile_like_pattern(BfString pattern)
 	{
 		if (*next == '_' || *next == '\\' || compiled->part_count == MAX_PARTS)
 			return NULL;
-		if (*next == '%')
-			compiled->parts[compiled->part_count++] = (BfString){next + 1, 0};
-		else
+		if (*next != '%')
+		{
 			compiled->parts[compiled->part_count - 1].length++;
+			continue;
+		}
+
+		/* %% is the same as %, and not every memmem finds an empty string. */
+		if (next == pattern.bytes || next[-1] != '%')
+			compiled->part_count++;
+		compiled->parts[compiled->part_count - 1] = (BfString){next + 1, 0};
 	}
 	return compiled;
 }

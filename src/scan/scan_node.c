@@ -80,7 +80,8 @@ make_filters(BfScanState *scan)
 	{
 		BfScanFilter *filter = lfirst(cell);
 
-		filter->is_first = filter->clauses != NIL &&
+		/* An index's recheck would come before any condition. */
+		filter->is_first = filter->clauses != NIL && scan->reader.source == NULL &&
 						   linitial(filter->clauses) == linitial(plan_of(scan)->custom_exprs);
 		scan->by_yield[scan->filter_count] = filter;
 		scan->filters[scan->filter_count++] = filter;
