@@ -1,13 +1,20 @@
 #include "planner/infallible.h"
 
+#include <math.h>
+
 #include "access/transam.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+
+/* Dates and timestamps reach more than 6,000 years into the past, and further into the future. */
+#define MAX_SAFE_DAYS (5000 * 365)
 
 typedef struct Call
 {
@@ -147,32 +154,92 @@ is_scalar_comparison(const Call *call)
 }
 
 static bool
-is_time_type(Oid type)
+is_unit_of_any_time(Node *unit)
 {
-	return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == INTERVALOID;
+	static const char *const units[] = {"second", "minute", "hour",	   "day",
+										"week",	  "month",	"quarter", "year"};
+
+	if (!IsA(unit, Const) || ((Const *) unit)->constisnull)
+		return false;
+	for (size_t i = 0; i < lengthof(units); i++)
+	{
+		if (pg_strcasecmp(TextDatumGetCString(((Const *) unit)->constvalue), units[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
+static double
+days_in_constant(const Const *constant)
+{
+	if (constant->constisnull)
+		return 0;
+	switch (constant->consttype)
+	{
+		case INT4OID:
+		case DATEOID:
+			return fabs((double) DatumGetInt32(constant->constvalue));
+		case TIMESTAMPOID:
+		case TIMESTAMPTZOID:
+			return fabs((double) DatumGetTimestamp(constant->constvalue)) / USECS_PER_DAY;
+		case INTERVALOID:
+		{
+			const Interval *span = DatumGetIntervalP(constant->constvalue);
+
+			return fabs((double) span->month) * 31 + fabs((double) span->day) +
+				   fabs((double) span->time) / USECS_PER_DAY;
+		}
+		default:
+			return INFINITY;
+	}
 }
 
 /*
- * Recognizes the likes of now() - interval '7 days'. They depend on nothing but the clock, and the
- * planner has already evaluated them for its estimates.
+ * For the likes of now() - interval '7 days', returns roughly how far from the present the value
+ * and its parts can lie. For any other expression, returns infinity.
  */
-static bool
-is_clock_arithmetic(Node *node)
+static double
+days_from_present(Node *node)
 {
 	Call call;
+	double days = 0;
 	ListCell *cell;
 
-	if (IsA(node, Const) || IsA(node, SQLValueFunction))
-		return true;
-	if (!match_call(node, &call) || call.function >= FirstGenbkiObjectId ||
-		!is_time_type(exprType(node)) || func_volatile(call.function) == PROVOLATILE_VOLATILE)
-		return false;
-	foreach(cell, call.arguments)
+	check_stack_depth();
+	if (IsA(node, Const))
+		return days_in_constant((Const *) node);
+	if (IsA(node, SQLValueFunction))
+		return 0;
+	switch (match_call(node, &call) ? call.function : InvalidOid)
 	{
-		if (!is_clock_arithmetic(lfirst(cell)))
-			return false;
+		case F_DATE_TRUNC_TEXT_TIMESTAMP:
+		case F_DATE_TRUNC_TEXT_TIMESTAMPTZ:
+			return is_unit_of_any_time(linitial(call.arguments))
+					   ? days_from_present(lsecond(call.arguments))
+					   : INFINITY;
+		case F_NOW:
+		case F_TRANSACTION_TIMESTAMP:
+		case F_STATEMENT_TIMESTAMP:
+		case F_DATE_TIMESTAMP:
+		case F_DATE_TIMESTAMPTZ:
+		case F_TIMESTAMP_DATE:
+		case F_TIMESTAMP_TIMESTAMPTZ:
+		case F_TIMESTAMPTZ_DATE:
+		case F_TIMESTAMPTZ_TIMESTAMP:
+		case F_DATE_PLI:
+		case F_DATE_MII:
+		case F_DATE_PL_INTERVAL:
+		case F_DATE_MI_INTERVAL:
+		case F_TIMESTAMP_PL_INTERVAL:
+		case F_TIMESTAMP_MI_INTERVAL:
+		case F_TIMESTAMPTZ_PL_INTERVAL:
+		case F_TIMESTAMPTZ_MI_INTERVAL:
+			foreach(cell, call.arguments)
+				days += days_from_present(lfirst(cell));
+			return days;
+		default:
+			return INFINITY;
 	}
-	return true;
 }
 
 bool
@@ -226,7 +293,7 @@ can_fail(Node *node, void *context)
 			break;
 		default:
 			if (!bf_is_infallible_call(node))
-				return !is_clock_arithmetic(node);
+				return days_from_present(node) > MAX_SAFE_DAYS;
 	}
 	return expression_tree_walker(node, can_fail, context);
 }
