@@ -27,6 +27,10 @@ new_key(const BfSurvey *survey, const OpExpr *clause, bool outer_is_left)
 		(survey->hides_rows && !get_func_leakproof(get_opcode(equality))))
 		return NULL;
 
+	/* Hashing fails if the collations of the two sides conflict. */
+	if (!OidIsValid(clause->inputcollid) && type_is_collatable(exprType(linitial(clause->args))))
+		return NULL;
+
 	BfJoinKey *key = palloc(sizeof(BfJoinKey));
 
 	op_input_types(equality, &left, &right);
@@ -177,10 +181,18 @@ find_output(List *outputs, Expr *key)
 	{
 		Expr *output = lfirst(cell);
 
-		if (output != NULL && equal(bf_without_relabeling(output), bf_without_relabeling(key)))
-			return (Expr *) makeVar(OUTER_VAR, (AttrNumber) (foreach_current_index(cell) + 1),
-									exprType((Node *) output), exprTypmod((Node *) output),
-									exprCollation((Node *) output), 0);
+		if (output == NULL || !equal(bf_without_relabeling(output), bf_without_relabeling(key)))
+			continue;
+
+		Expr *column = (Expr *) makeVar(OUTER_VAR, (AttrNumber) (foreach_current_index(cell) + 1),
+										exprType((Node *) output), exprTypmod((Node *) output),
+										exprCollation((Node *) output), 0);
+
+		/* The type decides how a key is hashed. */
+		if (exprType((Node *) output) == exprType((Node *) key))
+			return column;
+		return (Expr *) makeRelabelType(column, exprType((Node *) key), -1,
+										exprCollation((Node *) key), COERCE_IMPLICIT_CAST);
 	}
 	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "join/origins.h"
 
 #include "miscadmin.h"
+#include "optimizer/clauses.h"
 
 #include "common/plan_tree.h"
 #include "join/key_paths.h"
@@ -80,6 +81,20 @@ through_join(const BfSurvey *survey, BfNode *join, BfKeySet within)
 									 : origins;
 }
 
+/* From a NULL that a node adds, a key that is not strict would make a value of its own. */
+static BfKeySet
+strict_keys(BfKeySet keys)
+{
+	BfKeySet strict = {0};
+
+	for (int i = 0; i < list_length(keys.keys); i++)
+	{
+		if (!contain_nonstrict_functions(list_nth(keys.expressions, i)))
+			bf_add_key(&strict, list_nth(keys.keys, i), list_nth(keys.expressions, i));
+	}
+	return strict;
+}
+
 /* Any node may drop, repeat or reorder rows, or add NULLs, so long as it invents no value. */
 static List *
 descend(const BfSurvey *survey, BfNode *node, BfKeySet outputs)
@@ -88,7 +103,7 @@ descend(const BfSurvey *survey, BfNode *node, BfKeySet outputs)
 	if (outputs.keys == NIL)
 		return NIL;
 
-	BfKeySet within = bf_keys_within(node, outputs);
+	BfKeySet within = strict_keys(bf_keys_within(node, outputs));
 
 	if (OidIsValid(bf_heap_of(survey, node)))
 		return in_scan(node, within);
