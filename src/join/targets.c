@@ -86,6 +86,10 @@ through_join(Descent descent, BfNode *join, BfKeySet within)
 			list_difference_ptr(keys.keys, outer_keys) == NIL)
 			break;
 		outer_keys = keys.keys;
+
+		/* A guard may keep the answer of a lookup, as Memoize does. */
+		descent.target.needs_single_run |=
+			side == BF_INNER_SIDE && bf_find_lookup(descent.survey, join) != NULL;
 		targets = list_concat(targets, descend_to(descent, join, bf_join_side(join, side), keys,
 												  cost_of_join_row(join->plan, side)));
 	}
