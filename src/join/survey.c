@@ -1,10 +1,12 @@
 #include "join/survey.h"
 
+#include "access/table.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "utils/rel.h"
 
 #include "common/plain_scan.h"
 #include "common/plan_tree.h"
@@ -139,6 +141,21 @@ survey_node(BfSurvey *survey, Plan **place, Demand demand)
 	return node;
 }
 
+/* A view that a statement changes is merged into it, and its entry does not get the mark. */
+static bool
+is_barrier(const PlannedStmt *statement, const RangeTblEntry *entry)
+{
+	if (entry->security_barrier || entry->relkind != RELKIND_VIEW ||
+		(statement->commandType == CMD_SELECT && !statement->hasModifyingCTE))
+		return entry->security_barrier;
+
+	Relation view = table_open(entry->relid, AccessShareLock);
+	bool has_option = RelationIsSecurityView(view);
+
+	table_close(view, NoLock);
+	return has_option;
+}
+
 BfSurvey *
 bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound)
 {
@@ -148,7 +165,7 @@ bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound)
 	survey->statement = statement;
 	survey->subplans = palloc0(list_length(statement->subplans) * sizeof(BfNode *));
 	foreach(cell, statement->rtable)
-		survey->has_barrier |= lfirst_node(RangeTblEntry, cell)->security_barrier;
+		survey->has_barrier |= is_barrier(statement, lfirst_node(RangeTblEntry, cell));
 
 	/* The policies of an inlined function's tables show only in `dependsOnRole`. */
 	survey->hides_rows = has_row_security || statement->dependsOnRole || survey->has_barrier;
