@@ -212,6 +212,21 @@ finds_volatile_function(Node *node, void *context)
 static bool
 may_change_plan(PlannerInfo *root)
 {
+	ListCell *cell;
+
+	/* A scan also computes the columns of a UNION ALL, and those that an outer join can null. */
+	foreach(cell, root->append_rel_list)
+	{
+		const AppendRelInfo *link = lfirst(cell);
+
+		if (!OidIsValid(link->parent_reloid) && !bf_is_infallible((Node *) link->translated_vars))
+			return false;
+	}
+	foreach(cell, root->placeholder_list)
+	{
+		if (!bf_is_infallible((Node *) lfirst_node(PlaceHolderInfo, cell)->ph_var))
+			return false;
+	}
 	return bf_is_infallible((Node *) root->parse->jointree) &&
 		   !range_table_walker(root->parse->rtable, finds_volatile_function, NULL,
 							   QTW_IGNORE_JOINALIASES);
