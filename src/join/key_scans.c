@@ -109,6 +109,20 @@ contains_node(const BfNode *tree, const BfNode *wanted)
 	return false;
 }
 
+/* Are the joins of the transfer, and of all that narrow its key scan, in this tree? */
+static bool
+relies_only_on(const BfNode *tree, const BfTransfer *transfer)
+{
+	ListCell *cell;
+
+	foreach(cell, transfer->key_scan->inputs)
+	{
+		if (!relies_only_on(tree, ((Input *) lfirst(cell))->transfer))
+			return false;
+	}
+	return contains_node(tree, transfer->join);
+}
+
 /*
  * Narrowing the origin of a transfer drops the matches of rows that the query would drop anyway,
  * but perhaps only higher up. An outer or anti join would meanwhile pass rows on that it never does
@@ -122,7 +136,7 @@ may_narrow(const BfTransfer *transfer, const BfTransfer *input)
 	if (input->join == join)
 		return false;
 	return (bf_drops_unmatched(join, BF_OUTER_SIDE) && bf_drops_unmatched(join, BF_INNER_SIDE)) ||
-		   contains_node(join, input->join);
+		   relies_only_on(join, input);
 }
 
 static bool
@@ -174,11 +188,15 @@ add_inputs(const Planning *planning, BfTransfer *transfer, const BfNode *scan,
 
 		if (input->transfer->rank >= transfer->rank)
 			break;
-		if (input->scan != scan || !may_narrow(transfer, input->transfer) ||
-			reads_a_target(input->transfer, transfer) || has_input_like(key_scan->inputs, input))
+		if (input->scan != scan || reads_a_target(input->transfer, transfer) ||
+			has_input_like(key_scan->inputs, input))
 			continue;
 
 		const BfKeyScan *source = estimate_key_scan(planning, input->transfer);
+
+		if (!may_narrow(transfer, input->transfer))
+			continue;
+
 		double share = bf_estimate_share(planning->survey->estimator, table,
 										 input->keys.expressions, &source->estimate);
 

@@ -237,7 +237,9 @@ bf_safe_conditions(const BfNode *scan)
 
 	foreach(cell, bf_scan_conditions(scan->plan))
 	{
-		if (!bf_uses_executor_state(lfirst(cell)) && bf_is_infallible(lfirst(cell)))
+		/* A system column such as xmax may change between a key scan and the query's own. */
+		if (bf_uses_only(lfirst(cell), (int) ((Scan *) scan->plan)->scanrelid) &&
+			!bf_uses_executor_state(lfirst(cell)) && bf_is_infallible(lfirst(cell)))
 			safe = lappend(safe, lfirst(cell));
 	}
 	return safe;
