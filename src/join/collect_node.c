@@ -5,6 +5,7 @@
 #include "tcop/pquery.h"
 #include "utils/dsa.h"
 
+#include "join/early_stops.h"
 #include "join/producer.h"
 #include "join/row_keys.h"
 
@@ -283,7 +284,9 @@ bf_start_with_collectors(ExecutorStart_hook_type start, QueryDesc *query, int fl
 {
 	uint64 before = collectors_begun;
 
+	bf_show_plan_tree(NULL);
 	start(query, flags);
+	bf_show_plan_tree(query);
 	if (collectors_begun != before)
 		show_joins(query->planstate, NULL);
 }

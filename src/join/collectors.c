@@ -104,9 +104,10 @@ bf_plan_collector(BfSurvey *survey, const BfNode *join, BfJoinSide side, const B
 	{
 		const BfTarget *target = lfirst(cell);
 
-		/* The filter of a Parallel Hash would reach the leader, but not another Gather's workers. */
-		bool is_uneven = target->is_grouped && target->gathers != NIL &&
-						 origin->hash_join->plan->parallel_aware;
+		/* The filter of a Parallel Hash would reach the leader, but not another Gather's workers.
+		 */
+		bool is_uneven =
+			target->is_grouped && target->gathers != NIL && origin->hash_join->plan->parallel_aware;
 
 		/* A rebuilt hash table may have other keys than those that kept rows were filtered by. */
 		if (target->needs_early_filter || target->feeds_merge || is_uneven ||

@@ -2,6 +2,8 @@
 
 #include "access/parallel.h"
 
+#include "join/early_stops.h"
+
 /*
  * A filter that removes too little of a sample switches off for some rows, and for twice as many
  * each time. It keeps sampling, since in a sorted table the rows that it removes may come later.
@@ -15,6 +17,8 @@ bf_consumer_init(BfConsumer *consumer, List *packed, EState *estate)
 {
 	*consumer = (BfConsumer){.end = bf_unpack_filter_end(packed), .estate = estate};
 	consumer->order = bf_key_order(&consumer->end);
+	if (consumer->end.awaited_joins != NIL)
+		bf_ask_for_plan_tree(estate, &consumer->end);
 }
 
 static const BfJoinBits *
@@ -35,6 +39,10 @@ receive_from_leader(BfConsumer *consumer)
 const BfJoinBits *
 bf_consumer_filter(BfConsumer *consumer, int waiting_rows)
 {
+	if (unlikely(consumer->end.awaited_joins != NIL) &&
+		(consumer->estate->es_epq_active != NULL ||
+		 !bf_have_tables(consumer->estate, &consumer->end, &consumer->awaited_joins)))
+		return NULL;
 	if (consumer->received != NULL || (IsParallelWorker() && receive_from_leader(consumer) != NULL))
 		return consumer->received;
 

@@ -16,6 +16,7 @@ typedef struct BfConsumer
 	const BfJoinBits *received; /* from the leader */
 	uint32 generation; /* of the filter that the sample is about */
 	int64 rows_waited;
+	List *awaited_joins; /* of HashJoinState */
 
 	int sampled;
 	int sample_removed;

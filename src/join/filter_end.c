@@ -7,8 +7,9 @@ bf_pack_filter_end(const BfFilterEnd *end)
 		list_make4_int(end->number, end->parameter, end->filter_count, end->needs_single_run),
 		list_make4_int(end->goes_to_workers, end->stays_on, end->saving, end->patience));
 
+	numbers = list_concat(numbers, list_make2_int((int) end->comparison, end->tree_parameter));
 	return list_make5(end->keys, end->widths, end->functions, end->collations,
-					  lappend_int(numbers, (int) end->comparison));
+					  list_concat(numbers, end->awaited_joins));
 }
 
 BfFilterEnd
@@ -28,7 +29,9 @@ bf_unpack_filter_end(List *packed)
 						 .stays_on = list_nth_int(numbers, 5),
 						 .saving = list_nth_int(numbers, 6),
 						 .patience = list_nth_int(numbers, 7),
-						 .comparison = (Oid) list_nth_int(numbers, 8)};
+						 .comparison = (Oid) list_nth_int(numbers, 8),
+						 .tree_parameter = list_nth_int(numbers, 9),
+						 .awaited_joins = list_copy_tail(numbers, 10)};
 }
 
 bool

@@ -38,6 +38,8 @@ typedef struct BfFilterEnd
 	bool stays_on; /* Must it test every row, even if it removes few? */
 	int saving; /* the nanoseconds that removing a row should save */
 	int patience; /* It has the filter built after this many rows; but see guard_node.h. */
+	List *awaited_joins; /* their plan_node_ids; see early_stops.h */
+	int tree_parameter; /* the PARAM_EXEC slot through which it finds them */
 } BfFilterEnd;
 
 /* A plan must consist of nodes, to be copied and sent to workers. */

@@ -508,7 +508,10 @@ compare_origins(const ListCell *a, const ListCell *b)
 	return left->rank - right->rank;
 }
 
-/* A filter beneath a grouping cannot narrow others, which would then drop parts of groups. */
+/*
+ * A filter beneath a grouping cannot narrow others, which would then drop parts of groups. Nor can
+ * one that waits for a hash table, since they would not.
+ */
 static void
 list_inputs(const Planning *planning, BfTransfer *transfer)
 {
@@ -521,7 +524,8 @@ list_inputs(const Planning *planning, BfTransfer *transfer)
 
 		*input =
 			(Input){transfer, bf_restrict_keys(target->column_keys, transfer->keys), target->node};
-		if (!target->is_grouped && bf_same_keys(input->keys.keys, transfer->keys))
+		if (!target->is_grouped && target->awaited_joins == NIL &&
+			bf_same_keys(input->keys.keys, transfer->keys))
 			planning->inputs[relid_of(target->node)] =
 				lappend(planning->inputs[relid_of(target->node)], input);
 	}

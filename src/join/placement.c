@@ -19,6 +19,7 @@ bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys, const BfFil
 	end->stays_on = target->is_grouped || bf_join_filters == BF_JOIN_FILTERS_FORCE;
 	end->saving = (int) target->saving;
 	end->patience = patience;
+	end->awaited_joins = target->awaited_joins;
 	foreach(cell, *consumers)
 	{
 		if (equal(bf_pack_filter_end(lfirst(cell)), bf_pack_filter_end(end)))

@@ -64,6 +64,20 @@ gains_from_batches(BfSurvey *survey, BfNode *node)
 		   OidIsValid(bf_heap_of(survey, node));
 }
 
+static List *
+pack_end(BfSurvey *survey, BfFilterEnd *end)
+{
+	List **types = &survey->statement->paramExecTypes;
+
+	if (end->awaited_joins != NIL && survey->tree_parameter == 0)
+	{
+		survey->tree_parameter = list_length(*types);
+		*types = lappend_oid(*types, InvalidOid);
+	}
+	end->tree_parameter = survey->tree_parameter;
+	return bf_pack_filter_end(end);
+}
+
 static void
 convert_scan(BfSurvey *survey, const BfNode *node)
 {
@@ -73,7 +87,7 @@ convert_scan(BfSurvey *survey, const BfNode *node)
 	ListCell *cell;
 
 	foreach(cell, node->page_consumers)
-		packed = lappend(packed, bf_pack_filter_end(lfirst(cell)));
+		packed = lappend(packed, pack_end(survey, lfirst(cell)));
 	add_join_filters(scan, packed);
 	bf_batch_conditions(scan, survey->hides_rows);
 	bf_expect_fewer_rows(plan, node->share);
@@ -94,7 +108,7 @@ wrap(BfSurvey *survey, const BfNode *node, const CustomScanMethods *methods, BfF
 	wrapper->scan.plan.plan_node_id = ++survey->last_node_id;
 	wrapper->scan.plan.parallel_aware =
 		methods == &bf_collect_methods && node->parent->plan->parallel_aware;
-	wrapper->custom_private = bf_pack_filter_end(end);
+	wrapper->custom_private = pack_end(survey, end);
 	*node->place = &wrapper->scan.plan;
 	return wrapper;
 }

@@ -60,6 +60,7 @@ typedef struct BfSurvey
 
 	bool batches_conditions;
 	int filter_count;
+	int tree_parameter; /* see BfFilterEnd; 0 until a consumer needs it */
 	List *key_scans; /* for each Bloom Keys node, a list of BfKeySource */
 	List *notes; /* for EXPLAIN: why joins got no filter */
 	PlannerInfo *estimator; /* see estimates.h */

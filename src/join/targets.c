@@ -6,6 +6,7 @@
 
 #include "common/guc.h"
 #include "common/plan_tree.h"
+#include "join/early_stops.h"
 #include "join/key_paths.h"
 #include "planner/infallible.h"
 #include "scan/scan_conversion.h"
@@ -67,6 +68,15 @@ passes_rows_of(const BfNode *join, BfJoinSide side)
 	return bf_drops_unmatched(join, !side);
 }
 
+static Descent
+entering(Descent descent, const BfNode *join, BfJoinSide side)
+{
+	if (descent.target.keys.keys != NIL && bf_must_await_table(join, side))
+		descent.target.awaited_joins =
+			lappend_int(list_copy(descent.target.awaited_joins), join->plan->plan_node_id);
+	return descent;
+}
+
 static List *
 through_join(Descent descent, BfNode *join, BfKeySet within)
 {
@@ -85,12 +95,15 @@ through_join(Descent descent, BfNode *join, BfKeySet within)
 		if (side == BF_INNER_SIDE && IsA(join->plan, NestLoop) && targets != NIL &&
 			list_difference_ptr(keys.keys, outer_keys) == NIL)
 			break;
+		if (keys.keys == NIL || bf_may_fail_past_match(join, side))
+			continue;
 		outer_keys = keys.keys;
 
 		/* A guard may keep the answer of a lookup, as Memoize does. */
 		descent.target.needs_single_run |=
 			side == BF_INNER_SIDE && bf_find_lookup(descent.survey, join) != NULL;
-		targets = list_concat(targets, descend_to(descent, join, bf_join_side(join, side), keys,
+		targets = list_concat(targets, descend_to(entering(descent, join, side), join,
+												  bf_join_side(join, side), keys,
 												  cost_of_join_row(join->plan, side)));
 	}
 	return targets;
@@ -243,6 +256,9 @@ through_node(Descent descent, BfNode *node, BfKeySet within)
 		case T_GatherMerge:
 			descent.target.needs_single_run = true;
 			descent.target.gathers = lappend(list_copy(descent.target.gathers), node->plan);
+
+			/* Workers read ahead in any case. */
+			descent.target.awaited_joins = NIL;
 			cost = GATHERED_ROW;
 			break;
 		case T_Result:
@@ -300,6 +316,10 @@ descend(Descent descent, BfNode *node)
 	if (descent.feeds_other_merge || (target->feeds_merge && !node->only_moves_forward))
 		return NIL;
 
+	/* The rows that pass while a filter waits would be part of a group. */
+	if (target->is_grouped && target->awaited_joins != NIL)
+		return NIL;
+
 	/* A step that gives up keeps some rows of a group, so a group's keys must be infallible. */
 	if (OidIsValid(bf_heap_of(descent.survey, node)))
 		target->column_keys =
@@ -327,5 +347,5 @@ bf_find_targets(const BfSurvey *survey, const BfNode *join, BfJoinSide side, Lis
 								  .feeds_merge = IsA(join->plan, MergeJoin)}};
 
 	Assert(bf_drops_unmatched(join, side));
-	return descend(descent, bf_join_side(join, side));
+	return descend(entering(descent, join, side), bf_join_side(join, side));
 }

@@ -18,6 +18,7 @@ typedef struct BfTarget
 
 	/* What lies between the join and the node. */
 	List *gathers;
+	List *awaited_joins; /* see early_stops.h */
 	double saving; /* the nanoseconds that dropping a row should save */
 	bool is_read_whole; /* before the join gets its first row? */
 	bool needs_single_run; /* Is there a node that keeps rows, or workers, for a rescan? */
