@@ -19,12 +19,36 @@ CALL fails($$SELECT bf_shared_contains('seen', 1)$$);
 -- An add is not rolled back and holds no lock. A reset is rolled back.
 BEGIN;
 SELECT bf_shared_add('seen', 'kept');
+SELECT count(bf_shared_add('seen', n::text)), bool_and(bf_shared_contains('seen', 'a'))
+FROM generate_series(1, 1000) AS n;
 SELECT count(*) AS locks, pg_current_xact_id_if_assigned() AS xid
 FROM pg_locks WHERE 'seen'::regclass IN (relation, objid) AND pid = pg_backend_pid();
 SELECT bf_shared_reset('seen');
 SELECT bf_shared_contains('seen', 'kept');
 ROLLBACK;
 SELECT bf_shared_contains('seen', 'kept');
+
+-- A statement of many calls keeps its lock between them. It may change filters, meet a reset, roll
+-- back to a savepoint, and commit.
+SELECT bf_shared_create('other');
+SELECT count(*) FILTER (WHERE bf_shared_add(CASE WHEN n % 3 = 0 THEN 'other' ELSE 'seen' END::regclass, 'x'))
+FROM generate_series(1, 1000) AS n;
+DO $$
+BEGIN
+	FOR n IN 1..600 LOOP
+		BEGIN
+			ASSERT bf_shared_add('other', n % 200 || 'y') = (n <= 200 OR n > 400);
+			RAISE division_by_zero;
+		EXCEPTION WHEN division_by_zero THEN
+			IF n = 400 THEN
+				PERFORM bf_shared_reset('other');
+			END IF;
+		END;
+		IF n % 250 = 0 THEN
+			COMMIT;
+		END IF;
+	END LOOP;
+END $$;
 
 -- A reset also forgets a key type that came from the first key.
 SELECT bf_shared_reset('seen');

@@ -116,7 +116,7 @@ PG_FUNCTION_INFO_V1(bf_shared_export);
 Datum
 bf_shared_export(PG_FUNCTION_ARGS)
 {
-	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT);
+	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT, NULL);
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter export", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
@@ -173,7 +173,7 @@ PG_FUNCTION_INFO_V1(bf_shared_info);
 Datum
 bf_shared_info(PG_FUNCTION_ARGS)
 {
-	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT);
+	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT, NULL);
 	const BfSettings *settings = &filter->header.settings;
 	Relation table = filter->rows.table;
 	LiveLayer layers[MAX_LIVE_LAYERS];

@@ -6,19 +6,24 @@
 #include "keys/key_array.h"
 #include "shared/probe.h"
 
-static BfSqlType
-key_argument_type(FunctionCallInfo fcinfo)
+/* What a function of one key keeps between its calls. */
+typedef struct CallSite
 {
-	FmgrInfo *call = fcinfo->flinfo;
+	BfSqlType key_type;
+	BfLockLease lease;
+} CallSite;
 
-	if (call->fn_extra == NULL)
+static CallSite *
+call_site(FunctionCallInfo fcinfo)
+{
+	if (fcinfo->flinfo->fn_extra == NULL)
 	{
-		BfSqlType type = bf_argument_type(fcinfo, 1);
+		CallSite *site = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(CallSite));
 
-		call->fn_extra =
-			memcpy(MemoryContextAlloc(call->fn_mcxt, sizeof(type)), &type, sizeof(type));
+		site->key_type = bf_argument_type(fcinfo, 1);
+		fcinfo->flinfo->fn_extra = site;
 	}
-	return *(BfSqlType *) call->fn_extra;
+	return fcinfo->flinfo->fn_extra;
 }
 
 static BfKeyArray
@@ -45,13 +50,13 @@ PG_FUNCTION_INFO_V1(bf_shared_contains);
 Datum
 bf_shared_contains(PG_FUNCTION_ARGS)
 {
-	BfSqlType type = key_argument_type(fcinfo);
-	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT);
+	CallSite *site = call_site(fcinfo);
+	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT, &site->lease);
 	bool passes = false;
 
 	if (filter->header.settings.key_type.size > 0)
 	{
-		BfHasher hasher = bf_hasher(&filter->header.settings, type);
+		BfHasher hasher = bf_hasher(&filter->header.settings, site->key_type);
 		uint64_t hash = bf_hash_key(&hasher, PG_GETARG_DATUM(1));
 
 		bf_probe_shared(filter, &hash, 1, &passes);
@@ -66,7 +71,7 @@ bf_shared_contains_each(PG_FUNCTION_ARGS)
 {
 	ArrayType *answers;
 	BfKeyArray keys = keys_argument(fcinfo, &answers);
-	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT);
+	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT, NULL);
 
 	if (filter->header.settings.key_type.size > 0)
 	{
@@ -117,17 +122,17 @@ bf_shared_add(PG_FUNCTION_ARGS)
 	PreventCommandIfReadOnly("bf_shared_add()");
 	PreventCommandIfParallelMode("bf_shared_add()");
 
-	BfSqlType type = key_argument_type(fcinfo);
-	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_INSERT);
+	CallSite *site = call_site(fcinfo);
+	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_INSERT, &site->lease);
 	BfSettings settings;
 	uint64_t hash;
 	bool is_new;
 
 	do
 	{
-		settings = settings_for_key(filter, type, PG_GETARG_DATUM(1));
+		settings = settings_for_key(filter, site->key_type, PG_GETARG_DATUM(1));
 
-		BfHasher hasher = bf_hasher(&settings, type);
+		BfHasher hasher = bf_hasher(&settings, site->key_type);
 
 		hash = bf_hash_key(&hasher, PG_GETARG_DATUM(1));
 	} while (!agree_on_key_type(filter, settings.key_type));
@@ -165,7 +170,7 @@ bf_shared_add_each(PG_FUNCTION_ARGS)
 
 	ArrayType *answers;
 	BfKeyArray keys = keys_argument(fcinfo, &answers);
-	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_INSERT);
+	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_INSERT, NULL);
 	size_t count = keys.left;
 
 	if (count > 0)

@@ -282,16 +282,20 @@ bf_open_table(Oid table_id, LOCKMODE lock, AclMode privilege)
 }
 
 BfSharedFilter *
-bf_open_shared(FunctionCallInfo fcinfo, AclMode privilege)
+bf_open_shared(FunctionCallInfo fcinfo, AclMode privilege, BfLockLease *lease)
 {
 	LOCKMODE lock = privilege == ACL_SELECT ? AccessShareLock : RowExclusiveLock;
-	Relation table = bf_open_table(PG_GETARG_OID(0), lock, privilege);
-	BfSharedFilter *filter = cached_filter(RelationGetRelid(table));
+	Oid table_id = PG_GETARG_OID(0);
+	bool is_leased = lease != NULL && bf_holds_lease(lease, table_id);
+	Relation table = bf_open_table(table_id, is_leased ? NoLock : lock, privilege);
+	BfSharedFilter *filter = cached_filter(table_id);
 
 	if (filter == NULL)
 		filter = enter_filter(table, fcinfo->flinfo->fn_oid);
 	last_used = filter;
-	filter->lock = lock;
+	if (lease != NULL && !is_leased)
+		bf_consider_lease(lease, fcinfo->flinfo->fn_mcxt, table_id, lock);
+	filter->lock = is_leased ? NoLock : lock;
 	filter->rows.table = table;
 	filter->rows.known_pages = 0;
 	bf_pin_header(&filter->header, &filter->rows);

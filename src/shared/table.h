@@ -3,6 +3,7 @@
 #define BF_SHARED_TABLE_H
 
 #include "shared/header.h"
+#include "shared/lock_lease.h"
 
 #include "fmgr.h"
 #include "utils/acl.h"
@@ -20,9 +21,11 @@ typedef struct BfSharedFilter
 
 /*
  * Opens the filter that the call's first argument names, and pins its header. `privilege` is
- * ACL_SELECT or ACL_INSERT. Only one filter can be open at a time.
+ * ACL_SELECT or ACL_INSERT. `lease` is NULL, or lies in fn_mcxt. Only one filter can be open at a
+ * time.
  */
-extern BfSharedFilter *bf_open_shared(FunctionCallInfo fcinfo, AclMode privilege);
+extern BfSharedFilter *bf_open_shared(FunctionCallInfo fcinfo, AclMode privilege,
+									  BfLockLease *lease);
 extern void bf_close_shared(BfSharedFilter *filter);
 
 /* Opens a table for which the current user has `privilege`. */
