@@ -7,8 +7,8 @@ CREATE FUNCTION pg_temp.faults(key anyelement, key_type text, encoding text, che
 RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
 	RETURN QUERY SELECT format('%s %s: wrong %s', pg_typeof(key), key, part)
-	FROM CAST(bf_dense(bf_add(bf_create(), key)) AS bytea) AS typed,
-		CAST(bf_dense(bf_add(bf_create(), decode(encoding, 'hex'))) AS bytea) AS raw,
+	FROM CAST(bf_add(bf_create(), key) AS bytea) AS typed,
+		CAST(bf_add(bf_create(), decode(encoding, 'hex')) AS bytea) AS raw,
 		LATERAL (VALUES
 			('key type', substr(typed, 33, get_byte(typed, 30)) = decode(key_type, 'hex')),
 			('encoding', substr(typed, length(typed) - 39, 32) = substr(raw, length(raw) - 39, 32)),
@@ -122,7 +122,7 @@ SELECT (SELECT bf_agg(i) FROM generate_series(1, 3) i)::bytea = decode(
 	'424c4d46010102007b14ae47e17a843f030000000000000000000000010001000100010000080000'
 	'0000001808040004020204000200002600400040040000028840000020200900000e63153a9f7444'
 	'b0', 'hex') AS one_block;
-SELECT bf_dense(bf_add(bf_create(hash_key => '\x000102030405060708090a0b0c0d0e0f'), 'café'::text))::bytea = decode(
+SELECT bf_add(bf_create(hash_key => '\x000102030405060708090a0b0c0d0e0f'), 'café'::text)::bytea = decode(
 	'424c4d46010102007b14ae47e17a843f010000000000000000000000010001100200010203040506'
 	'0708090a0b0c0d0e0f00010000080000008000000000020000000010008000000000000400800000'
 	'0000040000000004000cec6016578f8ac9', 'hex') AS a_hash_key;
@@ -180,7 +180,7 @@ FROM (VALUES
 		'01400100000a000000000000000000000000007ccc070000acb20a000000000000000000000000000000000000000000001975560257cdeb6b'),
 	('fuse', '424c4d46010502007b14ae47e17a843f03000000000000000000000001000100'
 		'01c800000007000300030000000000000000005a00000000b002e400000000000000725d140468da0b9a')) AS expected (kind, bytes);
-SELECT kind, n, fpr, md5(bf_dense(filter)::bytea) = digest AS same_bytes,
+SELECT kind, n, fpr, md5(filter::bytea) = digest AS same_bytes,
 	passing = (SELECT count(*) FROM generate_series(-10000, -1) i WHERE filter @> i) AS same_answers
 FROM (VALUES
 	('classic', 1000, 0.01, '50dcbee2b89af8c3657f83106c6904e0', 67),

@@ -18,7 +18,7 @@ SELECT count(*), bool_and(bf_size(n, fpr, 'blocked', on_full) = length(f::bytea)
 	bool_and((bf_info(f)).bytes = length(f::bytea)) AS bf_info
 FROM unnest('{1,115,1e5}'::float8[]) AS n, unnest('{0.1,0.01,1e-6}'::float8[]) AS fpr,
 	unnest('{grow,error,saturate}'::text[]) AS on_full,
-	filter_of(1, n::bigint, bf_create(n, fpr, on_full => on_full)) AS f;
+	bf_dense(bf_add(bf_create(n, fpr, on_full => on_full), 1)) AS f;
 SELECT bf_size(1000) = length(filter_of(1, 1000)::bytea) AS defaults, bf_size(NULL) IS NULL AS null_n;
 
 -- Large filters come within 2% of the mean that the Poisson model of block loads gives.

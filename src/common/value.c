@@ -5,6 +5,8 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "funcapi.h"
+#include "utils/catcache.h"
+#include "utils/syscache.h"
 
 #include "core/format.h"
 #include "core/memory.h"
@@ -130,6 +132,28 @@ bf_filter_to_datum(const BfFilter *filter)
 
 	bf_write(filter, (uint8 *) VARDATA(value));
 	return PointerGetDatum(value);
+}
+
+/* The update to 1.1 creates bf_dense, in whatever schema the extension has. */
+static bool
+extension_is_updated(void)
+{
+	CatCList *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum("bf_dense"));
+	bool found = functions->n_members > 0;
+
+	ReleaseSysCacheList(functions);
+	return found;
+}
+
+Datum
+bf_result_to_datum(BfFilter *filter)
+{
+	if ((bf_sparse_layer(filter) != NULL || filter->is_intersection) && !extension_is_updated())
+	{
+		filter->is_intersection = false;
+		bf_check(bf_make_dense(filter), filter);
+	}
+	return bf_filter_to_datum(filter);
 }
 
 static void

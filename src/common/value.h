@@ -65,6 +65,13 @@ extern BfFilter bf_filter_from_datum(Datum datum);
 
 extern Datum bf_filter_to_datum(const BfFilter *filter);
 
+/*
+ * The same for a new result of a function that release 1.0 has too. An index may hold what that
+ * IMMUTABLE function gave under 1.0, so this keeps to format 1 until ALTER EXTENSION UPDATE, which
+ * rebuilds such indexes.
+ */
+extern Datum bf_result_to_datum(BfFilter *filter);
+
 /* An uninitialised varlena with `size` bytes of data. */
 extern struct varlena *bf_new_varlena(size_t size);
 

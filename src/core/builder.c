@@ -379,18 +379,19 @@ open_first_layer(BfHashSet *set, BfFilter *filter, bool *has_set)
 	return bf_open_sized_layer(filter, BF_NO_QUOTA);
 }
 
-/* Gives an empty filter one layer of the size that its settings ask for, or fails with BF_FULL. */
+/*
+ * Gives an empty filter one layer of the size that its settings ask for, or fails with BF_FULL. The
+ * layer is dense even for a key or two. A filter that is sized to its keys has nothing to save, and
+ * stays format 1 for the indexes and generated columns that hold it.
+ */
 static BfStatus
-build_one_layer(BfHashSet *set, BfFilter *result)
+build_one_layer(const BfHashSet *set, BfFilter *result)
 {
 	const BfKind *kind = result->settings.kind;
 	double budget = bf_first_layer_budget(&result->settings);
-	bool has_set;
 
 	bf_filter_clear(result);
-	BF_TRY(open_first_layer(set, result, &has_set));
-	if (has_set)
-		return BF_OK;
+	BF_TRY(bf_open_sized_layer(result, BF_NO_QUOTA));
 	if (kind->build != NULL)
 		return kind->build(result->layers, set, budget, result->arena);
 	result->layers[0].sure_room = set->count;
@@ -404,7 +405,7 @@ build_one_layer(BfHashSet *set, BfFilter *result)
  * pack badly; there it is given up at about three times the size.
  */
 static BfStatus
-build_to_fit(BfHashSet *set, uint64_t least, BfFilter *result)
+build_to_fit(const BfHashSet *set, uint64_t least, BfFilter *result)
 {
 	BfSettings *settings = &result->settings;
 
@@ -423,7 +424,7 @@ build_to_fit(BfHashSet *set, uint64_t least, BfFilter *result)
 
 /* With all keys at hand, a filter that is too small grows to one larger layer. */
 static BfStatus
-build_at_once(BfHashSet *set, BfFilter *result)
+build_at_once(const BfHashSet *set, BfFilter *result)
 {
 	const BfSettings *settings = &result->settings;
 

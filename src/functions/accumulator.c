@@ -88,7 +88,7 @@ bf_accumulator_result(BfAccumulator *accum)
 	bf_check(bf_builder_finish(&accum->builder, CurrentMemoryContext, &result), &result);
 	Assert(result.layer_count == 0 || result.settings.key_type.size > 0);
 
-	Datum datum = bf_filter_to_datum(&result);
+	Datum datum = bf_result_to_datum(&result);
 
 	bf_filter_clear(&result);
 	return datum;

@@ -163,14 +163,14 @@ bf_recv(PG_FUNCTION_ARGS)
 	return validated(value, ERRCODE_INVALID_BINARY_REPRESENTATION, NULL);
 }
 
-/* bf_dense(filter [, keep_mark]) */
+/* bf_dense(filter, keep_mark) */
 PG_FUNCTION_INFO_V1(bf_dense);
 Datum
 bf_dense(PG_FUNCTION_ARGS)
 {
 	Datum value = PointerGetDatum(bf_detoast(PG_GETARG_DATUM(0)));
 	BfFilter filter = bf_filter_from_datum(value);
-	bool drops_mark = filter.is_intersection && PG_NARGS() > 1 && !PG_GETARG_BOOL(1);
+	bool drops_mark = filter.is_intersection && !PG_GETARG_BOOL(1);
 
 	if (bf_sparse_layer(&filter) == NULL && !drops_mark)
 		return value;

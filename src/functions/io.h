@@ -1,4 +1,4 @@
-/* Conversions of a value that C code calls too. */
+/* The text form, for filters that arrive or are kept as text. */
 #ifndef BF_FUNCTIONS_IO_H
 #define BF_FUNCTIONS_IO_H
 
@@ -8,7 +8,6 @@
 
 extern PGDLLEXPORT Datum bf_in(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum bf_out(PG_FUNCTION_ARGS);
-extern PGDLLEXPORT Datum bf_dense(PG_FUNCTION_ARGS);
 
 /* Does the text start as a filter's does? */
 extern bool bf_looks_like_filter(const char *text);

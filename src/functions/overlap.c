@@ -14,7 +14,7 @@ bf_intersect(PG_FUNCTION_ARGS)
 	BfFilter right = bf_filter_from_datum(PG_GETARG_DATUM(1));
 
 	bf_check_pair(bf_intersect_with(&left, &right), "intersect", &left, &right);
-	return bf_filter_to_datum(&left);
+	return bf_result_to_datum(&left);
 }
 
 static BfOverlap

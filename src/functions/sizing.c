@@ -5,7 +5,6 @@
 
 #include "utils/float.h"
 
-#include "core/growth.h"
 #include "core/key_type.h"
 #include "functions/settings.h"
 
@@ -87,7 +86,7 @@ bf_expected_fpr(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(pow(-expm1(-keys * hashes / bits), hashes));
 }
 
-/* For a key type that is no array or row, and no hash key. */
+/* The dense size, for a key type that is no array or row, and no hash key. */
 PG_FUNCTION_INFO_V1(bf_size);
 Datum
 bf_size(PG_FUNCTION_ARGS)
@@ -99,8 +98,6 @@ bf_size(PG_FUNCTION_ARGS)
 	BfLayer layer = {.shape = bf_first_shape(&settings)};
 	BfFilter filter = bf_empty_filter(&settings, NULL);
 
-	layer.is_sparse = bf_may_be_sparse(&filter, BF_NO_QUOTA, layer.shape, settings.capacity);
-	layer.hash_count = (uint32) settings.capacity;
 	filter.settings.key_type = (BfBytes){&(uint8){BF_KEY_NUMBER}, 1};
 	filter.layers = &layer;
 	filter.layer_count = 1;

@@ -17,7 +17,6 @@
 
 #include "common/custom_node.h"
 #include "functions/accumulator.h"
-#include "functions/io.h"
 
 /* The most that a key takes during the build: its hash in a set that grows, and then its bits. */
 #define PEAK_BYTES_PER_KEY 24
@@ -76,8 +75,8 @@ build_filter(Producer *producer, double max_keys)
 
 		if (TupIsNull(row))
 		{
-			/* The remote server may have release 1.0, which reads no sparse value. */
-			producer->filter = DirectFunctionCall1(bf_dense, bf_accumulator_result(&accum));
+			/* Sized to its keys, this is in format 1, which a server with release 1.0 reads too. */
+			producer->filter = bf_accumulator_result(&accum);
 			break;
 		}
 

@@ -61,6 +61,10 @@ CREATE TABLE posts (
 	CHECK (tag_filter @> tags[1]));
 INSERT INTO posts (id, tags) SELECT k, ARRAY['all', 't' || k] FROM keys WHERE k <= 500;
 CREATE UNIQUE INDEX by_tags ON posts (bf_add_all(bf_create(), tags));
+-- These filters are sparse after the update.
+CREATE FUNCTION roomy(tags text[]) RETURNS bloomfilter IMMUTABLE RETURN bf_add_all(bf_create(100), tags);
+CREATE INDEX by_roomy_tags ON posts (roomy(tags));
+CREATE INDEX by_roomy_digest ON posts (md5(bf_add_all(bf_create(100), tags)::bytea));
 CREATE INDEX seventh ON posts (id) WHERE tag_filter @> 't7';
 
 CREATE TABLE shards (name text) PARTITION BY LIST (bf_shard(name, 2));

@@ -39,6 +39,10 @@ sub check_lookups
 		[ filters => by_cardinality => 'bf_cardinality(t.f) = bf_cardinality(o.f)' ],
 		[ filters => by_rate => 'bf_fpr(t.f) = bf_fpr(o.f)' ],
 		[ filters => filters_f_idx => 't.f = o.f' ],
+		[ posts => by_roomy_tags => 'roomy(t.tags) = roomy(o.tags)' ],
+		[   posts => by_roomy_digest =>
+			  'md5(bf_add_all(bf_create(100), t.tags)::bytea) = md5(bf_add_all(bf_create(100), o.tags)::bytea)'
+		],
 		[ posts => by_tags => 'bf_add_all(bf_create(), t.tags) = bf_add_all(bf_create(), o.tags)' ])
 	{
 		my ($table, $index, $condition) = @$_;
