@@ -153,8 +153,11 @@ split_aggregates(Node *node, Context *context)
 	if (node == NULL)
 		return NULL;
 	if (IsA(node, Query))
-		return (Node *) query_tree_mutator((Query *) node, split_aggregates,
-										   &(Context){context->catalog, (Query *) node}, 0);
+	{
+		Context inner = {context->catalog, (Query *) node};
+
+		return (Node *) query_tree_mutator(inner.query, split_aggregates, &inner, 0);
+	}
 	node = expression_tree_mutator(node, split_aggregates, context);
 	if (IsA(node, Aggref) && can_be_split((Aggref *) node) &&
 		reads_distributed_table(context->query, context->catalog))
