@@ -84,6 +84,14 @@ stage_postgres() {
 	unset PGDATA PGDATABASE PGHOST PGHOSTADDR PGPORT PGSERVICE PGUSER
 }
 
+# require_extension NAME [DESTDIR]: the staged copy must have this other extension, which is either
+# installed or was staged in DESTDIR.
+require_extension() {
+	[[ -z ${2-} ]] || cp -RP "$2/." "$BF_DESTDIR"
+	[[ -e $BF_DESTDIR$("$PG_CONFIG" --sharedir)/extension/$1.control ]] ||
+		die "$1 is not installed for $PG_CONFIG"
+}
+
 remove_stage() {
 	local pid_file
 

@@ -2,29 +2,16 @@
 use strict;
 use warnings;
 
-use PostgreSQL::Test::Cluster;
-use PostgreSQL::Test::Utils;
+use FindBin;
+use lib "$FindBin::RealBin/../t/lib";
+
+use Citus;
 use Test::More;
 
-my ($coordinator, @workers) = map { PostgreSQL::Test::Cluster->new($_) } qw(coordinator first second);
-
-for my $node ($coordinator, @workers)
-{
-	$node->init(extra => [ '--encoding=UTF8', '--locale=C' ]);
-	$node->append_conf(
-		'postgresql.conf', qq{
-		shared_preload_libraries = 'citus, bloomfilter'
-		max_connections = 100
-		citus.enable_statistics_collection = off
-		citus.local_hostname = '@{[ $node->host ]}'
-		citus.node_conninfo = 'sslmode=disable'});
-	$node->start;
-	$node->safe_psql('postgres', 'CREATE EXTENSION bloomfilter; CREATE EXTENSION citus');
-}
+my $coordinator = Citus::start_cluster();
 
 sub query { return $coordinator->safe_psql('postgres', shift) }
 
-query(sprintf q{SELECT citus_add_node('%s', %d)}, $_->host, $_->port) for @workers;
 query(
 	q{
 	CREATE TABLE local_events AS
