@@ -3,7 +3,7 @@
 
 suite_targets := $(addprefix test-,$(call names,scripts/suites/*))
 
-.PHONY: test $(suite_targets) demo psql bench lint format dist
+.PHONY: test $(suite_targets) demo psql bench lint format dist packages
 
 test:
 	@$(root)scripts/test core sql isolation tap modules
@@ -27,6 +27,9 @@ lint:
 
 format:
 	@$(root)scripts/format
+
+packages:
+	@$(root)scripts/packages
 
 # The archive for PGXN, of the last commit.
 dist_name := bloomfilter-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' $(root)META.json)

@@ -14,6 +14,15 @@ die() {
 	exit 1
 }
 
+release_version() {
+	sed -n 's/^  "version": "\(.*\)",$/\1/p' "$root/META.json"
+}
+
+# first_example LANGUAGE FILE: prints the first code block in that language of a Markdown file.
+first_example() {
+	awk -v fence="\`\`\`$1" '$0 == fence { inside = 1; next } inside && /^```/ { exit } inside' "$2"
+}
+
 install_packages() {
 	"$root/scripts/install-packages" "$@"
 }
