@@ -3,15 +3,16 @@
 
 suite=${0##*/}
 
-# select_tests DIR SUFFIX: sets `tests` to the names in DIR that TESTS asks for, by default all.
-# Ends the suite when there are none.
+# select_tests DIR SUFFIX: sets `tests` to the names in DIR that TESTS asks for, by default all,
+# without those in SKIP. Ends the suite when there are none.
 select_tests() {
 	local LC_COLLATE=C file name
 
 	tests=()
 	for file in "$root/$1"/*"$2"; do
 		name=$(basename "$file" "$2")
-		if [[ $name != bloomfilter--* && " ${TESTS:-$name} " == *" $name "* ]]; then
+		if [[ $name != bloomfilter--* && " ${TESTS:-$name} " == *" $name "* &&
+			" ${SKIP-} " != *" $name "* ]]; then
 			tests+=("$name")
 		fi
 	done
