@@ -4,8 +4,8 @@
 \pset footer off
 \pset pager off
 
-CREATE TABLE words (word text NOT NULL);
-\copy words FROM pstdin
+CREATE TABLE words (word text NOT NULL, word_id serial);
+\copy words (word) FROM pstdin
 CREATE INDEX words_btree ON words (word);
 
 -- A million strings that are certainly not words: each ends in a number.
@@ -15,11 +15,8 @@ SELECT word || n AS word FROM words, generate_series(0, 9) AS n;
 -- A million searches, each for a word drawn at random.
 SELECT setseed(0.5) \gset
 CREATE TABLE searches AS
-WITH draws AS (
-    SELECT id, 1 + floor(random() * (SELECT count(*) FROM words))::bigint AS place
-    FROM generate_series(1, 1000000) AS id)
-SELECT id, word AS term
-FROM draws JOIN (SELECT word, row_number() OVER () AS place FROM words) AS list USING (place);
+SELECT id, md5(id::text)::uuid AS request, 1 + floor(random() * (SELECT count(*) FROM words))::integer AS word_id
+FROM generate_series(1, 1000000) AS id;
 
 VACUUM ANALYZE words, non_words, searches;
 
@@ -58,32 +55,49 @@ SELECT count(*) AS non_words,
        (SELECT to_char(100 * bf_fpr(filter), '0.00%') FROM dictionary) AS predicted_rate
 FROM dictionary, non_words;
 
-\echo '== 4. Unite filters. Parts built with one capacity give the very bytes of a single build.'
+\echo '== 4. Unite and compare filters. With few keys for its capacity, a filter is small and exact.'
 \echo
-CREATE TABLE volumes AS
-SELECT CASE WHEN lower(word) < 'm' THEN 'A to L' ELSE 'M to Z' END AS volume,
-       bf_agg(word, :words) AS filter
-FROM words GROUP BY volume;
+CREATE TABLE lists AS
+SELECT pattern, bf_agg(word, 1e6) AS filter
+FROM words JOIN unnest(ARRAY['un%', '%able']) AS pattern ON word LIKE pattern GROUP BY pattern;
 
-SELECT volume, round(bf_cardinality(filter)) AS estimated_words,
-       filter @> 'apple' AS apple, filter @> 'zebra' AS zebra,
-       filter = (SELECT bf_agg(word, :words) FROM words) AS same_as_single_build
-FROM (TABLE volumes UNION ALL SELECT 'union', bf_union_agg(filter) FROM volumes) AS filters
-ORDER BY volume;
+SELECT bf_cardinality(un.filter) AS "un-", bf_cardinality(able.filter) AS "-able",
+       bf_overlap(un.filter, able.filter) AS "both", bf_cardinality(un.filter || able.filter) AS either
+FROM lists AS un, lists AS able WHERE un.pattern = 'un%' AND able.pattern = '%able';
 
-\echo '== 5. Pre-filter a join. Few rows reach it, and its answer stays exact.'
+\echo '== 5. Turn on join filters. The query stays as it is, and so does its answer.'
 \echo
-CREATE TABLE watched AS SELECT word FROM words WHERE word LIKE '%tion';
+CREATE TABLE watched AS SELECT * FROM words WHERE word LIKE '%tion';
+ANALYZE watched;
+CREATE VIEW joined AS SELECT count(*) FROM searches JOIN watched USING (word_id);
+\timing on
+TABLE joined;
+\timing off
+\echo
+SELECT bf_join_filters(true);
+\timing on
+TABLE joined;
+\timing off
 
-CREATE VIEW candidates AS
-SELECT * FROM searches WHERE term <@ (SELECT bf_agg(word) FROM watched);
+\echo
+\echo '== 6. Find rows with a range index, which is far smaller than a btree.'
+\echo
+CREATE INDEX by_btree ON searches (request);
+CREATE INDEX by_range ON searches USING bloomfilter (request) WITH (pages_per_range = 16);
 
-SELECT 'plain' AS "join",
-       (SELECT count(*) FROM searches) AS rows_in,
-       (SELECT count(*) FROM searches JOIN watched ON term = word) AS rows_out
-UNION ALL
-SELECT 'pre-filtered',
-       (SELECT count(*) FROM candidates),
-       (SELECT count(*) FROM candidates JOIN watched ON term = word);
+SELECT pg_size_pretty(pg_relation_size('by_range')) AS range_index,
+       pg_size_pretty(pg_relation_size('by_btree')) AS btree;
+
+DROP INDEX by_btree;
+\timing on
+SELECT * FROM searches WHERE request = md5('777')::uuid;
+\timing off
+
+\echo
+\echo '== 7. Share a filter between connections. An add tells whether the key is certainly new.'
+\echo
+SELECT bf_shared_create('seen', "window" => '10 minutes');
+SELECT word, bf_shared_add('seen', word) AS is_new
+FROM unnest(ARRAY['to', 'be', 'or', 'not', 'to', 'be']) AS word;
 
 \echo 'To try your own queries, run: make psql'
