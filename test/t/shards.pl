@@ -39,7 +39,7 @@ query(
 	FROM generate_series(100, 10000, 100) AS id;
 	CREATE TABLE filters (name text PRIMARY KEY, f bloomfilter);
 	INSERT INTO filters SELECT 'vips', bf_agg(id, NULL, 1e-9) FROM vips;
-	INSERT INTO filters SELECT 'large', bf_agg(id, 100000, 1e-9) FROM vips;
+	INSERT INTO filters SELECT 'large', bf_dense(bf_agg(id, 100000, 1e-9)) FROM vips;
 	CREATE TABLE customers AS SELECT generate_series(1, 100000)::bigint AS id;});
 
 # 100,000 orders by 10,000 customers, of whom 1% are in vips.
@@ -146,7 +146,7 @@ sub check_kept
 
 my $select = 'SELECT o.id FROM orders AS o';
 my $hex = query("SELECT $vips");
-my $large = query(q{SELECT bf_agg(id, 5000, 1e-9) FROM vips});
+my $large = query(q{SELECT bf_dense(bf_agg(id, 5000, 1e-9)) FROM vips});
 my $generic = 'SET plan_cache_mode = force_generic_plan';
 my $as_parameter = qr/bf_contains\(\$1::public\.bloomfilter, customer_id\)/;
 
