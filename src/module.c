@@ -144,6 +144,9 @@ on_executor_start(QueryDesc *query, int flags)
 {
 	bf_start_with_collectors(next_executor_start, query, flags);
 	bf_attach_remote_filters(query);
+
+	/* The default can also change without a utility statement, as through set_config. */
+	bf_replan_if_serializable();
 }
 
 static void
@@ -185,6 +188,7 @@ on_process_utility(PlannedStmt *statement, const char *text, bool read_only_tree
 		is_explaining_verbosely = false;
 	}
 	PG_END_TRY();
+	bf_replan_if_serializable();
 }
 
 static void

@@ -9,6 +9,7 @@
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/memutils.h"
+#include "utils/plancache.h"
 
 #include "common/guc.h"
 #include "common/plan_tree.h"
@@ -306,6 +307,19 @@ filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int wo
 	return path;
 }
 
+/* Has a path been added since the plan cache was last reset for SERIALIZABLE? */
+static bool has_added_paths;
+
+void
+bf_replan_if_serializable(void)
+{
+	if (has_added_paths && (IsolationIsSerializable() || DefaultXactIsoLevel == XACT_SERIALIZABLE))
+	{
+		has_added_paths = false;
+		ResetPlanCache();
+	}
+}
+
 void
 bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 {
@@ -341,6 +355,7 @@ bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 
 	if (serial == NULL)
 		return;
+	has_added_paths = true;
 	add_path(table, serial);
 	if (workers > 0)
 		add_partial_path(table, filtered_scan_path(root, table, filters, workers));
