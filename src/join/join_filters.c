@@ -9,6 +9,7 @@
 #include "common/plan_tree.h"
 #include "join/collectors.h"
 #include "join/key_scans.h"
+#include "join/remote.h"
 #include "join/rewrite.h"
 
 /* What has been found out about one join. */
@@ -327,6 +328,7 @@ bf_add_join_filters(PlannedStmt *statement, const Query *query, int options, boo
 	survey->batches_conditions = !is_cheap;
 	if (bf_join_filters != BF_JOIN_FILTERS_CONDITIONS)
 		plan_filters(survey, is_cheap, explains);
+	bf_count_remote_filters(survey);
 	bf_rewrite_plan(survey);
 }
 

@@ -17,7 +17,7 @@
 #ifndef BF_JOIN_REMOTE_H
 #define BF_JOIN_REMOTE_H
 
-#include "common/compat.h"
+#include "join/survey.h"
 
 #include "executor/execdesc.h"
 #include "nodes/extensible.h"
@@ -27,6 +27,9 @@ extern const CustomScanMethods bf_remote_filter_methods;
 
 /* For set_rel_pathlist_hook. It changes no path and no estimate. */
 extern void bf_plan_remote_filters(PlannerInfo *root, RelOptInfo *relation);
+
+/* Once all other filters have their numbers, gives the remote ones their share of the memory. */
+extern void bf_count_remote_filters(BfSurvey *survey);
 
 /* For ExecutorStart_hook, once the plan's nodes are initialized. */
 extern void bf_attach_remote_filters(QueryDesc *query);

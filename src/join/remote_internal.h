@@ -19,6 +19,7 @@ enum
 	BF_REMOTE_KEY_PLAN, /* an Integer: the plan_id of the InitPlan that returns the keys */
 	BF_REMOTE_PARAMETER, /* an Integer: the executor parameter that points to the shared state */
 	BF_REMOTE_ROWS, /* a Float: the rows of the foreign scan, or BF_ROWS_UNKNOWN */
+	BF_REMOTE_FILTER_COUNT, /* an Integer: the statement's filters, which share its memory */
 };
 
 /* Autovacuum analyzes no foreign table, so many have no statistics. We then ask the server. */
@@ -70,11 +71,6 @@ typedef struct BfKeyScan
  */
 extern BfKeyScan *bf_plan_key_scan(PlannerInfo *root, RelOptInfo *relation, Oid user,
 								   Cost allowance);
-
-/* remote_conditions.c */
-
-/* Can this expression on the columns of one relation be computed for any row without an error? */
-extern bool bf_remote_cannot_fail(Node *expression);
 
 /* remote_check.c */
 

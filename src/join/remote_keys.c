@@ -20,6 +20,7 @@
 
 #include "common/plain_scan.h"
 #include "keys/key_encoding.h"
+#include "planner/infallible.h"
 
 /* A filter that is expected to pass more of the remote rows than this is not worth its scan. */
 #define MAX_PASSING_FRACTION 0.5
@@ -40,6 +41,26 @@ without_relabeling(Node *node)
 	while (IsA(node, RelabelType))
 		node = (Node *) ((RelabelType *) node)->arg;
 	return node;
+}
+
+/* Stops at anything that could change while the filter is in use, or that the key query lacks. */
+static bool
+finds_outside_value(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->varattno <= 0 || ((Var *) node)->varlevelsup > 0;
+	if (IsA(node, Param))
+		return ((Param *) node)->paramkind != PARAM_EXTERN;
+	return IsA(node, PlaceHolderVar) || expression_tree_walker(node, finds_outside_value, context);
+}
+
+/* A key scan meets rows that the query itself might never have read. */
+static bool
+suits_key_scan(Node *expression)
+{
+	return bf_is_infallible(expression) && !finds_outside_value(expression, NULL);
 }
 
 /* Do values that this equality calls equal have the same encoding, here and on the other server? */
@@ -81,7 +102,7 @@ local_table_of(const Search *search, Node *key)
 {
 	PlannerInfo *root = search->root;
 
-	if (!bf_remote_cannot_fail(key) || contain_nonstrict_functions(key))
+	if (!suits_key_scan(key) || contain_nonstrict_functions(key))
 		return NULL;
 
 	List *columns = pull_var_clause(key, 0);
@@ -131,7 +152,7 @@ make_key_query(PlannerInfo *root, RelOptInfo *local, Node *key)
 	List *conditions = NIL;
 	ListCell *cell;
 
-	if (!bf_remote_cannot_fail((Node *) original->securityQuals))
+	if (!suits_key_scan((Node *) original->securityQuals))
 		return NULL;
 
 	RangeTblEntry *entry = copyObject(original);
@@ -150,7 +171,7 @@ make_key_query(PlannerInfo *root, RelOptInfo *local, Node *key)
 		Node *clause = (Node *) condition->clause;
 
 		if (!condition->pseudoconstant && !list_member(policy_conditions, clause) &&
-			bf_remote_cannot_fail(clause))
+			suits_key_scan(clause))
 			conditions = lappend(conditions, move_to_key_query(clause, NULL));
 	}
 

@@ -117,13 +117,14 @@ is_worthwhile(const Producer *producer, double rows)
 }
 
 static double
-most_keys(const Producer *producer, double rows)
+most_keys(const RemoteFilterState *state, double rows)
 {
-	double by_memory = (double) Min(get_hash_memory_limit(), MaxAllocSize) / PEAK_BYTES_PER_KEY;
+	size_t memory = get_hash_memory_limit() / intVal(private_item(state, BF_REMOTE_FILTER_COUNT));
+	double by_memory = (double) Min(memory, MaxAllocSize) / PEAK_BYTES_PER_KEY;
 
 	if (bf_join_filters == BF_JOIN_FILTERS_FORCE || BF_REMOTE_BUILD_COST <= 0)
 		return by_memory;
-	return Min(by_memory, build_allowance(producer, rows) / BF_REMOTE_BUILD_COST);
+	return Min(by_memory, build_allowance(state->producer, rows) / BF_REMOTE_BUILD_COST);
 }
 
 /* Gets the filter ready and returns NULL, or says why the scan goes without. Cheap tests are first.
@@ -153,7 +154,7 @@ prepare_filter(RemoteFilterState *state)
 	if (!is_worthwhile(producer, rows))
 		return too_few_rows;
 	if (!producer->has_run)
-		build_filter(producer, most_keys(producer, rows));
+		build_filter(producer, most_keys(state, rows));
 	return producer->filter != 0 && is_worthwhile(producer, rows) ? NULL : too_many_keys;
 }
 

@@ -255,8 +255,8 @@ make_filter_node(const Consumer *consumer, Oid table, const ForeignScan *filtere
 			list_make4(filtered->fdw_private, makeInteger(foreach_current_index(cell)),
 					   list_make1_oid(producer->filter_type),
 					   makeString(bf_remote_check_sql(table, consumer->column, producer->schema))),
-			list_make3(makeInteger(producer->plan_id), makeInteger(producer->parameter->paramid),
-					   makeFloat(psprintf("%.0f", consumer->rows))));
+			list_make4(makeInteger(producer->plan_id), makeInteger(producer->parameter->paramid),
+					   makeFloat(psprintf("%.0f", consumer->rows)), makeInteger(1)));
 		return &node->scan.plan;
 	}
 	return NULL;
@@ -338,4 +338,27 @@ bf_plan_remote_filters(PlannerInfo *root, RelOptInfo *relation)
 		consumer->routine.GetForeignPlan = get_foreign_plan;
 		consumer->relation->fdwroutine = &consumer->routine;
 	}
+}
+
+void
+bf_count_remote_filters(BfSurvey *survey)
+{
+	List *nodes = NIL;
+	List *key_plans = NIL;
+	ListCell *cell;
+
+	foreach(cell, survey->nodes)
+	{
+		CustomScan *node = (CustomScan *) ((BfNode *) lfirst(cell))->plan;
+
+		if (!IsA(node, CustomScan) || node->methods != &bf_remote_filter_methods)
+			continue;
+		nodes = lappend(nodes, node);
+		key_plans =
+			list_append_unique(key_plans, list_nth(node->custom_private, BF_REMOTE_KEY_PLAN));
+	}
+	survey->filter_count += list_length(key_plans);
+	foreach(cell, nodes)
+		lfirst(list_nth_cell(((CustomScan *) lfirst(cell))->custom_private,
+							 BF_REMOTE_FILTER_COUNT)) = makeInteger(survey->filter_count);
 }

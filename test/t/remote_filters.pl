@@ -163,6 +163,10 @@ check(
 	'CREATE TEMP TABLE customers AS SELECT k, k AS big FROM generate_series(0, 200) AS k;
 	CREATE INDEX ON customers (k); SET enable_hashjoin = off; SET enable_seqscan = off;
 	SET enable_material = off; SET join_collapse_limit = 1');
+check(
+	200, 'EXECUTE q', qq{
+	SET plan_cache_mode = force_generic_plan; SET app.segment = 0;
+	PREPARE q AS $join WHERE segment = current_setting('app.segment')::integer});
 check('', "$join WHERE segment = 0 AND random() < 2");
 check(10, "SELECT id, random() < 2 FROM orders JOIN $few USING (k)");
 
@@ -274,7 +278,7 @@ query(
 	CREATE ROLE reader;
 	CREATE TABLE guarded AS SELECT k, segment FROM customers;
 	ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
-	CREATE POLICY own ON guarded USING (segment = current_setting('app.segment')::integer);
+	CREATE POLICY own ON guarded USING (segment = 3 AND current_user = 'reader');
 	CREATE VIEW barrier WITH (security_barrier) AS SELECT k FROM customers WHERE segment + 0 = 0;
 	CREATE VIEW plain AS SELECT k FROM customers WHERE segment + 0 = 0;
 	GRANT SELECT ON orders, guarded, barrier, plain TO reader;});
@@ -282,7 +286,8 @@ my $as_reader = 'SET app.segment = 3; SET ROLE reader';
 check(10, 'SELECT id FROM orders JOIN guarded USING (k)', $as_reader);
 check('', "SELECT id FROM orders JOIN $_ USING (k)", $as_reader) for qw(barrier plain);
 check(200, 'SELECT id FROM orders JOIN plain USING (k)');
-for my $policy ('segment + 0 = 3', 'k IN (SELECT k FROM barrier)')
+for my $policy ('segment + 0 = 3', q{segment = current_setting('app.segment')::integer},
+	'k IN (SELECT k FROM barrier)')
 {
 	query("ALTER POLICY own ON guarded USING ($policy)");
 	check('', 'SELECT id FROM orders JOIN guarded USING (k)', $as_reader);
@@ -314,5 +319,11 @@ check(
 	'too many keys',
 	'SELECT count(*) FROM large JOIN many USING (k)',
 	q{SET work_mem = '64kB'; SET hash_mem_multiplier = 1});
+
+# A statement's filters share its memory.
+my $roomy = q{SET work_mem = '256kB'; SET hash_mem_multiplier = 1};
+my $with_many = 'SELECT count(*) FROM large JOIN many USING (k)';
+check(4000, $with_many, $roomy);
+check(join(', ', ('too many keys') x 3), join(' UNION ALL ', ($with_many) x 3), $roomy);
 
 done_testing();
