@@ -14,11 +14,7 @@ CALL prefer_workers(0);
 SELECT format('CALL try(%s)', seed) FROM generate_series(:first, :last) AS seed \gexec
 \set ECHO all
 
--- A filter may spare a query an error, but adds none.
-SELECT seed, t.mode, t.answer, unfiltered.answer AS expected, t.settings, t.query
-FROM trials t JOIN trials unfiltered USING (seed)
-WHERE unfiltered.mode = 'off' AND t.mode <> 'plain' AND t.answer <> unfiltered.answer
-	AND unfiltered.answer NOT LIKE 'ERROR: division by zero';
+TABLE changed_answers;
 
 -- Probes answer as the comparisons that they stand for. The plans differ, and so may the rows that a
 -- division meets.

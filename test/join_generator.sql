@@ -1,5 +1,5 @@
 \set ECHO none
--- Tables, and a generator of join queries over them, for sql/join_generated.sql. A seed gives the
+-- Tables, and a generator of join queries over them, for sql/join_generated*.sql. A seed gives the
 -- same query on every server version.
 
 CREATE SEQUENCE draws;
@@ -57,9 +57,39 @@ DELETE FROM altered WHERE id % 9 = 0;
 
 ANALYZE large, medium, small, empty, parted, altered;
 
+-- After add_indexes, the same seeds give queries and settings that favour lookups.
+SET generator.has_indexes = off;
+CREATE FUNCTION indexed_chance(percent integer) RETURNS boolean LANGUAGE sql AS $$
+	SELECT CASE WHEN current_setting('generator.has_indexes')::boolean THEN chance(percent) ELSE false END
+$$;
+
 CREATE FUNCTION key_columns() RETURNS text[] LANGUAGE sql AS $$
 	SELECT '{i2, i4, i8, n, f4, f8, t, v, c, ci, d, a}'::text[]
 $$;
+
+CREATE PROCEDURE add_indexes() LANGUAGE plpgsql AS $$
+DECLARE
+	name text;
+	key text;
+BEGIN
+	DROP INDEX medium_i4_idx;
+	FOREACH name IN ARRAY '{large, medium, small, parted, altered}'::text[] LOOP
+		FOREACH key IN ARRAY key_columns() || '{lower(t), (i8 + 1), "i4, i8"}' LOOP
+			EXECUTE format('CREATE INDEX ON %s %s (%s)', name,
+				CASE WHEN name = 'medium' AND key IN ('i8', 't') THEN 'USING hash' END, key);
+		END LOOP;
+	END LOOP;
+	CREATE UNIQUE INDEX ON large (id);
+	CREATE INDEX ON large USING gin (a);
+
+	-- Only a table of this size gets a costed path.
+	CREATE TABLE huge AS SELECT large.* FROM large, generate_series(1, 8);
+	CREATE INDEX ON huge (i4);
+	CREATE INDEX ON huge (i8);
+	ANALYZE huge;
+	UPDATE altered SET id = id + 3000 WHERE id % 5 = 0;
+	SET generator.has_indexes = on;
+END $$;
 
 -- Filters go furthest where a query's joins and groups share a key, so each query has a favourite.
 CREATE FUNCTION any_key() RETURNS text LANGUAGE sql AS $$
@@ -68,7 +98,10 @@ CREATE FUNCTION any_key() RETURNS text LANGUAGE sql AS $$
 $$;
 
 CREATE FUNCTION equality() RETURNS text LANGUAGE sql AS $$
-	SELECT CASE WHEN chance(65) THEN format('l.%1$s = r.%1$s', any_key()) ELSE one_of(
+	SELECT CASE WHEN indexed_chance(15) THEN one_of('lower(l.t) = lower(r.t)', 'lower(l.ci COLLATE "default") = r.t',
+		'substr(l.t, 2)::integer = r.i4', 'l.i4 = substr(r.v, 2)::bigint', 'l.n::integer = r.i4', 'l.i8 + 1 = r.i8 + 1',
+		'l.i4::text = substr(r.t, 2)', 'l.i4 % 700 = r.i4', 'l.i4 = r.i4 AND l.i8 = r.i8', 'l.i2 + 1200 = r.id')
+		WHEN chance(65) THEN format('l.%1$s = r.%1$s', any_key()) ELSE one_of(
 		'l.i2 = r.i4', 'l.i4 = r.i2', 'l.i2 = r.i8', 'l.i8 = r.i2', 'l.i4 = r.i8', 'l.i8 = r.i4',
 		'l.f4 = r.f8', 'l.f8 = r.f4', 'l.t = r.v', 'l.v = r.t::name', 'l.c = r.v', 'l.t = r.c',
 		'l.n = r.i4', 'l.i4 = r.i8 + 1', 'l.i4::oid = r.i2::oid', 'l.t = upper(r.t) COLLATE nocase',
@@ -127,7 +160,11 @@ CREATE FUNCTION scan(parameter text) RETURNS text LANGUAGE sql AS $$
 	SELECT format('SELECT id, %s FROM %s', array_to_string(key_columns(), ', '),
 		CASE WHEN chance(2) THEN 'empty'
 			ELSE one_of('large', 'large', 'parted', 'parted', 'altered', 'medium', 'medium', 'small') END)
-		|| CASE WHEN chance(50) THEN '' ELSE ' WHERE ' || replace(one_of('id % 4 = ?', 'id % 4 <> ?',
+		|| CASE WHEN indexed_chance(55) THEN ' WHERE ' || replace(one_of('i4 > 900', 'i8 BETWEEN -200 AND 300',
+			't LIKE ''k1%''', 'd < date ''1998-06-01''', 'n > 700.5 OR i2 IS NULL', 'id % 10 = 1', 'id % 10 = ?',
+			'a && ARRAY(SELECT generate_series(1, 200))', 'i2 < -500 AND f8 > 0', 'i4 > ? * 300 AND c <> ''k700'''),
+			'?', parameter)
+		WHEN chance(50) THEN '' ELSE ' WHERE ' || replace(one_of('id % 4 = ?', 'id % 4 <> ?',
 			'i4 > ? * 300', 'id % 7 = (SELECT ?)', 'id % 3 = 0', 'i2 < 0', probe('i4'),
 			'(' || risky_condition() || ')'), '?', parameter) END
 $$;
@@ -194,6 +231,22 @@ BEGIN
 	RETURN CASE WHEN chance(22) THEN reshaped(result, parameter) ELSE result END;
 END $$;
 
+CREATE TABLE numbered (number bigint GENERATED ALWAYS AS IDENTITY, id bigint, i4 integer, t text);
+
+-- Joins of whole tables with conditions that cannot fail, as in a star or snowflake schema.
+CREATE FUNCTION chain(joins integer) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	result text := format('SELECT t0.* FROM %s t0', one_of('huge', 'huge', 'huge', 'large', 'parted', 'altered'));
+BEGIN
+	FOR n IN 1 .. joins LOOP
+		result := result || format(' %1$s JOIN %2$s t%3$s ON t%3$s.%4$s = t%5$s.%4$s AND t%3$s.%6$s',
+			one_of('', '', '', '', 'LEFT'), CASE n WHEN 1 THEN one_of('large', 'large', 'medium', 'parted') ELSE one_of('medium', 'small') END, n,
+			CASE n WHEN 1 THEN one_of('i4', 'i8', any_key()) ELSE one_of(VARIADIC key_columns()) END,
+			CASE n WHEN 2 THEN 1 ELSE draw(n) END, one_of('id > 0', 'id % 4 = 1', 'id % 10 = 1', 'f8 > 600', 't LIKE ''%1'''));
+	END LOOP;
+	RETURN result;
+END $$;
+
 -- A query of one value, which may use $1.
 CREATE FUNCTION new_query() RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -202,8 +255,23 @@ DECLARE
 	changing text := 'SELECT * FROM small WHERE id % 4 <> o.p';
 	repeat text := 'SELECT array_agg(x ORDER BY p)::text FROM (VALUES (1), (9), (2), (2), (0)) o (p)';
 BEGIN
-	CASE one_of('plain', 'plain', 'plain', 'plain', 'limit', 'correlated', 'correlated', 'stops early',
-		'repeated', 'stale group', 'stale table', 'outer aggregate', 'nullable probe')
+	CASE (CASE WHEN indexed_chance(45) THEN one_of('chain', 'chain', 'chain', 'chain', 'update', 'delete', 'lock', 'insert')
+		ELSE one_of('plain', 'plain', 'plain', 'plain', 'limit', 'correlated', 'correlated', 'stops early',
+		'repeated', 'stale group', 'stale table', 'outer aggregate', 'nullable probe') END)
+	WHEN 'chain' THEN
+		RETURN format('SELECT %s FROM (%s) s', digest, chain(greatest(joins, 2)));
+	WHEN 'update' THEN
+		RETURN format('WITH s AS (UPDATE %s l SET f4 = 0 FROM (%s) r WHERE %s RETURNING l.*) SELECT %s FROM s',
+			one_of('altered', 'parted'), relation(draw(2), '$1'), join_condition(), digest);
+	WHEN 'delete' THEN
+		RETURN format('WITH s AS (DELETE FROM %s l USING (%s) r WHERE %s RETURNING l.*) SELECT %s FROM s',
+			one_of('altered', 'parted'), relation(draw(2), '$1'), join_condition(), digest);
+	WHEN 'lock' THEN
+		RETURN format('SELECT %s FROM (SELECT l.* FROM %s l JOIN (%s) r ON %s FOR UPDATE OF l) s',
+			digest, one_of('altered', 'parted'), relation(draw(2), '$1'), join_condition());
+	WHEN 'insert' THEN
+		RETURN format('WITH s AS (INSERT INTO numbered (id, i4, t) SELECT id, i4, t FROM (%s) s RETURNING *)
+			SELECT (%s, max(number) - min(number))::text FROM s', relation(joins, '$1'), digest);
 	WHEN 'plain' THEN
 		RETURN format('SELECT %s FROM (%s) s', digest, relation(joins, '$1'));
 	WHEN 'limit' THEN
@@ -247,9 +315,18 @@ CREATE FUNCTION new_settings() RETURNS jsonb LANGUAGE sql AS $$
 		'max_parallel_workers', one_of('0', '1', '8', '8'),
 		'parallel_leader_participation', chance(65),
 		'enable_parallel_hash', chance(80))
+	|| CASE WHEN NOT indexed_chance(100) THEN '{}' ELSE jsonb_build_object(
+		'enable_nestloop', true,
+		'random_page_cost', one_of('0.2', '1.1', '1.1'),
+		'enable_seqscan', chance(70),
+		'enable_indexscan', chance(75),
+		'enable_memoize', chance(70))
+		|| one_of('{"enable_mergejoin": true, "enable_hashjoin": false}',
+			'{"enable_mergejoin": false, "enable_hashjoin": true}', '{"enable_hashjoin": true}')::jsonb END
 $$;
 
-CREATE TABLE trials (seed integer, mode text, query text, settings jsonb, answer text, plan jsonb);
+CREATE TABLE trials (seed integer, mode text, query text, settings jsonb, answer text, plan jsonb,
+	has_costed_path boolean);
 
 CREATE FUNCTION execution(parameter integer) RETURNS text LANGUAGE sql AS $$
 	SELECT format('EXECUTE generated (%s, named_filter(''known'')::bytea)', parameter)
@@ -263,12 +340,13 @@ DECLARE
 	result text := '';
 BEGIN
 	FOREACH parameter IN ARRAY parameters LOOP
-		EXECUTE execution(parameter) INTO answer;
+		answer := answer_of(execution(parameter));
+		IF answer LIKE 'ERROR%' THEN
+			RETURN answer;
+		END IF;
 		result := concat(result, answer);
 	END LOOP;
 	RETURN result;
-EXCEPTION WHEN OTHERS THEN
-	RETURN 'ERROR: ' || SQLERRM;
 END $$;
 
 -- Runs the seed's query in each mode, and as 'plain' with comparisons in place of its probes. A generic
@@ -297,8 +375,16 @@ BEGIN
 			CASE mode WHEN 'plain' THEN without_probes(query) ELSE with_probes(query) END;
 		answer := answers(parameters);
 		INSERT INTO trials VALUES (seed, mode, query, settings, answer,
-			CASE WHEN mode IN ('on', 'force') AND answer NOT LIKE 'ERROR%' THEN analyzed(execution(1)) END);
+			CASE WHEN mode IN ('on', 'force') AND answer NOT LIKE 'ERROR%' THEN analyzed_and_undone(execution(1)) END,
+			CASE WHEN mode = 'on' AND query LIKE '%FROM (SELECT t0.*%' THEN has_costed_path(query) END);
 		DEALLOCATE generated;
 	END LOOP;
 END $$;
+
+-- A filter may spare a query an error, but adds none.
+CREATE VIEW changed_answers AS
+SELECT seed, t.mode, t.answer, unfiltered.answer AS expected, t.settings, t.query
+FROM trials t JOIN trials unfiltered USING (seed)
+WHERE unfiltered.mode = 'off' AND t.mode <> 'plain' AND t.answer <> unfiltered.answer
+	AND unfiltered.answer NOT LIKE 'ERROR: division by zero';
 \set ECHO all

@@ -1,0 +1,117 @@
+-- Queries for which a careless filter would change the result, or add an error.
+\i test/join_setup.sql
+SET join_collapse_limit = 1;
+SET bloomfilter.join_filters = force;
+
+-- Only the row with the id 500 has a divisor of zero.
+CREATE TABLE large AS
+SELECT id, id % 1000 AS k, id::oid AS object, (id <> 500)::integer AS divisor, date '2000-01-01' + id AS day
+FROM generate_series(1, 20000) AS id;
+CREATE TABLE small AS SELECT k, k % 10 AS tenth, nullif(k, 5) AS nullable FROM generate_series(0, 99) AS k;
+CREATE INDEX ON large (id);
+CREATE INDEX ON large (k);
+CREATE INDEX ON small (k);
+VACUUM ANALYZE large, small;
+
+-- An outer join makes NULLs, from which a key that is not strict makes a value that no table has.
+CALL use_only('hashjoin', 'indexonlyscan', 'indexscan');
+SET enable_hashagg = off;
+SELECT * FROM verify('SELECT sum(n) FROM (SELECT k, count(*) AS n FROM large GROUP BY k) l JOIN (small a LEFT JOIN
+	(small b JOIN small c ON coalesce(b.nullable, 777) = c.k) ON a.k = b.k) ON l.k = coalesce(b.nullable, 777)');
+RESET enable_hashagg;
+
+-- A lookup's key is a column under another type.
+CREATE TABLE objects AS SELECT object FROM large WHERE id <= 3000;
+CREATE INDEX ON objects ((object::integer));
+ANALYZE objects;
+CALL use_only('nestloop', 'mergejoin', 'indexscan');
+SELECT * FROM verify('SELECT count(l.id), max(o.object) FROM (SELECT generate_series(-5, 5)) s (k)
+	JOIN objects o ON s.k = o.object::integer LEFT JOIN large l ON l.id + 0 = s.k', '{key scan}');
+
+-- A guard repeats an answer, but not one that the filter of an earlier hash table has shaped.
+CALL use_only('nestloop', 'hashjoin', 'indexscan');
+SELECT * FROM verify('SELECT array_agg((SELECT count(*)
+	FROM (SELECT id FROM (SELECT tenth + 1 FROM small WHERE tenth = 6 OFFSET 0) g (k) JOIN large ON id = g.k OFFSET 0) s
+	WHERE id IN (SELECT generate_series(p, p + 1) OFFSET 0))) FROM generate_series(1, 9) p');
+
+-- Keys whose collations conflict are an error only once the join hashes one.
+CREATE TABLE in_c AS SELECT id, id::text COLLATE "C" AS word FROM large;
+CREATE TABLE in_posix AS SELECT k, NULL::text COLLATE "POSIX" AS word FROM small;
+ANALYZE in_c, in_posix;
+CALL use_only('hashjoin', 'seqscan');
+SELECT * FROM verify('SELECT count(*) FROM in_c a RIGHT JOIN in_posix b ON a.word = b.word AND id + 0 < 0');
+
+-- A hash join reads one outer row, and no more if its table is then empty.
+SELECT * FROM verify('SELECT count(*) FROM (SELECT id FROM large JOIN small ON large.k = small.k AND tenth + 0 = 11
+	WHERE 1 / divisor > 0 OFFSET 0) s WHERE id IN (SELECT generate_series(500, 501))');
+SELECT * FROM verify('SELECT count(*) FROM (SELECT id FROM large JOIN small ON large.k = small.k + 0
+	WHERE 1 / id < 9 OFFSET 0) s WHERE id IN (SELECT generate_series(1001, 1009))', '{page scan}');
+
+-- A semi join reads its inner side only as far as the first match.
+CALL use_only('nestloop', 'hashjoin', 'indexscan');
+SELECT * FROM verify('SELECT count(*) FROM (SELECT k FROM (SELECT 499 + g FROM generate_series(0, 1) g LIMIT 1) o (k)
+	WHERE EXISTS (SELECT FROM large WHERE id >= o.k AND large.k = o.k AND 1 / (id - 1499) < 9) OFFSET 0) s
+	WHERE k IN (SELECT generate_series(1, 3))');
+
+-- A key scan leaves out conditions that fail for rows which no lookup finds.
+CALL use_only('nestloop', 'indexscan');
+SELECT condition, v.*
+FROM unnest(ARRAY[
+	'1 / divisor > 0',
+	'id % divisor = 0',
+	'substr(''abc'', 1, divisor - 1) = ''''',
+	'CASE WHEN divisor = 0 THEN ''ab'' ELSE '''' END NOT LIKE ''a\''',
+	'CASE WHEN divisor = 0 THEN day > to_date(''never'', ''YYYY'') ELSE true END',
+	'CASE WHEN divisor = 0 THEN day > now() + interval ''300000 years'' ELSE true END',
+	'CASE WHEN divisor = 0 THEN day > date_trunc(''fortnight'', now()) ELSE true END',
+	'CASE WHEN divisor = 0 THEN day > current_date - 2000000000 ELSE true END'
+]) AS condition,
+	verify('SELECT count(*) FROM small JOIN (SELECT id FROM large WHERE ' || condition || ') l ON id = k - 50', '{guard}') AS v;
+
+-- But it keeps arithmetic on the clock.
+SELECT v.* FROM unnest(ARRAY['now() - interval ''150 years''', 'date_trunc(''month'', current_timestamp) - interval ''150 years''',
+	'current_date - 50000', '(now() - interval ''150 years'')::date']) AS past,
+	verify('SELECT count(*) FROM small JOIN large ON id = small.k + 1 AND day < ' || past, '{guard}') AS v;
+
+-- A value that fails is computed only for a row that passes the index's recheck.
+CREATE INDEX large_brin ON large USING brin (day);
+CALL use_only('hashjoin', 'bitmapscan');
+SELECT * FROM verify('SELECT count(*) FROM large RIGHT JOIN small ON large.k + 0 = small.k
+	AND day BETWEEN ''2000-02-02'' AND ''2000-02-01'' AND divisor = (SELECT k FROM small)');
+DROP INDEX large_brin;
+
+-- A cursor's row is in one partition, though the scan of the one before it ended on a match.
+CREATE TABLE parted (id integer, v integer) PARTITION BY RANGE (id);
+CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (5000);
+CREATE TABLE parted_high PARTITION OF parted DEFAULT;
+INSERT INTO parted SELECT id, 0 FROM large WHERE id <= 10000;
+ANALYZE parted;
+CALL use_only('seqscan');
+BEGIN;
+DECLARE c NO SCROLL CURSOR FOR SELECT -id AS negated FROM parted WHERE id IN (7, 7000);
+FETCH 2 c;
+UPDATE parted SET v = 1 WHERE CURRENT OF c RETURNING *;
+ROLLBACK;
+
+-- An operator may ask for the types of its arguments.
+CREATE FUNCTION same(anyelement, anyelement) RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT LEAKPROOF
+AS 'BEGIN RETURN $1 = $2; END';
+CREATE OPERATOR === (FUNCTION = same, LEFTARG = anyelement, RIGHTARG = anyelement);
+SELECT * FROM verify('SELECT count(*) FROM small WHERE tenth === 3', '{batched condition}');
+
+-- A costed path reads a whole table where the server's own plan makes lookups, which miss its first row.
+CREATE TABLE facts AS SELECT id, id % 1000 AS k, (id <> 1)::integer AS divisor FROM generate_series(1, 100000) AS id;
+CREATE TABLE dimension AS SELECT k FROM generate_series(0, 999) AS k ORDER BY hashint4(k);
+CREATE INDEX ON facts (k);
+ANALYZE facts, dimension;
+CALL use_only('nestloop', 'hashjoin', 'seqscan', 'indexscan');
+SET random_page_cost = 1.1;
+SET bloomfilter.join_filters = on;
+SELECT name, value, bool_or(has_costed_path(query)) AS is_costed, bool_or(answer LIKE '%BUT%') AS differs
+FROM (VALUES
+	('condition', 'dimension d JOIN facts f ON f.k = d.k AND %s > 0 AND %s'),
+	('placeholder', '(SELECT OFFSET 0) one LEFT JOIN (dimension d JOIN (SELECT k, coalesce(%s, 0) AS id FROM facts) f ON f.k = d.k AND %s) ON true'),
+	('union', 'dimension d JOIN (SELECT k, %s AS id FROM facts UNION ALL SELECT k, id FROM facts) f ON f.k = d.k AND %s')
+) AS queries (name, joins), unnest('{divisor, 1 / divisor}'::text[]) AS value, unnest('{8, 12, 16, 50}'::integer[]) AS last,
+	format('SELECT count(f.id) FROM ' || joins, value, 'd.k BETWEEN 2 AND ' || last) AS query, verify(query)
+GROUP BY name, value ORDER BY name, value DESC;
