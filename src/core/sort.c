@@ -26,8 +26,10 @@ sort_by_16_bits(uint64_t *hashes, uint64_t *spare, size_t count, uint32_t shift)
 		low[digit] += low[digit - 1];
 		high[digit] += high[digit - 1];
 	}
+	bf_host_poll();
 	for (size_t i = count; i-- > 0;)
 		spare[--low[(hashes[i] >> shift) % DIGITS]] = hashes[i];
+	bf_host_poll();
 	for (size_t i = count; i-- > 0;)
 		hashes[--high[(spare[i] >> shift) / DIGITS % DIGITS]] = spare[i];
 }
@@ -41,6 +43,8 @@ sort_by_insertion(uint64_t *hashes, size_t count, int64_t moves)
 		uint64_t hash = hashes[i];
 		size_t at = i;
 
+		if (i % MANY == 0)
+			bf_host_poll();
 		for (; at > 0 && hashes[at - 1] > hash; at--, moves--)
 			hashes[at] = hashes[at - 1];
 		hashes[at] = hash;
