@@ -45,10 +45,14 @@ typedef struct Filters
 	double nanoseconds;
 } Filters;
 
+/*
+ * The rival is an index scan, whose pages the planner prices at random_page_cost even if they are
+ * cached. Pricing ours at seq_page_cost would replace cached lookups with a slower scan.
+ */
 static Cost
 page_scan_cost(const RelOptInfo *table, double divisor)
 {
-	return table->pages * Min(seq_page_cost, PAGE_SHARE * random_page_cost) +
+	return table->pages * PAGE_SHARE * random_page_cost +
 		   table->tuples * BATCHED_ROW_SHARE * cpu_tuple_cost / divisor;
 }
 
