@@ -24,8 +24,8 @@ KEYS = {
 class Session:
     """A connection with its own settings. Plans are serial unless it is given workers."""
 
-    def __init__(self, workers: int = 0, **settings: str) -> None:
-        self.connection = psycopg.connect(autocommit=True, prepare_threshold=None)
+    def __init__(self, workers: int = 0, conninfo: str = "", **settings: str) -> None:
+        self.connection = psycopg.connect(conninfo, autocommit=True, prepare_threshold=None)
         self.set("max_parallel_workers_per_gather", str(workers))
         for name, value in settings.items():
             self.set(name, value)
