@@ -70,6 +70,11 @@ FROM lists AS un, lists AS able WHERE un.pattern = 'un%' AND able.pattern = '%ab
 CREATE TABLE watched AS SELECT * FROM words WHERE word LIKE '%tion';
 ANALYZE watched;
 CREATE VIEW joined AS SELECT count(*) FROM searches JOIN watched USING (word_id);
+\set ECHO none
+-- Both timed runs find the table cached, and neither waits for workers to start.
+SET max_parallel_workers_per_gather = 0;
+TABLE joined \gset
+\set ECHO queries
 \timing on
 TABLE joined;
 \timing off
