@@ -45,7 +45,7 @@ gains_from_batches(BfSurvey *survey, BfNode *node)
 	Plan *plan = node->plan;
 	bool is_forced = bf_join_filters == BF_JOIN_FILTERS_FORCE;
 
-	if (node->has_side_effects || !bf_can_convert_scan(plan))
+	if (node->has_side_effects || !bf_fills_batches(plan))
 		return false;
 
 	Index relid = ((Scan *) plan)->scanrelid;
@@ -56,8 +56,7 @@ gains_from_batches(BfSurvey *survey, BfNode *node)
 		return has_conditions && OidIsValid(bf_heap_of(survey, node)) &&
 			   (is_forced || bf_table_for_estimates(survey, relid)->tuples >= MIN_BATCHED_TUPLES);
 	if (!node->only_moves_forward || !is_read_through(node) ||
-		plan->plan_rows < BF_MIN_BATCHED_ROWS ||
-		(!is_forced && plan->plan_rows * node->loops < MIN_BATCHED_TUPLES))
+		(!is_forced && bf_fetched_tuples(plan) * node->loops < MIN_BATCHED_TUPLES))
 		return false;
 	return (has_conditions || IsA(plan, IndexScan) ||
 			bf_bitmap_as_index_scan((BitmapHeapScan *) plan) != NULL) &&

@@ -289,13 +289,6 @@ safe_keys(const Descent *descent, BfKeySet keys, bool must_be_infallible)
 	return safe;
 }
 
-static bool
-is_worth_pages(const Plan *scan)
-{
-	return bf_can_convert_scan(scan) &&
-		   (IsA(scan, SeqScan) || bf_is_bloom_scan(scan) || scan->plan_rows >= BF_MIN_BATCHED_ROWS);
-}
-
 /* `descent.target.keys` refer to the node's output. */
 static List *
 descend(Descent descent, BfNode *node)
@@ -326,7 +319,7 @@ descend(Descent descent, BfNode *node)
 			safe_keys(&descent, bf_keys_on_columns(within, node), target->is_grouped);
 	target->node = node;
 	target->needs_early_filter |= descent.group_is_streaming;
-	target->in_scan = target->column_keys.keys != NIL && is_worth_pages(node->plan);
+	target->in_scan = target->column_keys.keys != NIL && bf_fills_batches(node->plan);
 	target->keys = target->in_scan ? target->column_keys : safe_keys(&descent, target->keys, true);
 	if (target->in_scan)
 		target->saving += SCAN_ROW;

@@ -4,12 +4,15 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 
 #include "scan/condition_filter.h"
 #include "scan/index_match.h"
 
-bool
-bf_can_convert_scan(const Plan *plan)
+#define MIN_BATCHED_TUPLES 4
+
+static bool
+can_convert(const Plan *plan)
 {
 	if (IsA(plan, IndexScan))
 		return ((const IndexScan *) plan)->indexorderby == NIL &&
@@ -17,6 +20,25 @@ bf_can_convert_scan(const Plan *plan)
 	if (IsA(plan, BitmapHeapScan))
 		return !contain_subplans((Node *) ((const BitmapHeapScan *) plan)->bitmapqualorig);
 	return IsA(plan, SeqScan) || bf_is_bloom_scan(plan);
+}
+
+/* The plan does not say how many rows the qual rejects, but its cost tells how many pages it
+ * visits. */
+double
+bf_fetched_tuples(const Plan *scan)
+{
+	double pages = (scan->total_cost - scan->startup_cost) / Max(random_page_cost, 1);
+
+	return scan->qual != NIL && !contain_subplans((Node *) scan->qual)
+			   ? Max(scan->plan_rows, pages - 1)
+			   : scan->plan_rows;
+}
+
+bool
+bf_fills_batches(const Plan *scan)
+{
+	return can_convert(scan) && (IsA(scan, SeqScan) || bf_is_bloom_scan(scan) ||
+								 bf_fetched_tuples(scan) >= MIN_BATCHED_TUPLES);
 }
 
 /* A bitmap scan with an empty target list may skip the heap, so the source returns its ctid. */
@@ -41,7 +63,7 @@ reduce_to_source(Plan *plan, int id)
 CustomScan *
 bf_convert_scan(Plan *plan, int source_id)
 {
-	Assert(bf_can_convert_scan(plan));
+	Assert(can_convert(plan));
 	if (bf_is_bloom_scan(plan))
 		return (CustomScan *) plan;
 

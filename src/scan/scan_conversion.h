@@ -4,11 +4,11 @@
 
 #include "scan/scan_node.h"
 
-/* An index scan that returns fewer rows than this gains nothing from batches. */
-#define BF_MIN_BATCHED_ROWS 4
+/* Estimates the tuples that one run of an index or bitmap scan fetches, before its qual. */
+extern double bf_fetched_tuples(const Plan *scan);
 
-/* Is it a SeqScan, a Bloom Scan, or an IndexScan or BitmapHeapScan that we can read by pages? */
-extern bool bf_can_convert_scan(const Plan *plan);
+/* Is it a scan that can be converted, and that fetches enough tuples at a time to gain by it? */
+extern bool bf_fills_batches(const Plan *scan);
 
 /*
  * Returns a Bloom Scan with the same rows, or the plan itself if it is one. An index or bitmap scan
