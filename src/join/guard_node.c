@@ -8,7 +8,7 @@
 
 /* What a lookup costs, in ticks. Counting buffers is cheaper than a clock, and repeatable. */
 #define LOOKUP_TICKS 1
-#define BUFFER_HIT_TICKS 3
+#define BUFFER_HIT_TICKS 4
 #define BUFFER_READ_TICKS 30
 
 typedef enum LookupState
