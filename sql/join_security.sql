@@ -59,7 +59,7 @@ FROM attempts, verify(statement), analyzed_and_undone(statement) AS plan
 WHERE answer <> '(10)'
 	OR has(plan, '@."Custom Plan Provider" == "Bloom Keys" && @.Plans[*]."Relation Name" != "guesses"')
 	OR has(plan, '@."Batched Filter" like_regex "balance"')
-	OR EXISTS (SELECT FROM filters(plan) WHERE scan = 'guesses' AND tested - removed BETWEEN 11 AND 20);
+	OR has(plan, '@."Relation Name" == "guesses" && exists (@."Bloom Filters") && @."Actual Rows" == 20');
 GRANT SELECT ON attempts, leaks TO regress_join_reader;
 
 SET ROLE regress_join_reader;
@@ -71,7 +71,15 @@ CALL use_only('hashjoin', 'seqscan');
 TABLE leaks;
 
 -- A hash table holds only visible rows, so it still gives a filter.
-SELECT source, v.* FROM attempts, verify(statement, '{collector}') AS v WHERE name = 'join';
+SELECT source, has(analyzed(statement), '@."Relation Name" == "guesses" && @."Actual Rows" < 100') AS is_filtered
+FROM attempts WHERE name = 'join';
+
+-- EXPLAIN ANALYZE counts the same whether or not a hidden row meets the user's conditions.
+SELECT source, bool_and(has(plan, 'exists (@."Batched Filter")')) AS is_batched,
+	count(DISTINCT jsonb_path_query_array(plan, 'strict $.** ? (@.type() == "object").keyvalue() ? (@.key like_regex "^(Actual )?Rows").value')) = 1 AS is_same
+FROM unnest('{accounts, parted, barrier}'::text[]) AS source, unnest('{105, 555}'::integer[]) AS id,
+	analyzed(format('SELECT FROM %s WHERE visits = 0 AND (id = %s OR id = 1)', source, id)) AS plan
+GROUP BY source ORDER BY source;
 
 -- A lookup in such a table gets no guard.
 CALL use_only('nestloop', 'indexscan');

@@ -27,7 +27,7 @@ RETURNS TABLE (number integer, scan text, keys text, size bigint, tested bigint,
 $$;
 
 -- Runs a query of one row with the present setting and without filters. Gives its answer, or both
--- if they differ, and the scans from which a filter removed rows.
+-- if they differ, and the scans from which a filter removed rows, or that hide their counters.
 CREATE FUNCTION compare(query text, OUT answer text, OUT filtered text) LANGUAGE plpgsql AS $$
 DECLARE
 	setting text := current_setting('bloomfilter.join_filters');
@@ -40,7 +40,7 @@ BEGIN
 	EXECUTE query INTO STRICT actual;
 	answer := concat(actual, ' BUT WITHOUT FILTERS ' || nullif(unfiltered::text, actual::text));
 	SELECT string_agg(DISTINCT format('%s (%s)', scan, keys), ', ') INTO filtered
-	FROM filters(analyzed(query)) WHERE removed > 0;
+	FROM filters(analyzed(query)) WHERE removed IS DISTINCT FROM 0;
 END $$;
 
 -- The pieces that removed rows in a plan that has run.

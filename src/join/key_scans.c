@@ -2,13 +2,10 @@
 
 #include <math.h>
 
-#include "access/table.h"
-#include "catalog/pg_inherits.h"
 #include "miscadmin.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/rel.h"
 
 #include "common/guc.h"
 #include "common/plan_tree.h"
@@ -73,14 +70,7 @@ bf_may_scan_for_keys(const BfSurvey *survey, const BfNode *scan)
 	if (!bms_is_member((int) relid_of(scan), survey->statement->unprunableRelids))
 		return false;
 #endif
-	if (!survey->hides_rows)
-		return true;
-
-	Relation table = table_open(rt_fetch(relid_of(scan), survey->statement->rtable)->relid, NoLock);
-	bool may_have_policy = table->rd_rel->relrowsecurity || has_superclass(RelationGetRelid(table));
-
-	table_close(table, NoLock);
-	return !may_have_policy && !survey->has_barrier;
+	return !bf_has_hidden_rows(survey, relid_of(scan));
 }
 
 static double

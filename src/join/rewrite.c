@@ -18,11 +18,12 @@
 #define MIN_BATCHED_TUPLES 1000
 
 static void
-add_join_filters(CustomScan *scan, List *packed)
+add_join_filters(const BfSurvey *survey, CustomScan *scan, List *packed)
 {
 	BfScanPlan details = bf_unpack_scan_plan(scan);
 
 	details.join_filters = list_concat(details.join_filters, packed);
+	details.hides_counters = bf_has_hidden_rows(survey, scan->scan.scanrelid);
 	bf_pack_scan_plan(scan, &details);
 }
 
@@ -87,7 +88,7 @@ convert_scan(BfSurvey *survey, const BfNode *node)
 
 	foreach(cell, node->page_consumers)
 		packed = lappend(packed, pack_end(survey, lfirst(cell)));
-	add_join_filters(scan, packed);
+	add_join_filters(survey, scan, packed);
 	bf_batch_conditions(scan, survey->hides_rows);
 	bf_expect_fewer_rows(plan, node->share);
 	if (plan->qual == NIL && scan->custom_plans == NIL)

@@ -1,6 +1,7 @@
 #include "join/survey.h"
 
 #include "access/table.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -190,6 +191,19 @@ find_heap(const BfSurvey *survey, const BfNode *node)
 	return node->is_replaceable && bf_is_heap(table) && bf_plain_scan_finds_rows(table)
 			   ? table
 			   : InvalidOid;
+}
+
+bool
+bf_has_hidden_rows(const BfSurvey *survey, Index relid)
+{
+	if (!survey->hides_rows || survey->has_barrier)
+		return survey->has_barrier;
+
+	Relation table = table_open(rt_fetch(relid, survey->statement->rtable)->relid, NoLock);
+	bool may_have_policy = table->rd_rel->relrowsecurity || has_superclass(RelationGetRelid(table));
+
+	table_close(table, NoLock);
+	return may_have_policy;
 }
 
 Oid

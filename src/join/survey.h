@@ -69,6 +69,9 @@ typedef struct BfSurvey
 /* `may_be_rewound` says whether the plan can be that of a scrollable cursor. */
 extern BfSurvey *bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound);
 
+/* Could a policy or a security barrier hide some rows of this table? */
+extern bool bf_has_hidden_rows(const BfSurvey *survey, Index relid);
+
 /* Returns the table that the node scans, if it is a heap that holds all of its rows. */
 extern Oid bf_heap_of(const BfSurvey *survey, BfNode *node);
 

@@ -39,6 +39,7 @@ bf_scan_explain(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
 	BfScanState *scan = (BfScanState *) node;
 	bool only_totals = lacks_workers_counters(&node->ss.ps);
+	bool has_counters = explain->analyze && !scan->plan.hides_counters;
 	int text_indent = explain->format == EXPLAIN_FORMAT_TEXT;
 
 	ExplainOpenGroup("Bloom Filters", "Bloom Filters", false, explain);
@@ -55,15 +56,15 @@ bf_scan_explain(CustomScanState *node, List *ancestors, ExplainState *explain)
 										   &node->ss.ps, ancestors, explain),
 								explain);
 		explain->indent += text_indent;
-		if (explain->analyze && !only_totals)
+		if (has_counters && !only_totals)
 			explain_counters(filter, explain);
-		else if (explain->analyze && scan->filter_count == 1)
+		else if (has_counters && scan->filter_count == 1)
 			bf_explain_totals(node->ss.ps.instrument, explain);
 		explain->indent -= text_indent;
 		ExplainCloseGroup("Bloom Filter", NULL, true, explain);
 	}
 	ExplainCloseGroup("Bloom Filters", "Bloom Filters", false, explain);
-	if (explain->analyze && only_totals && scan->filter_count > 1)
+	if (has_counters && only_totals && scan->filter_count > 1)
 		ExplainPropertyUInteger("Rows Removed by Bloom Filters", NULL,
 								(uint64) node->ss.ps.instrument->nfiltered2, explain);
 }

@@ -147,7 +147,10 @@ count_test(BfScanState *scan, BfScanFilter *filter, int tested, int removed)
 	filter->recently_tested += tested;
 	filter->recently_removed += removed;
 	InstrCountTuples2(scan, tested);
-	InstrCountFiltered2(scan, removed);
+	if (scan->plan.hides_counters)
+		InstrCountFiltered1(scan, removed);
+	else
+		InstrCountFiltered2(scan, removed);
 }
 
 /*

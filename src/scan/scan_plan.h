@@ -19,6 +19,12 @@ typedef struct BfScanPlan
 	List *join_filters; /* for bf_join_filter_constructor */
 	bool replays; /* see BfReplay */
 	double formed_share; /* the fraction of the rows that should pass the filters */
+
+	/*
+	 * Filters also test the rows that a policy hides, so their counters would answer any question
+	 * about those. If this is set, EXPLAIN has only one count of removed rows, as for a plain scan.
+	 */
+	bool hides_counters;
 } BfScanPlan;
 
 extern void bf_pack_scan_plan(CustomScan *plan, const BfScanPlan *details);
