@@ -28,11 +28,21 @@ CALL use_only('nestloop', 'mergejoin', 'indexscan');
 SELECT * FROM verify('SELECT count(l.id), max(o.object) FROM (SELECT generate_series(-5, 5)) s (k)
 	JOIN objects o ON s.k = o.object::integer LEFT JOIN large l ON l.id + 0 = s.k', '{key scan}');
 
--- A guard repeats an answer, but not one that the filter of an earlier hash table has shaped.
+-- A guard repeats the answer of a unique lookup for the same key.
+CREATE TABLE unique_keys AS SELECT k, tenth FROM small;
+CREATE UNIQUE INDEX ON unique_keys (k);
+ANALYZE unique_keys;
+CALL use_only('nestloop', 'indexscan');
+\set runs 'SELECT count(u.k), sum(tenth) FROM (SELECT nullif(g / 4, 9), g FROM generate_series(1, 800) g OFFSET 0) s (k, g)'
+SELECT condition, answer, has(analyzed(query), '@."Answers Repeated" > 0') AS repeats
+FROM unnest(ARRAY['true', 'tenth + 0 < 5', 'tenth < g % 7']) AS condition,
+	concat(:'runs', ' LEFT JOIN unique_keys u ON u.k = s.k AND ', condition) AS query, verify(query);
+
+-- But not one that the filter of an earlier hash table has shaped.
 CALL use_only('nestloop', 'hashjoin', 'indexscan');
-SELECT * FROM verify('SELECT array_agg((SELECT count(*)
-	FROM (SELECT id FROM (SELECT tenth + 1 FROM small WHERE tenth = 6 OFFSET 0) g (k) JOIN large ON id = g.k OFFSET 0) s
-	WHERE id IN (SELECT generate_series(p, p + 1) OFFSET 0))) FROM generate_series(1, 9) p');
+SELECT * FROM verify('SELECT array_agg((SELECT count(s.k)
+	FROM (SELECT k FROM (SELECT 7 + 0 * g FROM generate_series(1, 100) g OFFSET 0) g (id) JOIN large USING (id) OFFSET 0) s
+	RIGHT JOIN (VALUES (p), (p + 1)) w (k) ON w.k = s.k)) FROM generate_series(1, 9) p');
 
 -- Keys whose collations conflict are an error only once the join hashes one.
 CREATE TABLE in_c AS SELECT id, id::text COLLATE "C" AS word FROM large;
@@ -47,11 +57,26 @@ SELECT * FROM verify('SELECT count(*) FROM (SELECT id FROM large JOIN small ON l
 SELECT * FROM verify('SELECT count(*) FROM (SELECT id FROM large JOIN small ON large.k = small.k + 0
 	WHERE 1 / id < 9 OFFSET 0) s WHERE id IN (SELECT generate_series(1001, 1009))', '{page scan}');
 
--- A semi join reads its inner side only as far as the first match.
-CALL use_only('nestloop', 'hashjoin', 'indexscan');
-SELECT * FROM verify('SELECT count(*) FROM (SELECT k FROM (SELECT 499 + g FROM generate_series(0, 1) g LIMIT 1) o (k)
-	WHERE EXISTS (SELECT FROM large WHERE id >= o.k AND large.k = o.k AND 1 / (id - 1499) < 9) OFFSET 0) s
-	WHERE k IN (SELECT generate_series(1, 3))');
+-- A loop reads an inner side that is unique only as far as the first match.
+CREATE UNIQUE INDEX large_unique ON large (id);
+CREATE TABLE wanted AS SELECT 500 AS k;
+ANALYZE wanted;
+CALL use_only('nestloop', 'seqscan');
+SELECT * FROM verify('SELECT count(*) FROM (SELECT k FROM (SELECT 7 OFFSET 0) o (id) JOIN large USING (id)
+	WHERE 1 / divisor > 0 OFFSET 0) s JOIN wanted USING (k)');
+DROP INDEX large_unique;
+
+-- A merge join ends at the first key past the last of its other side, whichever way it sorts.
+CALL use_only('mergejoin', 'indexscan');
+SELECT name, v.*
+FROM (VALUES
+	('ascending', 'SELECT id FROM large JOIN small ON id = small.k AND tenth = 3 WHERE 1 / divisor > 0', '{index scan}'),
+	('no keys', 'SELECT id FROM large JOIN small ON id = small.k AND tenth = 11 WHERE 1 / divisor > 0', '{}'),
+	('omitted condition', 'SELECT id FROM large l JOIN (SELECT id FROM large WHERE id % 50 = 0 AND id + 0 < 400) s USING (id)
+		WHERE 1 / l.divisor > 0', '{}'),
+	('descending', 'SELECT l.id FROM large l JOIN objects o ON l.id = o.object::integer AND o.object > 2900
+		WHERE 1 / divisor > 0 ORDER BY l.id DESC', '{}')
+) AS queries (name, query, wanted), verify(format('SELECT count(*), sum(id) FROM (%s) s', query), wanted::text[]) AS v;
 
 -- A key scan leaves out conditions that fail for rows which no lookup finds.
 CALL use_only('nestloop', 'indexscan');
@@ -74,11 +99,11 @@ SELECT v.* FROM unnest(ARRAY['now() - interval ''150 years''', 'date_trunc(''mon
 	verify('SELECT count(*) FROM small JOIN large ON id = small.k + 1 AND day < ' || past, '{guard}') AS v;
 
 -- A value that fails is computed only for a row that passes the index's recheck.
-CREATE INDEX large_brin ON large USING brin (day);
-CALL use_only('hashjoin', 'bitmapscan');
-SELECT * FROM verify('SELECT count(*) FROM large RIGHT JOIN small ON large.k + 0 = small.k
-	AND day BETWEEN ''2000-02-02'' AND ''2000-02-01'' AND divisor = (SELECT k FROM small)');
-DROP INDEX large_brin;
+CREATE TABLE shapes AS SELECT k, divisor, circle(point(id * 10, 0), 1) AS shape FROM large WHERE id <= 5000;
+CREATE INDEX ON shapes USING gist (shape);
+ANALYZE shapes;
+CALL use_only('hashjoin', 'indexscan');
+SELECT * FROM verify('SELECT count(*) FROM shapes WHERE shape && circle(point(11.9, 1.9), 1) AND divisor = (SELECT k FROM small)');
 
 -- A cursor's row is in one partition, though the scan of the one before it ended on a match.
 CREATE TABLE parted (id integer, v integer) PARTITION BY RANGE (id);
