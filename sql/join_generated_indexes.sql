@@ -13,6 +13,7 @@
 CALL add_indexes();
 VACUUM ANALYZE large, medium, small, parted;
 CALL prefer_workers(0);
+SET min_parallel_index_scan_size = 0;
 \set ECHO none
 SELECT format('CALL try(%s)', seed) FROM generate_series(:first, :last) AS seed \gexec
 \set ECHO all

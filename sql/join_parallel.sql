@@ -1,7 +1,7 @@
 -- Join filters in parallel plans, where a process may see some of the inner rows or none.
 \i test/join_setup.sql
 \i test/join_tables.sql
-SET bloomfilter.join_filters = on;
+SET bloomfilter.join_filters = force;
 CALL prefer_workers(2);
 
 CREATE TABLE parted (LIKE fact) PARTITION BY HASH (id);

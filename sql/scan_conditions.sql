@@ -1,6 +1,7 @@
 -- Batched conditions and computed keys give what the server's own operators give, at the edges of their types.
 \i test/join_setup.sql
 SET bloomfilter.join_filters = force;
+SET max_parallel_workers_per_gather = 0;
 SET timezone = 'America/New_York';
 
 CREATE DOMAIN amount AS numeric;
