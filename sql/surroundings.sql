@@ -67,3 +67,29 @@ SELECT count(*) > 50 AS has_namesakes, count(obj_description(oid, 'pg_proc')) AS
 FROM pg_proc JOIN names USING (proname) WHERE proargtypes[0] = 'point'::regtype;
 SELECT bf_add(bf_create(key_type => 'int'::varchar), 1) @> 1 AS works;
 ROLLBACK;
+
+-- The scripts run as a superuser, and so must use no operator of the schema that they install into.
+BEGIN;
+SET LOCAL client_min_messages = warning;
+DROP EXTENSION bloomfilter CASCADE;
+CREATE SCHEMA planted;
+DO $$
+DECLARE
+	types text;
+BEGIN
+	FOR types IN
+		SELECT a || ', ' || b
+		FROM unnest('{oid, regclass, regtype, regprocedure, int2, int4, text, name}'::text[]) AS a,
+			unnest('{oid, regclass, regtype, regprocedure, int2, int4, text, name}'::text[]) AS b
+	LOOP
+		EXECUTE format('CREATE FUNCTION planted.equal(%s) RETURNS boolean LANGUAGE plpgsql AS %L',
+			types, $f$BEGIN RAISE 'a planted operator ran'; END$f$);
+		EXECUTE format('CREATE OPERATOR planted.= (FUNCTION = planted.equal, LEFTARG = %s)',
+			replace(types, ', ', ', RIGHTARG = '));
+	END LOOP;
+END $$;
+CREATE EXTENSION bloomfilter SCHEMA planted VERSION '1.0';
+CREATE TABLE planted.t (k integer);
+CREATE INDEX ON planted.t (planted.bf_add(planted.bf_create(100), k));
+ALTER EXTENSION bloomfilter UPDATE;
+ROLLBACK;
