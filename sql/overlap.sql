@@ -40,3 +40,10 @@ CALL fails($$SELECT bf_overlap(f, f) FROM filter_of(1, 10000, bf_create(bits => 
 CALL fails($$SELECT bf_overlap(f, f) FROM filter_of(1, 100, bf_create(kind => 'fuse')) AS f$$);
 CALL fails($$SELECT bf_overlap(bf_agg(1), bf_agg(true))$$);
 CALL fails($$SELECT bf_overlap(bf_agg(1), bf_agg(1, bf_create(hash_key => 'k')))$$);
+
+-- A sparse intersection has the stricter rate and the larger capacity, and keeps that rate as it fills.
+SELECT other, (bf_info(f)).target_fpr, bf_fpr(bf_dense(f)) <= 1e-6 AS dense_keeps_rate,
+	bf_fpr(bf_add_all(f, keys(1, 20000))) <= 1e-6 AS filled_keeps_rate
+FROM (VALUES ('sparse', filter_of(1, 90, bf_create(2000, 1e-6))), ('dense', filter_of(1, 900, bf_create(1000, 1e-6))))
+		AS v (other, strict_filter),
+	bf_intersect(filter_of(1, 400, bf_create(20000, 0.2)), strict_filter) AS f;

@@ -95,6 +95,7 @@ intersect_sparse(BfFilter *into, BfFilter *from)
 	while (into->layer_count > 1)
 		bf_replace_last_layer(into, NULL);
 	bf_replace_last_layer(into, &common);
+	bf_reshape_for_settings(into);
 	into->is_intersection = !is_exact;
 	if (common.hash_count == 0)
 		bf_make_empty(into);

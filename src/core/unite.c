@@ -157,9 +157,8 @@ add_batch(void *context, const uint64_t *hashes, size_t count)
 						   : bf_builder_add(builder, batch, count);
 }
 
-/* A filter that is wholly sparse can still take the shape that its new settings ask for. */
-static void
-reshape_for_settings(BfFilter *filter)
+void
+bf_reshape_for_settings(BfFilter *filter)
 {
 	BfShape planned;
 
@@ -297,13 +296,13 @@ take_filter(BfUnion *all, BfFilter *from)
 	if (has_same_settings && bf_is_wholly_sparse(from) &&
 		bf_same_shape(into->layers[0].shape, from->layers[0].shape))
 		return take_sparse_layer(builder, from->layers);
-	reshape_for_settings(into);
+	bf_reshape_for_settings(into);
 	BF_TRY(keep_sparse_layer_within_budget(builder));
 	for (uint32_t i = 0; i < from->layer_count; i++)
 		BF_TRY(is_alone ? bf_append_borrowed_layer(into, &from->layers[i])
 						: take_layer(all, from, i));
 	if (was_empty)
-		reshape_for_settings(into);
+		bf_reshape_for_settings(into);
 	BF_TRY(keep_sparse_layer_within_budget(builder));
 
 	/* The capacity of one empty filter may be too large at the rate of the other. */

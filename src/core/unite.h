@@ -64,4 +64,7 @@ extern BfStatus bf_check_alike(const BfFilter *left, const BfFilter *right);
  */
 extern BfStatus bf_combine_settings(BfFilter *into, const BfFilter *from);
 
+/* A filter that is wholly sparse can still take the shape that its new settings ask for. */
+extern void bf_reshape_for_settings(BfFilter *filter);
+
 #endif
