@@ -69,6 +69,9 @@ CALL fails($$ SELECT bf_from_parquet(p, 'numeric') FROM sample $$);
 CALL fails($$ SELECT bf_from_parquet(p, 'numeric(18,2)') FROM sample $$);
 CALL fails($$ SELECT bf_from_parquet(p, 'date', 'INT64') FROM sample $$);
 CALL fails($$ SELECT bf_from_parquet(p, 'date', 'DATE') FROM sample $$);
+CALL fails($$ SELECT bf_from_parquet(p, 'uuid', 'BYTE_ARRAY') FROM sample $$);
+CALL fails($$ SELECT bf_from_parquet(p, 'uuid', 'FIXED_LEN_BYTE_ARRAY(36)') FROM sample $$);
+CALL fails($$ SELECT bf_from_parquet(p, 'text', 'FIXED_LEN_BYTE_ARRAY(16)') FROM sample $$);
 
 -- A key sets the bits of its PLAIN encoding, which is written out here from Parquet's specification.
 CREATE FUNCTION exported(key anyelement, type text, physical text) RETURNS bytea LANGUAGE sql AS $$

@@ -3,6 +3,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/uuid.h"
 
 #include "core/decimal.h"
 #include "core/parquet_key.h"
@@ -149,6 +150,8 @@ describe_column(const DeclaredType *type, BfParquetColumn *column)
 			return BF_PARQUET_FLOAT;
 		case FLOAT8OID:
 			return BF_PARQUET_DOUBLE;
+		case UUIDOID:
+			return BF_PARQUET_FIXED_LEN_BYTE_ARRAY;
 		case NUMERICOID:
 			describe_decimal(type, column);
 			return column->physical;
@@ -181,6 +184,24 @@ require_parquet_counterpart(Oid type)
 					"timestamp, timestamptz, text, bytea or uuid."));
 }
 
+/* Parquet encodes strings, bytes and UUIDs as we do, so they need no key type of their own. */
+static bool
+has_native_encoding(const BfParquetColumn *column)
+{
+	switch (column->code)
+	{
+		case BF_KEY_TEXT:
+			return column->physical == BF_PARQUET_BYTE_ARRAY;
+		case BF_KEY_BYTEA:
+			return column->physical >= BF_PARQUET_BYTE_ARRAY;
+		case BF_KEY_UUID:
+			return column->physical == BF_PARQUET_FIXED_LEN_BYTE_ARRAY &&
+				   (column->length == 0 || column->length == UUID_LEN);
+		default:
+			return false;
+	}
+}
+
 BfBytes
 bf_parquet_key_type(const char *type_name, const char *physical_name)
 {
@@ -197,15 +218,16 @@ bf_parquet_key_type(const char *type_name, const char *physical_name)
 	if (physical_name == NULL)
 		column->physical = usual;
 
-	/* Parquet encodes strings, bytes and UUIDs as we do, so they need no key type of their own. */
-	if (usual == BF_PARQUET_BYTE_ARRAY && column->code != BF_KEY_NUMBER &&
-		column->physical >= BF_PARQUET_BYTE_ARRAY)
+	if (has_native_encoding(column))
 		return (BfBytes){&column->code, 1};
 	if (bf_key_type_size(&column->marker, sizeof(*column)) == 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("key type %s cannot be read from a Parquet column of physical type %s",
 					   type_name, physical_name),
-				errhint("Give the types that the file's schema has for the column."));
+				column->code == BF_KEY_UUID && column->physical == BF_PARQUET_BYTE_ARRAY
+					? errhint("Many writers store a UUID as a string. Give 'text', and cast the "
+							  "keys to text.")
+					: errhint("Give the types that the file's schema has for the column."));
 	return (BfBytes){&column->marker, sizeof(*column)};
 }
 
