@@ -29,6 +29,7 @@ CALL fails($$SELECT bf_index_contains('by_both', '(0,paid)')$$);
 SELECT outcome($$bf_index_contains('by_both', (0, 'paid', 1))$$) AS too_many_fields,
 	outcome($$bf_index_contains('by_both', ROW(0))$$) AS too_few_fields;
 CALL fails($$SELECT bf_index_export('by_state')$$);
+CALL fails($$CREATE INDEX ON t USING bloomfilter ((ARRAY['open'::state]))$$);
 
 -- Labels may be renamed and added.
 ALTER TYPE state RENAME VALUE 'paid' TO 'settled';

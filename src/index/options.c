@@ -24,13 +24,21 @@
 
 #define MAX_PAGES_PER_RANGE 1024
 
+/*
+ * `index` is NULL while the options are parsed. Its operator classes are not known then, so ALTER
+ * INDEX can set a capacity that only the next rebuild refuses.
+ */
 static void
-check_range_options(const BfIndexOptions *options)
+check_range_options(const BfIndexOptions *options, Relation index)
 {
 	if (options->capacity > 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("a bloomfilter range index takes no capacity"),
-				errhint("Leave capacity out. The filter of each range sizes itself."));
+				index == NULL ? 0
+							  : errdetail("\"%s\" is a range index, and has a capacity.",
+										  RelationGetRelationName(index)),
+				errhint("Leave capacity out, or remove it with ALTER INDEX ... RESET (capacity). "
+						"The filter of each range sizes itself."));
 }
 
 static void
@@ -47,7 +55,7 @@ check_options(const BfIndexOptions *options)
 			   "Give the number of distinct keys that you expect, or leave it out to size the "
 			   "index from the table.");
 	if (options->pages_per_range > 0)
-		check_range_options(options);
+		check_range_options(options, NULL);
 	bf_init_meta(&meta, fpr, (uint64) fmin(ceil(options->capacity), BF_MAX_CAPACITY));
 
 	BfSettings settings = bf_index_settings(&meta);
@@ -98,7 +106,7 @@ bf_index_options(Relation index)
 	}
 	if (options.pages_per_range > 0)
 	{
-		check_range_options(&options);
+		check_range_options(&options, index);
 		if (isnan(options.fpr))
 			options.fpr = DEFAULT_RANGE_FPR;
 	}
