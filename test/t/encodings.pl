@@ -39,6 +39,24 @@ my $filter = $node->safe_psql('postgres', "SELECT bf_agg($word, NULL, 1e-9)");
 is($node->safe_psql('latin1', "SELECT bf_contains_each('$filter', ARRAY[$word, 'cafe'])"),
 	'{t,f}', 'a batch');
 
+# Byte 0x81 has no equivalent in UTF-8. A range index must take it, and add no error to a query.
+$node->safe_psql('postgres', q{CREATE DATABASE win1252 ENCODING 'WIN1252' TEMPLATE template0});
+$node->safe_psql(
+	'win1252', q{
+	CREATE EXTENSION bloomfilter;
+	CREATE TABLE logs (t text COLLATE "C", n name, tags varchar[], words tsvector);
+	CREATE INDEX logs_search ON logs USING bloomfilter (t, n, tags array_element_ops, words);
+	INSERT INTO logs SELECT s, s, ARRAY[s], s::tsvector FROM unnest(ARRAY[chr(129), chr(233)]) AS s});
+for my $condition (
+	't = chr(129)', 't = chr(233)::name', 'n = chr(129) COLLATE "C"', 'n = chr(233)::name',
+	'tags && ARRAY[chr(129)::varchar]', 'words @@ chr(129)::tsquery')
+{
+	my $query = "SELECT count(*) FROM logs WHERE $condition";
+
+	like($node->safe_psql('win1252', "SET enable_seqscan = off; EXPLAIN $query; $query"),
+		qr/Index Cond.*\n1\z/s, "a range index finds $condition");
+}
+
 # citext's equality depends on the database's locale.
 SKIP:
 {

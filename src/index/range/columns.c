@@ -1,11 +1,13 @@
 #include "index/range/columns.h"
 
 #include "access/genam.h"
+#include "catalog/pg_type.h"
 #include "lib/qunique.h"
 #include "miscadmin.h"
 
 #include "core/sort.h"
 #include "index/opclass.h"
+#include "keys/key_primitives.h"
 
 #define INITIAL_HASHES 16
 
@@ -63,10 +65,24 @@ bf_range_columns(Relation index)
 		column->number = i;
 		column->settings.key_type = bf_key_type_of(type, NULL);
 		column->hasher = bf_hasher(&column->settings, type);
+
+		/* The filters never leave the database, and some characters have no UTF-8 equivalent. */
+		column->hashes_stored_text = type.code == BF_KEY_TEXT && !bf_text_needs_no_conversion();
 		if (bf_column_has_elements(index, i))
 			column->extract = index_getprocinfo(index, (AttrNumber) (i + 1), BF_EXTRACT_PROC);
 	}
 	return columns;
+}
+
+uint64
+bf_hash_stored_text(const BfHasher *hasher, Datum key)
+{
+	if (hasher->type.oid != NAMEOID)
+		return bf_hash_encoded(hasher->settings, bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(key)));
+
+	const char *name = NameStr(*DatumGetName(key));
+
+	return bf_hash_encoded(hasher->settings, (BfBytes){(const uint8 *) name, strlen(name)});
 }
 
 void

@@ -37,6 +37,7 @@ typedef struct BfRangeColumn
 	int number; /* counted from 0 */
 	BfSettings settings; /* the key type only */
 	BfHasher hasher;
+	bool hashes_stored_text; /* strings are not converted to UTF-8 first */
 	FmgrInfo *extract; /* NULL in a class for equality */
 } BfRangeColumn;
 
@@ -49,10 +50,16 @@ typedef struct BfRangeColumns
 /* The result is in the current memory context, and is valid while the index is open. */
 extern BfRangeColumns *bf_range_columns(Relation index);
 
+/* Hashes a text, varchar or name as the database stores it. */
+extern uint64 bf_hash_stored_text(const BfHasher *hasher, Datum key);
+
 static inline uint64
 bf_hash_in_column(const BfRangeColumn *column, const BfHasher *hasher, Datum key)
 {
-	return bf_round_hash(bf_hash_key(hasher, key), column->number);
+	uint64 hash = unlikely(column->hashes_stored_text) ? bf_hash_stored_text(hasher, key)
+													   : bf_hash_key(hasher, key);
+
+	return bf_round_hash(hash, column->number);
 }
 
 /* These two may allocate in the current memory context. */
