@@ -214,7 +214,9 @@ bf_check_pair(BfStatus status, const char *action, BfFilter *left, BfFilter *rig
 			ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 					errmsg("cannot %s bloomfilters of key types %s and %s", action,
 						   bf_key_type_name(a->key_type.data), bf_key_type_name(b->key_type.data)),
-					errhint("Cast the keys to one type when you build the filters."));
+					*a->key_type.data == BF_KEY_PARQUET || *b->key_type.data == BF_KEY_PARQUET
+						? errhint("Build both for the same Parquet column, with bf_for_parquet.")
+						: errhint("Cast the keys to one type when you build the filters."));
 			break;
 		case BF_UNLIKE_HASH_KEYS:
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
