@@ -140,3 +140,12 @@ FROM (VALUES
 ) AS queries (name, joins), unnest('{divisor, 1 / divisor}'::text[]) AS value, unnest('{8, 12, 16, 50}'::integer[]) AS last,
 	format('SELECT count(f.id) FROM ' || joins, value, 'd.k BETWEEN 2 AND ' || last) AS query, verify(query)
 GROUP BY name, value ORDER BY name, value DESC;
+
+-- With a LIMIT, such a plan sorts all rows where the server's own reads a few in order.
+CREATE INDEX ON facts (id);
+CREATE INDEX ON dimension (k);
+SELECT value, bool_or(has_costed_path(query)) AS is_costed, bool_or(answer LIKE '%BUT%') AS differs
+FROM unnest('{divisor, 1 / divisor}'::text[]) AS value, unnest('{200, 400, 500, 800}'::integer[]) AS count,
+	format('SELECT sum(x) FROM (SELECT %s AS x FROM dimension JOIN facts USING (k) WHERE dimension.k < 100
+		ORDER BY id DESC LIMIT %s) s', value, count) AS query, verify(query)
+GROUP BY value ORDER BY value DESC;

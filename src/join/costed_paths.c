@@ -7,6 +7,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
+#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/memutils.h"
 #include "utils/plancache.h"
@@ -218,6 +219,13 @@ static bool
 may_change_plan(PlannerInfo *root)
 {
 	ListCell *cell;
+
+	/* A Sort under a LIMIT has the target list computed for all rows, and an ordered scan for few.
+	 */
+	if (root->tuple_fraction > 0 && !root->parse->hasAggs &&
+		(root->parse->sortClause != NIL || root->parse->distinctClause != NIL) &&
+		!bf_is_infallible((Node *) get_tlist_exprs(root->processed_tlist, true)))
+		return false;
 
 	/* A scan also computes the columns of a UNION ALL, and those that an outer join can null. */
 	foreach(cell, root->append_rel_list)
