@@ -285,7 +285,6 @@ filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int wo
 	Path *path = create_seqscan_path(root, table, NULL, workers);
 	double divisor = bf_parallel_divisor(workers);
 	List *conditions = extract_actual_clauses(table->baserestrictinfo, false);
-	List *unbatched = conditions;
 	List *batched = NIL;
 	ListCell *filter, *position;
 	QualCost qual;
@@ -297,7 +296,9 @@ filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int wo
 	}
 	if (batched == NIL && filters.share == 1)
 		return NULL;
-	unbatched = list_difference_ptr(conditions, batched);
+
+	List *unbatched = list_difference_ptr(conditions, batched);
+
 	cost_qual_eval(&qual, unbatched, root);
 
 	double formed = filters.share *

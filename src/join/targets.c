@@ -155,13 +155,13 @@ grouping_of(const Plan *plan)
 						  agg->aggstrategy == AGG_HASHED};
 	if (IsA(plan, Group))
 		return (Grouping){group->numCols, group->grpColIdx, group->grpOperators,
-						  group->grpCollations};
+						  group->grpCollations, false};
 	if (IsA(plan, Unique))
 		return (Grouping){unique->numCols, unique->uniqColIdx, unique->uniqOperators,
-						  unique->uniqCollations};
+						  unique->uniqCollations, false};
 	if (IsA(plan, WindowAgg))
 		return (Grouping){window->partNumCols, window->partColIdx, window->partOperators,
-						  window->partCollations};
+						  window->partCollations, false};
 	return (Grouping){0};
 }
 

@@ -16,6 +16,6 @@
 extern bool bf_is_infallible(Node *expression);
 
 /* Takes a FuncExpr, an OpExpr or a ScalarArrayOpExpr, and does not look into its arguments. */
-extern bool bf_is_infallible_call(Node *call);
+extern bool bf_is_infallible_call(Node *node);
 
 #endif
