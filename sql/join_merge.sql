@@ -14,7 +14,7 @@ SET bloomfilter.join_filters = force;
 -- a filter it must stop there too, and each window must keep all of its 30 rows.
 CREATE FUNCTION windowed(key text, other text, condition text) RETURNS text LANGUAGE sql AS $$
 	SELECT format('SELECT count(*), sum(x) FROM dim JOIN (SELECT %1$s, 30 / (count(*) OVER (PARTITION BY %1$s) / 30) AS x
-		FROM fact WHERE 1 / (id %% 1000 <> 700)::integer = 1) s ON %1$s = %2$s WHERE %3$s', key, other, condition)
+		FROM fact WHERE 1 / (id %% 1000 <> 700)::integer > 0) s ON %1$s = %2$s WHERE %3$s', key, other, condition)
 $$;
 SET enable_seqscan = off;
 SELECT key, condition, answer, filtered
