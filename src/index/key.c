@@ -34,7 +34,7 @@ bf_check_column_type(Form_pg_attribute column)
 	if (OidIsValid(element) && type_is_enum(getBaseType(element)))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a bloomfilter index cannot compare whole values of type %s",
-					   format_type_be(type.oid)),
+					   format_type_be_qualified(type.oid)),
 				errhint("Index the elements with the operator class array_element_ops."));
 	if (bf_key_type_has_rows(bf_key_type_of(type, NULL).data))
 		ereport(
