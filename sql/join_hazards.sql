@@ -136,6 +136,7 @@ SELECT name, value, bool_or(has_costed_path(query)) AS is_costed, bool_or(answer
 FROM (VALUES
 	('condition', 'dimension d JOIN facts f ON f.k = d.k AND %s > 0 AND %s'),
 	('placeholder', '(SELECT OFFSET 0) one LEFT JOIN (dimension d JOIN (SELECT k, coalesce(%s, 0) AS id FROM facts) f ON f.k = d.k AND %s) ON true'),
+	('outer query', '(SELECT d.k, id, divisor FROM dimension d JOIN facts f ON f.k = d.k AND %2$s OFFSET 0) f JOIN dimension e ON e.k = f.k AND %1$s >= e.k / 1000'),
 	('union', 'dimension d JOIN (SELECT k, %s AS id FROM facts UNION ALL SELECT k, id FROM facts) f ON f.k = d.k AND %s')
 ) AS queries (name, joins), unnest('{divisor, 1 / divisor}'::text[]) AS value, unnest('{8, 12, 16, 50}'::integer[]) AS last,
 	format('SELECT count(f.id) FROM ' || joins, value, 'd.k BETWEEN 2 AND ' || last) AS query, verify(query)

@@ -29,3 +29,11 @@ FROM filters(analyzed(windowed('a', 'k', 'tenth = 0 AND k <= 500')));
 -- Rows that are sorted first are all read anyway, so any filter will do.
 SET enable_seqscan = on;
 SELECT answer, filtered FROM compare('SELECT count(*) FROM fact JOIN dim ON id = k WHERE tenth = 0 AND k + 0 < 500');
+
+-- But not beneath an aggregate. It would skip the group 501, at which the join stops, and compute 510.
+SET enable_hashagg = off;
+SET enable_indexscan = off;
+SELECT condition, answer, filtered
+FROM unnest(ARRAY['k <= 500', 'k + 0 <= 500']) AS condition,
+	compare('SELECT count(*), sum(x) FROM dim JOIN (SELECT a, 1 / (min(id) <> 510)::integer AS x FROM fact GROUP BY a) s
+		ON a = k WHERE tenth = 0 AND ' || condition);

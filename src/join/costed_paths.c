@@ -220,12 +220,19 @@ may_change_plan(PlannerInfo *root)
 {
 	ListCell *cell;
 
-	/* A Sort under a LIMIT has the target list computed for all rows, and an ordered scan for few.
-	 */
+	/* Under a LIMIT, a Sort has the target list computed for all rows, an ordered scan for few. */
 	if (root->tuple_fraction > 0 && !root->parse->hasAggs &&
 		(root->parse->sortClause != NIL || root->parse->distinctClause != NIL) &&
 		!bf_is_infallible((Node *) get_tlist_exprs(root->processed_tlist, true)))
 		return false;
+
+	/* The cost of a subquery in FROM can change the joins of the query around it. */
+	for (const PlannerInfo *outer = root->parent_root; outer != NULL; outer = outer->parent_root)
+	{
+		if (bms_membership(outer->all_baserels) == BMS_MULTIPLE &&
+			!bf_is_infallible((Node *) outer->parse->jointree))
+			return false;
+	}
 
 	/* A scan also computes the columns of a UNION ALL, and those that an outer join can null. */
 	foreach(cell, root->append_rel_list)

@@ -185,7 +185,11 @@ static void
 read_whole(Descent *descent)
 {
 	descent->target.is_read_whole = descent->target.needs_single_run = true;
-	descent->group_is_streaming = descent->feeds_other_merge = descent->target.feeds_merge = false;
+
+	/* A grouping above would still compute whichever group the merge join takes last. */
+	descent->target.feeds_merge &= descent->group_is_streaming;
+	descent->feeds_other_merge &= descent->group_is_streaming;
+	descent->group_is_streaming = false;
 }
 
 /* Part of a group would give a result that the query never has, which could raise an error. */
