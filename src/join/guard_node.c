@@ -131,7 +131,9 @@ next_row(CustomScanState *node)
 		return guard->state == RUNNING ? ExecProcNode(guard->base.input) : NULL;
 	guard->state = FINISHED;
 	guard->wasted_ticks = 0;
-	if (!bf_row_may_match(&guard->base, NULL, wasted_ticks))
+
+	/* The keys are parameters, so any slot will do. */
+	if (!bf_row_may_match(&guard->base, node->ss.ss_ScanTupleSlot, wasted_ticks))
 		return NULL;
 	if (!can_repeat_answer(guard))
 		return start_lookup(guard);

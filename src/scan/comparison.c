@@ -72,15 +72,17 @@ bf_match_comparison(Expr *clause, Index relid, BfComparisonClause *parts)
 	{
 		OpExpr *binary = (OpExpr *) clause;
 
-		*parts = (BfComparisonClause){binary->opno, binary->opfuncid, binary->inputcollid};
+		*parts = (BfComparisonClause){.opno = binary->opno, .collation = binary->inputcollid};
 		arguments = binary->args;
 	}
 	else if (IsA(clause, ScalarArrayOpExpr))
 	{
 		ScalarArrayOpExpr *list = (ScalarArrayOpExpr *) clause;
 
-		*parts = (BfComparisonClause){list->opno, list->opfuncid, list->inputcollid,
-									  .is_array = true, .needs_all = !list->useOr};
+		*parts = (BfComparisonClause){.opno = list->opno,
+									  .collation = list->inputcollid,
+									  .is_array = true,
+									  .needs_all = !list->useOr};
 		arguments = list->args;
 	}
 	else
@@ -305,11 +307,29 @@ read_strings(BfComparison *comparison)
 	}
 }
 
+/* Returns false if the operator's own method cannot take these values. */
+static bool
+read_values(BfComparison *comparison)
+{
+	switch (comparison->op.method)
+	{
+		case AS_STRINGS:
+			read_strings(comparison);
+			return true;
+		case AS_PATTERN:
+			comparison->pattern = bf_compile_like_pattern(bf_string_of(comparison->values[0]));
+			return comparison->pattern != NULL;
+		case BY_CALLS:
+			return true;
+		default:
+			return read_numbers(comparison);
+	}
+}
+
 void
 bf_set_comparand(BfComparison *comparison, Datum value, bool is_null)
 {
 	const BfComparisonClause *clause = &comparison->clause;
-	Method method = comparison->op.method;
 
 	Assert(clause->other_column == NULL);
 	comparison->is_never_true = is_null;
@@ -326,18 +346,8 @@ bf_set_comparand(BfComparison *comparison, Datum value, bool is_null)
 	}
 	comparison->negated = comparison->op.orderings == (BELOW | ABOVE) ||
 						  clause->function == F_TEXTNLIKE || clause->function == F_BPCHARNLIKE;
-	if (comparison->value_count == 0)
-		method = BY_CALLS;
-	else if (method == AS_STRINGS)
-		read_strings(comparison);
-	else if (method == AS_PATTERN)
-	{
-		comparison->pattern = bf_compile_like_pattern(bf_string_of(comparison->values[0]));
-		method = comparison->pattern != NULL ? method : BY_CALLS;
-	}
-	else if (method != BY_CALLS && !read_numbers(comparison))
-		method = BY_CALLS;
-	comparison->method = method;
+	comparison->method =
+		comparison->value_count > 0 && read_values(comparison) ? comparison->op.method : BY_CALLS;
 }
 
 static bool
