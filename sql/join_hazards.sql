@@ -131,6 +131,7 @@ CREATE INDEX ON facts (k);
 ANALYZE facts, dimension;
 CALL use_only('nestloop', 'hashjoin', 'seqscan', 'indexscan');
 SET random_page_cost = 1.1;
+SET cpu_index_tuple_cost = 0.1;
 SET bloomfilter.join_filters = on;
 SELECT name, value, bool_or(has_costed_path(query)) AS is_costed, bool_or(answer LIKE '%BUT%') AS differs
 FROM (VALUES

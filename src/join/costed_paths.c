@@ -32,7 +32,7 @@
  * Reading a cached page in a batch, against visiting it for an index scan's tuples; and testing a
  * row in a batch, against returning it from a scan.
  */
-#define PAGE_SHARE 0.6
+#define PAGE_SHARE 0.75
 #define BATCHED_ROW_SHARE 0.15
 
 /* The estimates are too rough to plan the join above for fewer rows than this. */
@@ -53,8 +53,15 @@ typedef struct Filters
 static Cost
 page_scan_cost(const RelOptInfo *table, double divisor)
 {
-	return table->pages * PAGE_SHARE * random_page_cost +
-		   table->tuples * BATCHED_ROW_SHARE * cpu_tuple_cost / divisor;
+	Cost testing = table->tuples * BATCHED_ROW_SHARE * cpu_tuple_cost;
+
+	/*
+	 * The scan mostly waits for memory, so workers gain it little. They get enough credit to be
+	 * chosen over our serial path, and no more, or they would displace serial lookups that are
+	 * faster.
+	 */
+	return table->pages * PAGE_SHARE * random_page_cost + testing -
+		   Min(testing - testing / divisor, 2 * parallel_setup_cost);
 }
 
 /* Returns the member if it is a column of a table that no outer join makes NULL. */

@@ -23,7 +23,9 @@ typedef struct Guard
 	BfRowConsumer base;
 	LookupState state;
 	bool has_run;
-	int wasted_ticks; /* by the last lookup */
+	double expected_lookups;
+	double lookups;
+	double wasted_ticks; /* by those that found nothing */
 
 	/* For repeating an answer. `parameters` is NULL if the guard never does. */
 	Bitmapset *parameters;
@@ -36,7 +38,7 @@ typedef struct Guard
 
 /* These follow the packed BfFilterEnd in `custom_private`. */
 void
-bf_let_guard_repeat(CustomScan *guard, List *parameters, bool is_unique)
+bf_complete_guard(CustomScan *guard, List *parameters, bool is_unique, double expected_lookups)
 {
 	List *ids = NIL;
 	bool are_by_value = true;
@@ -49,28 +51,30 @@ bf_let_guard_repeat(CustomScan *guard, List *parameters, bool is_unique)
 		are_by_value &= get_typbyval(parameter->paramval->vartype);
 		ids = lappend_int(ids, parameter->paramno);
 	}
-	guard->custom_private =
-		lappend(lappend(guard->custom_private, are_by_value ? ids : NIL), makeInteger(is_unique));
+	guard->custom_private = lappend(
+		guard->custom_private, list_make3(are_by_value ? ids : NIL, makeInteger(is_unique),
+										  makeInteger((int) Min(expected_lookups, PG_INT32_MAX))));
 }
 
 static void
 begin(CustomScanState *node, EState *estate, int flags)
 {
 	Guard *guard = (Guard *) node;
-	List *packed = ((CustomScan *) node->ss.ps.plan)->custom_private;
+	List *packed = llast(((CustomScan *) node->ss.ps.plan)->custom_private);
 	ListCell *cell;
 
 	bf_begin_row_consumer(node, estate, flags);
 	if (estate->es_epq_active != NULL)
 		return;
-	guard->parameter_ids = list_nth(packed, list_length(packed) - 2);
+	guard->expected_lookups = intVal(lthird(packed));
+	guard->parameter_ids = linitial(packed);
 	guard->values = palloc(list_length(guard->parameter_ids) * sizeof(ParamExecData));
 	foreach(cell, guard->parameter_ids)
 		guard->parameters = bms_add_member(guard->parameters, lfirst_int(cell));
 
 	/* An older snapshot can see both a row that another transaction deleted, and our own with its
 	 * key. */
-	guard->is_unique = intVal(llast(packed)) && !IsolationUsesXactSnapshot();
+	guard->is_unique = intVal(lsecond(packed)) && !IsolationUsesXactSnapshot();
 }
 
 static inline bool
@@ -113,7 +117,7 @@ start_lookup(Guard *guard)
 	bool is_empty = TupIsNull(guard->answer);
 
 	if (is_empty)
-		guard->wasted_ticks = (int) Min(LOOKUP_TICKS + ticks_so_far() - ticks, PG_INT32_MAX);
+		guard->wasted_ticks += (double) (LOOKUP_TICKS + ticks_so_far() - ticks);
 	guard->state = is_empty || guard->is_unique ? FINISHED : RUNNING;
 	guard->has_answer = guard->state == FINISHED && guard->parameters != NULL;
 	for (int i = 0; guard->has_answer && i < list_length(guard->parameter_ids); i++)
@@ -121,23 +125,37 @@ start_lookup(Guard *guard)
 	return guard->answer;
 }
 
+/*
+ * A filter that is built just before the last lookup doubles the cost. So while the planner's
+ * estimate may still be right, the lookups that it leaves must be worth the filter too.
+ */
+static inline bool
+should_build(const Guard *guard)
+{
+	double cost = guard->base.consumer.end.patience;
+	double remaining = guard->expected_lookups - guard->lookups;
+
+	return guard->wasted_ticks > cost && (guard->lookups > 2 * guard->expected_lookups ||
+										  guard->wasted_ticks * remaining >= cost * guard->lookups);
+}
+
 static TupleTableSlot *
 next_row(CustomScanState *node)
 {
 	Guard *guard = (Guard *) node;
-	int wasted_ticks = guard->wasted_ticks;
 
 	if (guard->state != NOT_STARTED)
 		return guard->state == RUNNING ? ExecProcNode(guard->base.input) : NULL;
 	guard->state = FINISHED;
-	guard->wasted_ticks = 0;
+	guard->lookups++;
 
 	/* The keys are parameters, so any slot will do. */
-	if (!bf_row_may_match(&guard->base, node->ss.ss_ScanTupleSlot, wasted_ticks))
+	if (!bf_row_may_match(&guard->base, node->ss.ss_ScanTupleSlot,
+						  should_build(guard) ? PG_INT32_MAX : 0))
 		return NULL;
 	if (!can_repeat_answer(guard))
 		return start_lookup(guard);
-	guard->wasted_ticks = TupIsNull(guard->answer) ? LOOKUP_TICKS : 0;
+	guard->wasted_ticks += TupIsNull(guard->answer) ? LOOKUP_TICKS : 0;
 	InstrCountFiltered1(node, 1);
 	return guard->answer;
 }

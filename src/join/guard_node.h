@@ -21,9 +21,10 @@
 extern const CustomScanMethods bf_guard_methods;
 
 /*
- * Lets the guard repeat answers. `parameters` are the loop's NestLoopParams, and `is_unique` says
- * that the lookup finds at most one row.
+ * Adds what a guard needs beside its BfFilterEnd. `parameters` are the loop's NestLoopParams, and
+ * `is_unique` says that the lookup finds at most one row.
  */
-extern void bf_let_guard_repeat(CustomScan *guard, List *parameters, bool is_unique);
+extern void bf_complete_guard(CustomScan *guard, List *parameters, bool is_unique,
+							  double expected_lookups);
 
 #endif

@@ -118,8 +118,9 @@ add_guard(BfSurvey *survey, const BfNode *node)
 {
 	bool is_unique = bf_finds_at_most_one_row(node->plan);
 
-	bf_let_guard_repeat(wrap(survey, node, &bf_guard_methods, node->guard),
-						castNode(NestLoop, node->parent->plan)->nestParams, is_unique);
+	bf_complete_guard(wrap(survey, node, &bf_guard_methods, node->guard),
+					  castNode(NestLoop, node->parent->plan)->nestParams, is_unique,
+					  bf_join_filters == BF_JOIN_FILTERS_FORCE ? 0 : node->loops);
 }
 
 /* Adds an InitPlan to the top of the statement. EXPLAIN shows `name` as its heading. */
