@@ -229,7 +229,8 @@ take_layer(BfUnion *all, BfFilter *from, uint32_t next)
 	if (bf_sparse_layer(&builder->filter) != NULL)
 		return take_dense_layer_before_sparse(builder, from, next);
 
-	/* Parts that filled their layers within a quota keep the rate if only the first takes others.
+	/*
+	 * Parts that filled their layers within a quota keep the rate if only the first takes others.
 	 */
 	if (!all->limit.has_dense_input && settings->on_full == BF_ON_FULL_GROW)
 		return bf_unite_layer(&builder->filter, 0, &from->layers[next],

@@ -71,24 +71,6 @@ bf_fpr(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(describe_argument(fcinfo).info.fpr);
 }
 
-enum
-{
-	INFO_KIND,
-	INFO_KEY_TYPE,
-	INFO_CAPACITY,
-	INFO_TARGET_FPR,
-	INFO_ON_FULL,
-	INFO_KEYED,
-	INFO_LAYERS,
-	INFO_BITS,
-	INFO_HASHES,
-	INFO_BYTES,
-	INFO_FILL,
-	INFO_CARDINALITY,
-	INFO_FPR,
-	INFO_COLUMNS
-};
-
 PG_FUNCTION_INFO_V1(bf_info);
 Datum
 bf_info(PG_FUNCTION_ARGS)
@@ -97,28 +79,28 @@ bf_info(PG_FUNCTION_ARGS)
 	const BfSettings *settings = &filter.settings;
 	BfInfo info = filter.info;
 	bool typed = settings->key_type.size > 0;
-	Datum values[INFO_COLUMNS] = {
-		[INFO_KIND] = CStringGetTextDatum(settings->kind->name),
-		[INFO_KEY_TYPE] =
+	Datum values[BF_INFO_COLUMNS] = {
+		[BF_INFO_KIND] = CStringGetTextDatum(settings->kind->name),
+		[BF_INFO_KEY_TYPE] =
 			typed ? CStringGetTextDatum(bf_key_type_name(settings->key_type.data)) : 0,
-		[INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity),
-		[INFO_TARGET_FPR] = Float8GetDatum(settings->fpr),
-		[INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
-		[INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
-		[INFO_LAYERS] = Int32GetDatum((int32) filter.layer_count),
-		[INFO_BITS] = Int64GetDatum((int64) info.bits),
-		[INFO_HASHES] = Int32GetDatum((int32) info.hashes),
-		[INFO_BYTES] = Int64GetDatum((int64) info.bytes),
-		[INFO_FILL] = Float8GetDatum(info.fill),
-		[INFO_CARDINALITY] = Float8GetDatum(info.cardinality),
-		[INFO_FPR] = Float8GetDatum(info.fpr),
+		[BF_INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity),
+		[BF_INFO_TARGET_FPR] = Float8GetDatum(settings->fpr),
+		[BF_INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
+		[BF_INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
+		[BF_INFO_LAYERS] = Int32GetDatum((int32) filter.layer_count),
+		[BF_INFO_BITS] = Int64GetDatum((int64) info.bits),
+		[BF_INFO_HASHES] = Int32GetDatum((int32) info.hashes),
+		[BF_INFO_BYTES] = Int64GetDatum((int64) info.bytes),
+		[BF_INFO_FILL] = Float8GetDatum(info.fill),
+		[BF_INFO_CARDINALITY] = Float8GetDatum(info.cardinality),
+		[BF_INFO_FPR] = Float8GetDatum(info.fpr),
 	};
-	bool nulls[INFO_COLUMNS] = {
-		[INFO_KEY_TYPE] = !typed,
-		[INFO_CAPACITY] = settings->capacity == 0,
-		[INFO_BITS] = info.bits == 0,
-		[INFO_HASHES] = info.bits == 0,
-		[INFO_CARDINALITY] = isnan(info.cardinality),
+	bool nulls[BF_INFO_COLUMNS] = {
+		[BF_INFO_KEY_TYPE] = !typed,
+		[BF_INFO_CAPACITY] = settings->capacity == 0,
+		[BF_INFO_BITS] = info.bits == 0,
+		[BF_INFO_HASHES] = info.bits == 0,
+		[BF_INFO_CARDINALITY] = isnan(info.cardinality),
 	};
 
 	return bf_result_row(fcinfo, values, nulls);

@@ -104,7 +104,8 @@ bf_plan_collector(BfSurvey *survey, const BfNode *join, BfJoinSide side, const B
 	{
 		const BfTarget *target = lfirst(cell);
 
-		/* The filter of a Parallel Hash would reach the leader, but not another Gather's workers.
+		/*
+		 * The filter of a Parallel Hash would reach the leader, but not another Gather's workers.
 		 */
 		bool is_uneven =
 			target->is_grouped && target->gathers != NIL && origin->hash_join->plan->parallel_aware;

@@ -20,7 +20,8 @@ typedef struct BfColumnKeys
 	double cost; /* for each row, in the units of BfScanFilter.cost */
 	MemoryContext scratch;
 
-	/* What bf_mix_column_keys found. `outcomes` holds a BfKeyOutcome for each row, if any differ.
+	/*
+	 * What bf_mix_column_keys found. `outcomes` holds a BfKeyOutcome for each row, if any differ.
 	 */
 	int64_t mixed[BF_PAGE_ROWS];
 	bool all_are_values;

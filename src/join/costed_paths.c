@@ -350,7 +350,8 @@ bf_replan_if_serializable(void)
 void
 bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 {
-	/* Under SERIALIZABLE there are no key scans, and a sequential scan locks more than lookups do.
+	/*
+	 * Under SERIALIZABLE there are no key scans, and a sequential scan locks more than lookups do.
 	 */
 	if (bf_join_filters != BF_JOIN_FILTERS_ON || !bf_is_worth_scanning_pages(table) ||
 		table->pages < MIN_PAGES || !enable_seqscan || IsolationIsSerializable() ||

@@ -17,7 +17,8 @@ typedef struct BfJoinKey
 	bool is_integer; /* Does the operator simply compare two integers? */
 	int position; /* among the clauses of a hash or merge join */
 
-	/* For each side, an expression on its output as OUTER_VAR. NULL if the side does not show it.
+	/*
+	 * For each side, an expression on its output as OUTER_VAR. NULL if the side does not show it.
 	 */
 	Expr *sides[2];
 

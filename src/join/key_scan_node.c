@@ -154,7 +154,8 @@ begin(CustomScanState *node, EState *estate, int flags)
 		(BfProducer){.node = node, .current = current_filter, .build = build_for_consumer};
 	bf_register_producer(&self->producer, &self->end);
 
-	/* Most guards never need their filter, so the scans are set up early only for a plain EXPLAIN.
+	/*
+	 * Most guards never need their filter, so the scans are set up early only for a plain EXPLAIN.
 	 */
 	if (flags & EXEC_FLAG_EXPLAIN_ONLY)
 		begin_scans(node, flags);

@@ -409,7 +409,8 @@ next_row(CustomScanState *node)
 		CHECK_FOR_INTERRUPTS();
 	}
 
-	/* WHERE CURRENT OF takes a row in the scan slot for the cursor's, even in a finished partition.
+	/*
+	 * WHERE CURRENT OF takes a row in the scan slot for the cursor's, even in a finished partition.
 	 */
 	ExecClearTuple(node->ss.ss_ScanTupleSlot);
 	return projection != NULL ? ExecClearTuple(node->ss.ps.ps_ResultTupleSlot)

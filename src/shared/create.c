@@ -194,7 +194,8 @@ bf_shared_reset(PG_FUNCTION_ARGS)
 				errmsg("the shared filter to reset must not be null"));
 	PreventCommandIfReadOnly("bf_shared_reset()");
 
-	/* Nobody may queue for the exclusive lock without the privilege. Two resets must not deadlock.
+	/*
+	 * Nobody may queue for the exclusive lock without the privilege. Two resets must not deadlock.
 	 */
 	Oid table_id = PG_GETARG_OID(0);
 

@@ -11,6 +11,7 @@
 #include "common/errors.h"
 #include "common/value.h"
 #include "core/request.h"
+#include "functions/info.h"
 
 typedef struct LiveLayer
 {
@@ -141,20 +142,7 @@ bf_shared_export(PG_FUNCTION_ARGS)
 
 enum
 {
-	INFO_KIND,
-	INFO_KEY_TYPE,
-	INFO_CAPACITY,
-	INFO_TARGET_FPR,
-	INFO_ON_FULL,
-	INFO_KEYED,
-	INFO_LAYERS,
-	INFO_BITS,
-	INFO_HASHES,
-	INFO_BYTES,
-	INFO_FILL,
-	INFO_CARDINALITY,
-	INFO_FPR,
-	INFO_WINDOW,
+	INFO_WINDOW = BF_INFO_COLUMNS,
 	INFO_UNLOGGED,
 	INFO_COLUMNS
 };
@@ -199,27 +187,27 @@ bf_shared_info(PG_FUNCTION_ARGS)
 
 	bool typed = settings->key_type.size > 0;
 	Datum values[INFO_COLUMNS] = {
-		[INFO_KIND] = CStringGetTextDatum(settings->kind->name),
-		[INFO_KEY_TYPE] =
+		[BF_INFO_KIND] = CStringGetTextDatum(settings->kind->name),
+		[BF_INFO_KEY_TYPE] =
 			typed ? CStringGetTextDatum(bf_key_type_name(settings->key_type.data)) : 0,
-		[INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity),
-		[INFO_TARGET_FPR] = Float8GetDatum(settings->fpr),
-		[INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
-		[INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
-		[INFO_LAYERS] = Int32GetDatum(count),
-		[INFO_BITS] = Int64GetDatum((int64) bits),
-		[INFO_HASHES] = Int32GetDatum(count > 0 ? layers[0].pages.rounds * BF_BLOCK_WORDS : 0),
-		[INFO_BYTES] = Int64GetDatum((int64) RelationGetNumberOfBlocks(table) * BLCKSZ),
-		[INFO_FILL] = Float8GetDatum(bits > 0 ? (double) set_bits / (double) bits : 0),
-		[INFO_CARDINALITY] = Float8GetDatum(round(keys)),
-		[INFO_FPR] = Float8GetDatum(fmin(fpr, 1)),
+		[BF_INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity),
+		[BF_INFO_TARGET_FPR] = Float8GetDatum(settings->fpr),
+		[BF_INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
+		[BF_INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
+		[BF_INFO_LAYERS] = Int32GetDatum(count),
+		[BF_INFO_BITS] = Int64GetDatum((int64) bits),
+		[BF_INFO_HASHES] = Int32GetDatum(count > 0 ? layers[0].pages.rounds * BF_BLOCK_WORDS : 0),
+		[BF_INFO_BYTES] = Int64GetDatum((int64) RelationGetNumberOfBlocks(table) * BLCKSZ),
+		[BF_INFO_FILL] = Float8GetDatum(bits > 0 ? (double) set_bits / (double) bits : 0),
+		[BF_INFO_CARDINALITY] = Float8GetDatum(round(keys)),
+		[BF_INFO_FPR] = Float8GetDatum(fmin(fpr, 1)),
 		[INFO_WINDOW] = window_datum(filter->header.window),
 		[INFO_UNLOGGED] = BoolGetDatum(!RelationIsPermanent(table)),
 	};
 	bool nulls[INFO_COLUMNS] = {
-		[INFO_KEY_TYPE] = !typed,
-		[INFO_CAPACITY] = settings->capacity == 0,
-		[INFO_HASHES] = count == 0,
+		[BF_INFO_KEY_TYPE] = !typed,
+		[BF_INFO_CAPACITY] = settings->capacity == 0,
+		[BF_INFO_HASHES] = count == 0,
 		[INFO_WINDOW] = filter->header.window == 0,
 	};
 
