@@ -18,12 +18,6 @@ bf_is_join(const Plan *plan)
 	return IsA(plan, HashJoin) || IsA(plan, NestLoop) || IsA(plan, MergeJoin);
 }
 
-static inline bool
-bf_is_gather(const Plan *plan)
-{
-	return IsA(plan, Gather) || IsA(plan, GatherMerge);
-}
-
 /* Returns a copy of `expression` with each Var of `varno` replaced by its entry in `targets`. */
 extern Expr *bf_replace_columns(Expr *expression, int varno, List *targets);
 

@@ -5,27 +5,12 @@
 #include "utils/builtins.h"
 #include "utils/numeric.h"
 
-#include "common/value.h"
 #include "core/decimal.h"
 #include "core/key_bits.h"
+#include "keys/short_numeric.h"
 
-/* NumericShort, from numeric.c. It is an on-disk format, so pg_upgrade keeps it from changing. */
-#define NUMERIC_FORM_MASK 0xC000
-#define NUMERIC_SHORT_FORM 0x8000
-#define NUMERIC_SHORT_NEGATIVE 0x2000
-#define NUMERIC_SHORT_WEIGHT_SIGN 0x0040
-#define NUMERIC_SHORT_WEIGHT_MASK 0x003F
-#define NUMERIC_BASE 10000
-#define NUMERIC_BASE_DIGITS 4
-
-/* A numeric of up to 40 decimal digits, read from its stored form. That is far faster than text. */
-typedef struct ShortNumeric
-{
-	bool negative;
-	int weight; /* the power of NUMERIC_BASE that the first digit stands for */
-	int count;
-	uint16 digits[10];
-} ShortNumeric;
+/* A numeric with more digits than this, in BF_NUMERIC_BASE, is encoded from its text. */
+#define MAX_SHORT_DIGITS 10
 
 bool
 bf_text_needs_no_conversion(void)
@@ -54,35 +39,19 @@ bf_encode_string(const char *chars, int length)
 	return (BfBytes){(const uint8 *) utf8, strlen(utf8)};
 }
 
-static bool
-read_short_numeric(BfBytes stored, ShortNumeric *number)
-{
-	uint16 header;
-
-	memcpy(&header, stored.data, sizeof(header));
-	if ((header & NUMERIC_FORM_MASK) != NUMERIC_SHORT_FORM ||
-		stored.size > sizeof(header) + sizeof(number->digits))
-		return false;
-	*number = (ShortNumeric){
-		.negative = (header & NUMERIC_SHORT_NEGATIVE) != 0,
-		.weight = (header & NUMERIC_SHORT_WEIGHT_MASK) - (header & NUMERIC_SHORT_WEIGHT_SIGN),
-		.count = (int) ((stored.size - sizeof(header)) / sizeof(uint16)),
-	};
-	memcpy(number->digits, stored.data + sizeof(header), stored.size - sizeof(header));
-	return true;
-}
-
 /* Returns false for a number with a fraction, and for those near or beyond the limits of int64. */
 static bool
-to_small_whole(const ShortNumeric *number, int64 *whole)
+to_small_whole(const BfShortNumeric *number, int64 *whole)
 {
-	if (number->count > number->weight + 1 || number->weight >= (int) lengthof(number->digits))
+	if (number->digit_count > number->weight + 1)
 		return false;
 	*whole = 0;
 	for (int i = 0; i <= number->weight; i++)
 	{
-		if (pg_mul_s64_overflow(*whole, NUMERIC_BASE, whole) ||
-			pg_add_s64_overflow(*whole, number->digits[i], whole))
+		int digit = i < number->digit_count ? bf_numeric_digit(number, i) : 0;
+
+		if (pg_mul_s64_overflow(*whole, BF_NUMERIC_BASE, whole) ||
+			pg_add_s64_overflow(*whole, digit, whole))
 			return false;
 	}
 	if (number->negative)
@@ -101,25 +70,27 @@ encode_decimal(const BfDecimal *decimal, BfScratch *scratch)
 }
 
 static BfBytes
-encode_short_numeric(const ShortNumeric *number, BfScratch *scratch)
+encode_short_numeric(const BfShortNumeric *number, BfScratch *scratch)
 {
-	uint8 digits[NUMERIC_BASE_DIGITS * lengthof(number->digits)];
+	uint8 digits[BF_NUMERIC_BASE_DIGITS * MAX_SHORT_DIGITS];
 	size_t size = 0;
 	int64 whole;
 
 	if (to_small_whole(number, &whole))
 		return bf_encode_uint64(whole, scratch);
-	for (int i = 0; i < number->count; i++)
+	for (int i = 0; i < number->digit_count; i++)
 	{
-		digits[size++] = '0' + number->digits[i] / 1000;
-		digits[size++] = '0' + number->digits[i] / 100 % 10;
-		digits[size++] = '0' + number->digits[i] / 10 % 10;
-		digits[size++] = '0' + number->digits[i] % 10;
+		int digit = bf_numeric_digit(number, i);
+
+		digits[size++] = '0' + digit / 1000;
+		digits[size++] = '0' + digit / 100 % 10;
+		digits[size++] = '0' + digit / 10 % 10;
+		digits[size++] = '0' + digit % 10;
 	}
 
 	BfDecimal decimal =
 		bf_decimal_from_digits(number->negative, (BfBytes){digits, size},
-							   NUMERIC_BASE_DIGITS * (number->weight + 1 - number->count));
+							   BF_NUMERIC_BASE_DIGITS * (number->weight + 1 - number->digit_count));
 
 	return encode_decimal(&decimal, scratch);
 }
@@ -127,9 +98,10 @@ encode_short_numeric(const ShortNumeric *number, BfScratch *scratch)
 BfBytes
 bf_encode_numeric(Datum value, BfScratch *scratch)
 {
-	ShortNumeric number;
+	BfShortNumeric number;
 
-	if (read_short_numeric(bf_varlena_bytes(PG_DETOAST_DATUM_PACKED(value)), &number))
+	if (bf_decode_short_numeric(PointerGetDatum(PG_DETOAST_DATUM_PACKED(value)), &number) &&
+		number.digit_count <= MAX_SHORT_DIGITS)
 		return encode_short_numeric(&number, scratch);
 
 	char *text = DatumGetCString(DirectFunctionCall1(numeric_out, value));

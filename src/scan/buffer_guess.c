@@ -2,18 +2,16 @@
 
 #include "executor/instrument.h"
 #include "pgstat.h"
-#include "storage/buf_internals.h"
-#include "utils/rel.h"
+
+#include "common/recent_buffer.h"
 
 /* A lookup in the mapping table takes as long as reading this many buffer descriptors. */
 #define DESCRIPTORS_FOR_A_LOOKUP 100
 
 #if PG_VERSION_NUM >= 160000
-#define FILE_OF(relation) ((relation)->rd_locator)
 #define IS_IN_FILE(tag, file) \
 	(BufTagMatchesRelFileLocator(tag, &(file)) && BufTagGetForkNum(tag) == MAIN_FORKNUM)
 #else
-#define FILE_OF(relation) ((relation)->rd_node)
 #define IS_IN_FILE(tag, file) \
 	(RelFileNodeEquals((tag)->rnode, file) && (tag)->forkNum == MAIN_FORKNUM)
 #endif
@@ -42,18 +40,9 @@ read_descriptors(BfBufferGuesser *guesser)
 	{
 		BufferTag tag = GetBufferDescriptor(i)->tag;
 
-		if (IS_IN_FILE(&tag, FILE_OF(relation)) && tag.blockNum < block_count)
+		if (IS_IN_FILE(&tag, RELATION_FILE_LOCATOR(relation)) && tag.blockNum < block_count)
 			guesser->buffers[tag.blockNum] = i + 1;
 	}
-}
-
-/* ReadRecentBuffer does not raise the usage count, which a page near eviction should have. */
-static bool
-needs_use_counted(Buffer buffer, BufferAccessStrategy strategy)
-{
-	uint32 state = pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state);
-
-	return BUF_STATE_GET_USAGECOUNT(state) < (strategy != NULL ? 1 : 2);
 }
 
 Buffer
@@ -62,8 +51,9 @@ bf_read_guessed_buffer(BfBufferGuesser *guesser, BlockNumber block, BufferAccess
 	Relation relation = guesser->relation;
 	Buffer guess = bf_guess_buffer(guesser, block);
 
-	if (BufferIsValid(guess) && !needs_use_counted(guess, strategy) &&
-		ReadRecentBuffer(FILE_OF(relation), MAIN_FORKNUM, block, guess))
+	/* With a strategy, ReadBuffer itself raises the usage count no higher than 1. */
+	if (BufferIsValid(guess) &&
+		bf_pin_recent_buffer(relation, block, guess, strategy != NULL ? 1 : 2))
 	{
 		pgstat_count_buffer_read(relation);
 		pgstat_count_buffer_hit(relation);

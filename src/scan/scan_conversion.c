@@ -9,7 +9,8 @@
 #include "scan/condition_filter.h"
 #include "scan/index_match.h"
 
-#define MIN_BATCHED_TUPLES 4
+/* An index or bitmap scan must fetch this many tuples at each rescan to gain from batches. */
+#define MIN_TUPLES_PER_RESCAN 4
 
 static bool
 can_convert(const Plan *plan)
@@ -38,7 +39,7 @@ bool
 bf_fills_batches(const Plan *scan)
 {
 	return can_convert(scan) && (IsA(scan, SeqScan) || bf_is_bloom_scan(scan) ||
-								 bf_fetched_tuples(scan) >= MIN_BATCHED_TUPLES);
+								 bf_fetched_tuples(scan) >= MIN_TUPLES_PER_RESCAN);
 }
 
 /* A bitmap scan with an empty target list may skip the heap, so the source returns its ctid. */

@@ -7,15 +7,7 @@
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 
-/* From the server's numeric.c. This is numeric's on-disk format, which pg_upgrade keeps. */
-#define BF_NUMERIC_FORMAT_MASK 0xC000
-#define BF_NUMERIC_SHORT 0x8000
-#define BF_NUMERIC_SHORT_NEGATIVE 0x2000
-#define BF_NUMERIC_SHORT_SCALE_MASK 0x1F80
-#define BF_NUMERIC_SHORT_SCALE_SHIFT 7
-#define BF_NUMERIC_SHORT_WEIGHT_NEGATIVE 0x0040
-#define BF_NUMERIC_SHORT_WEIGHT_MASK 0x003F
-#define BF_NUMERIC_BASE 10000
+#include "keys/short_numeric.h"
 
 typedef struct BfString
 {
@@ -72,20 +64,14 @@ bf_string_of(Datum value)
 	return (BfString){VARDATA_ANY(pointer), VARSIZE_ANY_EXHDR(pointer)};
 }
 
-static inline uint16
-bf_numeric_header(Datum value)
-{
-	uint16 header;
-
-	memcpy(&header, bf_string_of(value).bytes, sizeof(header));
-	return header;
-}
-
 /* The digits shown after the point, of a value that bf_read_short_numeric can read. */
 static inline int
 bf_short_numeric_scale(Datum value)
 {
-	return (bf_numeric_header(value) & BF_NUMERIC_SHORT_SCALE_MASK) >> BF_NUMERIC_SHORT_SCALE_SHIFT;
+	BfShortNumeric number;
+
+	bf_decode_short_numeric(value, &number);
+	return number.scale;
 }
 
 /*
@@ -96,26 +82,20 @@ static inline bool
 bf_read_short_numeric(Datum value, int64 *scaled)
 {
 	static const int64 powers[] = {1, 10000, 100000000, INT64CONST(1000000000000)};
-	BfString stored = bf_string_of(value);
-	uint16 header = bf_numeric_header(value);
-	int weight =
-		(header & BF_NUMERIC_SHORT_WEIGHT_MASK) - (header & BF_NUMERIC_SHORT_WEIGHT_NEGATIVE);
-	int digit_count = (int) (stored.length / sizeof(int16)) - 1;
-	int omitted_zeros = weight + 2 - digit_count;
-	int64 number = 0;
+	BfShortNumeric number;
 
-	if ((header & BF_NUMERIC_FORMAT_MASK) != BF_NUMERIC_SHORT || weight > 2 || omitted_zeros < 0 ||
-		omitted_zeros >= (int) lengthof(powers))
+	if (!bf_decode_short_numeric(value, &number))
 		return false;
-	for (int i = 1; i <= digit_count; i++)
-	{
-		int16 digit;
 
-		memcpy(&digit, stored.bytes + i * sizeof(digit), sizeof(digit));
-		number = number * BF_NUMERIC_BASE + digit;
-	}
-	number *= powers[omitted_zeros];
-	*scaled = header & BF_NUMERIC_SHORT_NEGATIVE ? -number : number;
+	int omitted_zeros = number.weight + 2 - number.digit_count;
+	int64 magnitude = 0;
+
+	if (number.weight > 2 || omitted_zeros < 0 || omitted_zeros >= (int) lengthof(powers))
+		return false;
+	for (int i = 0; i < number.digit_count; i++)
+		magnitude = magnitude * BF_NUMERIC_BASE + bf_numeric_digit(&number, i);
+	magnitude *= powers[omitted_zeros];
+	*scaled = number.negative ? -magnitude : magnitude;
 	return true;
 }
 
