@@ -16,7 +16,9 @@
 
 #include "common/value.h"
 #include "functions/settings.h"
+#include "shared/definition.h"
 #include "shared/growth.h"
+#include "shared/subscription.h"
 
 /* 140 kB at the default rate. */
 #define DEFAULT_CAPACITY 100000
@@ -86,8 +88,7 @@ complete_recipe(BfSharedRecipe *recipe)
 	(void) bf_first_shape(&of_generation);
 }
 
-/* Gives an empty table, which this transaction has locked exclusively, its header and first layer.
- */
+/* Inserts the header and the first layer. The table is empty, and is locked exclusively. */
 static void
 fill_table(Oid table_id, const BfSharedRecipe *recipe)
 {
@@ -195,7 +196,8 @@ bf_shared_reset(PG_FUNCTION_ARGS)
 	PreventCommandIfReadOnly("bf_shared_reset()");
 
 	/*
-	 * Nobody may queue for the exclusive lock without the privilege. Two resets must not deadlock.
+	 * The privilege is checked first under a weak lock, so that nobody without it can queue for the
+	 * exclusive one. That weak lock is released again, or two resets could deadlock.
 	 */
 	Oid table_id = PG_GETARG_OID(0);
 
@@ -212,6 +214,7 @@ bf_shared_reset(PG_FUNCTION_ARGS)
 	complete_recipe(&recipe);
 	relation_close(table, NoLock);
 
+	bf_drop_subscription_mark(table_id);
 	SPI_connect();
 	bf_truncate_guarded(table_id);
 	SPI_finish();

@@ -12,7 +12,6 @@
 #include "replication/logicalworker.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 
 #include "common/value.h"
@@ -42,7 +41,7 @@ void
 bf_create_guard(const char *table, Oid extension_schema, const BfSharedRecipe *recipe)
 {
 	const char *function =
-		quote_qualified_identifier(get_namespace_name(extension_schema), "bf_shared_guard");
+		quote_qualified_identifier(get_namespace_name(extension_schema), BF_GUARD_FUNCTION);
 	BfFilter empty = bf_empty_filter(&recipe->settings, NULL);
 
 	empty.settings.hash_key = (BfBytes){0};
@@ -152,33 +151,6 @@ check_insert(TriggerData *trigger)
 	UnlockReleaseBuffer(header);
 }
 
-/*
- * A subscription's first copy of the table would miss all later adds. An error here would keep the
- * subscription from ever being ready. So the rows are dropped, and so is the header of any filter
- * that is here already, which leaves it raising errors until it is reset.
- */
-static void
-discard_header(Relation table)
-{
-	Buffer header = find_header(table);
-
-	if (header == InvalidBuffer)
-		return;
-
-	ItemPointerData address = {0};
-	Page page = BufferGetPage(header);
-	OffsetNumber last = PageGetMaxOffsetNumber(page);
-
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
-	{
-		if (ItemIdIsNormal(PageGetItemId(page, offset)))
-			ItemPointerSet(&address, BufferGetBlockNumber(header), offset);
-	}
-	UnlockReleaseBuffer(header);
-	simple_heap_delete(table, &address);
-	CacheInvalidateRelcache(table);
-}
-
 PG_FUNCTION_INFO_V1(bf_shared_guard);
 Datum
 bf_shared_guard(PG_FUNCTION_ARGS)
@@ -190,12 +162,12 @@ bf_shared_guard(PG_FUNCTION_ARGS)
 	TriggerData *trigger = (TriggerData *) fcinfo->context;
 	Relation table = trigger->tg_relation;
 
+	/*
+	 * An error would keep a subscription from ever being ready, so the rows that it copies are
+	 * dropped. subscription.c keeps the filter from answering.
+	 */
 	if (IsLogicalWorker())
-	{
-		if (!TRIGGER_FIRED_FOR_ROW(trigger->tg_event))
-			discard_header(table);
 		return PointerGetDatum(NULL);
-	}
 	if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
 		check_insert(trigger);
 	else if (!TRIGGER_FIRED_BY_TRUNCATE(trigger->tg_event) ||

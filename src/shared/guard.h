@@ -8,6 +8,9 @@
 
 #include "core/filter.h"
 
+/* The name of the triggers' function, which is in the extension's schema. */
+#define BF_GUARD_FUNCTION "bf_shared_guard"
+
 /* What bf_shared_reset needs to make the filter again when all its rows are lost. */
 typedef struct BfSharedRecipe
 {

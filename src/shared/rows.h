@@ -15,6 +15,7 @@
 #include "access/htup_details.h"
 #include "storage/buf_internals.h"
 
+#include "common/recent_buffer.h"
 #include "core/kernels/kernels.h"
 
 #define BF_HEADER_ROW 0
@@ -54,6 +55,9 @@ typedef struct BfBlockRow
 #define BF_BITS_OFFSET (BLCKSZ - sizeof(BfBlockRow))
 #define BF_ID_OFFSET (BF_BITS_OFFSET - VARHDRSZ - sizeof(int32))
 #define BF_TUPLE_OFFSET (BF_ID_OFFSET - MAXALIGN(SizeofHeapTupleHeader))
+
+/* A row that is in use keeps at least this usage count, so that the clock sweep spares it. */
+#define BF_ROW_USAGE_COUNT 3
 
 typedef struct BfRowPlace
 {
@@ -118,11 +122,8 @@ bf_prefetch_row(const BfRowMap *map, uint32 id, size_t offset, bool with_start)
 }
 
 /*
- * Pins the page of a row that has been found.
- *
- * ReadRecentBuffer skips the lookup in the buffer mapping table, which is most of the cost of a
- * probe. It does not raise the usage count, so ReadBuffer takes over when the clock sweep has
- * lowered that.
+ * Pins the page of a row that has been found. Trying the buffer that it was in last time skips the
+ * lookup in the buffer mapping table, which would be most of the cost of a probe.
  */
 static inline Buffer
 bf_pin_row(BfRowMap *map, uint32 id)
@@ -130,12 +131,7 @@ bf_pin_row(BfRowMap *map, uint32 id)
 	BfRowPlace *place = &map->places[id];
 
 	Assert(bf_is_row_found(map, id));
-
-	uint32 state = pg_atomic_read_u32(&GetBufferDescriptor(place->recent_buffer - 1)->state);
-
-	if (BUF_STATE_GET_USAGECOUNT(state) < 3 ||
-		!ReadRecentBuffer(RELATION_FILE_LOCATOR(map->table), MAIN_FORKNUM, place->page,
-						  place->recent_buffer))
+	if (!bf_pin_recent_buffer(map->table, place->page, place->recent_buffer, BF_ROW_USAGE_COUNT))
 		place->recent_buffer = ReadBuffer(map->table, place->page);
 	return place->recent_buffer;
 }

@@ -1,4 +1,4 @@
-/* Opens a table as a shared filter: locks, privileges, and the checks that it is one. */
+/* Opens a table as a shared filter: locks, privileges, and the backend's cache of filters. */
 #ifndef BF_SHARED_TABLE_H
 #define BF_SHARED_TABLE_H
 
@@ -7,7 +7,6 @@
 
 #include "fmgr.h"
 #include "utils/acl.h"
-#include "utils/reltrigger.h"
 
 /* An entry in the backend's cache of filters. */
 typedef struct BfSharedFilter
@@ -30,11 +29,5 @@ extern void bf_close_shared(BfSharedFilter *filter);
 
 /* Opens a table for which the current user has `privilege`. */
 extern Relation bf_open_table(Oid table_id, LOCKMODE lock, AclMode privilege);
-
-/*
- * Fails unless the table is defined as bf_shared_create left it, whatever its rows. `function` is
- * any function of the extension. Returns the statement trigger.
- */
-extern const Trigger *bf_check_definition(Relation table, Oid function);
 
 #endif

@@ -77,25 +77,41 @@ check_restored('in_steps');
 like(error_of($node, 'DELETE FROM app.plain', $_), qr/cannot change the rows/, "$_: the table is guarded")
   for qw(parallel in_steps);
 
-# Three subscribers: one with the schema alone, one with a dump, and one that copies nothing.
-my $subscriber = start_server('subscriber', 'max_logical_replication_workers = 8', allows_streaming => 'logical');
+# Each subscriber starts from a part of the dump. The last gets its triggers after it has copied the rows.
+my $subscriber = start_server('subscriber', "max_logical_replication_workers = 12\nmax_worker_processes = 16",
+	allows_streaming => 'logical');
 my %subscriptions = (
 	empty => [ 'true', '--schema-only' ],
 	dumped => [ 'true' ],
-	uncopied => [ 'false' ]);
+	uncopied => [ 'false' ],
+	unguarded => [ 'true', '--section=pre-data' ]);
+my @names = sort keys %subscriptions;
 
-query($node, 'CREATE TABLE orders (id integer PRIMARY KEY); CREATE PUBLICATION everything FOR ALL TABLES');
+sub restore_subscriber
+{
+	my ($name, @options) = @_;
+
+	$subscriber->command_ok([ 'pg_restore', @options, '--dbname', $name, "$folder/dump" ], "$name: restored @options");
+	return;
+}
+
+query(
+	$node, q{
+	CREATE TABLE orders (id integer PRIMARY KEY);
+	CREATE PUBLICATION everything FOR ALL TABLES;
+	CREATE PUBLICATION only_orders FOR TABLE orders});
 query($subscriber, 'CREATE ROLE owner');
-for my $name (sort keys %subscriptions)
+for my $name (@names)
 {
 	my ($copy, @options) = @{ $subscriptions{$name} };
 	my $publisher = $node->connstr('postgres') =~ s/'/''/gr;
 
 	query($subscriber, "CREATE DATABASE $name");
-	$subscriber->command_ok([ 'pg_restore', @options, '--dbname', $name, "$folder/dump" ], "$name: restored");
+	restore_subscriber($name, @options);
 	query(
 		$subscriber, qq{
 		CREATE TABLE orders (id integer PRIMARY KEY);
+		SET session_replication_role = replica;
 		CREATE SUBSCRIPTION $name CONNECTION '$publisher' PUBLICATION everything WITH (copy_data = $copy)},
 		$name);
 }
@@ -104,21 +120,42 @@ is(query($node, "SET synchronous_commit = on; INSERT INTO orders VALUES (1); SEL
 
 my $probe = "SELECT missing('app.plain', -10, -1)";
 
-for my $name (sort keys %subscriptions)
+for my $name (@names)
 {
 	ok( $subscriber->poll_query_until(
 			$name, "SELECT bool_and(srsubstate = 'r') AND EXISTS (TABLE orders) FROM pg_subscription_rel"),
 		"$name: the other tables are replicated");
-	like(error_of($subscriber, $probe, $name), qr/is part of a subscription/, "$name: a probe is refused");
+	restore_subscriber($name, '--section=post-data') if $name eq 'unguarded';
+	like(error_of($subscriber, $_, $name), qr/is part of a subscription/, "$name: refuses $_")
+	  for $probe, "SELECT bf_shared_reset('app.plain')";
 }
+
+# A dump leaves out which tables a subscription has.
+$subscriber->command_ok([ 'pg_dump', '--no-subscriptions', '--file', "$folder/again.sql", 'uncopied' ],
+	'pg_dump of a subscriber');
+query($subscriber, 'CREATE DATABASE again');
+query($subscriber, slurp_file("$folder/again.sql"), 'again');
+like(error_of($subscriber, $probe, 'again'), qr/was part of a subscription/, 'its restored filter is refused too');
+
 query($node, "SET synchronous_commit = on; SELECT bf_shared_reset('app.daily'); INSERT INTO orders VALUES (2)");
-for my $name (qw(empty dumped))
+for my $name (@names)
 {
 	ok($subscriber->poll_query_until($name, 'SELECT count(*) = 2 FROM orders'), "$name: a reset stops nothing");
-	query($subscriber, "DROP SUBSCRIPTION $name", $name);
-	like(error_of($subscriber, $probe, $name), qr/has lost its keys/, "$name: and so is one after the subscription");
-	is(query($subscriber, "SELECT bf_shared_reset('app.plain', 'k') IS NOT NULL, fill('app.plain', 1, 5)", $name),
+	query($subscriber,
+		$name eq 'dumped' ? "ALTER SUBSCRIPTION $name SET PUBLICATION only_orders" : "DROP SUBSCRIPTION $name", $name);
+	like(error_of($subscriber, $probe, $name), qr/was part of a subscription/,
+		"$name: a probe is refused after the subscription");
+}
+for my $name (qw(empty uncopied unguarded))
+{
+	is( query(
+			$subscriber, "SET ROLE owner; SELECT bf_shared_reset('app.plain', 'k') IS NOT NULL, fill('app.plain', 1, 5)",
+			$name),
 		't|5', "$name: until a reset");
 }
+is( query(
+		$subscriber, "SET ROLE owner; DROP TRIGGER bf_shared_subscribed ON app.plain; SELECT missing('app.plain', 1, 5000)",
+		'dumped'),
+	'0', 'an owner who drops the mark has the old keys back');
 
 done_testing();

@@ -22,6 +22,25 @@ COMMENT ON FUNCTION bf_shared_guard() IS 'keeps commands from changing the rows 
 -- Whoever may call bf_shared_create must be able to create its triggers.
 GRANT EXECUTE ON FUNCTION bf_shared_guard() TO PUBLIC;
 
+CREATE FUNCTION bf_shared_mark_subscribed() RETURNS event_trigger
+	AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION bf_shared_mark_subscribed() IS
+	'marks the shared filters that are part of a subscription, and so miss the publisher''s adds';
+
+CREATE EVENT TRIGGER bf_shared_after_subscribing ON ddl_command_end
+	WHEN TAG IN ('CREATE SUBSCRIPTION', 'ALTER SUBSCRIPTION')
+	EXECUTE FUNCTION bf_shared_mark_subscribed();
+ALTER EVENT TRIGGER bf_shared_after_subscribing ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER bf_shared_after_subscribing IS
+	'marks the shared filters that have joined a subscription';
+
+CREATE EVENT TRIGGER bf_shared_before_unsubscribing ON ddl_command_start
+	WHEN TAG IN ('ALTER SUBSCRIPTION', 'DROP SUBSCRIPTION')
+	EXECUTE FUNCTION bf_shared_mark_subscribed();
+ALTER EVENT TRIGGER bf_shared_before_unsubscribing ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER bf_shared_before_unsubscribing IS
+	'marks the shared filters that may be about to leave a subscription';
+
 CREATE FUNCTION bf_shared_add(filter regclass, key anycompatible) RETURNS boolean
 	AS 'MODULE_PATHNAME' LANGUAGE C STRICT COST 20;
 COMMENT ON FUNCTION bf_shared_add(regclass, anycompatible) IS

@@ -4,8 +4,7 @@
 
 #include "index/range/load.h"
 
-/* Savings below these are not worth a rebuild: pages that a lookup reads, and pages of the index.
- */
+/* A rebuild must save more than this many pages of each lookup, or this many of the index. */
 #define NEGLIGIBLE_LOOKUP_PAGES 32
 #define NEGLIGIBLE_INDEX_PAGES 1024
 
