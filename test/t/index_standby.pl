@@ -13,26 +13,14 @@ use Test::More;
 my $primary = start_node('primary', allows_streaming => 1);
 
 create_table($primary);
-$primary->backup('backup');
 
-my $standby = PostgreSQL::Test::Cluster->new('standby');
-
-$standby->init_from_backup($primary, 'backup', has_streaming => 1);
-$standby->append_conf('postgresql.conf', "hot_standby_feedback = on\nwal_receiver_status_interval = 1");
-$standby->start;
-
-sub catch_up
-{
-	$primary->wait_for_catchup($standby, 'replay', $primary->lsn('flush'));
-	return;
-}
-
+my $standby = start_standby($primary);
 my $readers = start_clients($standby, '-c 2 -T 3', $READER);
 my $writers = start_clients($primary, '-c 2 -t 150 -R 120', $WRITER);
 
 finish_clients($writers, 'writers on the primary');
 finish_clients($readers, 'readers on the standby find the newest keys');
-catch_up();
+catch_up($primary, $standby);
 cmp_ok(index_layers($standby), '>=', 4, 'the index grew meanwhile');
 is_complete($standby, 'standby');
 
@@ -48,7 +36,7 @@ my $old = $standby->background_psql('postgres', on_error_stop => 0);
 $old->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SET enable_seqscan = off; SELECT 1');
 $primary->poll_query_until('postgres', 'SELECT backend_xmin IS NOT NULL FROM pg_stat_replication');
 $primary->safe_psql('postgres', "DELETE FROM t WHERE k = $key; REINDEX INDEX CONCURRENTLY t_k");
-catch_up();
+catch_up($primary, $standby);
 is($standby->safe_psql('postgres', "SELECT bf_index_contains('t_k', $key)"),
 	'f', 'the new index lacks a deleted key');
 like($old->query_safe("EXPLAIN SELECT FROM t WHERE k = $key"), qr/Index Scan on t_k/,
@@ -65,7 +53,7 @@ $primary->safe_psql(
 	CREATE INDEX fleeting_k ON fleeting USING bloomfilter (k);
 	INSERT INTO t DEFAULT VALUES;
 });
-catch_up();
+catch_up($primary, $standby);
 like(
 	($standby->psql('postgres', "SELECT bf_index_contains('fleeting_k', 1)"))[2],
 	qr/cannot access unlogged table "fleeting" during recovery/,

@@ -15,20 +15,8 @@ use Test::More;
 my $primary = start_node('primary', allows_streaming => 1);
 
 create_logs($primary);
-$primary->backup('backup');
 
-my $standby = PostgreSQL::Test::Cluster->new('standby');
-
-$standby->init_from_backup($primary, 'backup', has_streaming => 1);
-$standby->append_conf('postgresql.conf', "hot_standby_feedback = on\nwal_receiver_status_interval = 1");
-$standby->start;
-
-sub catch_up
-{
-	$primary->wait_for_catchup($standby, 'replay', $primary->lsn('flush'));
-	return;
-}
-
+my $standby = start_standby($primary);
 my $own_reader = "BEGIN;\nSELECT copy_logs();\n$LOG_READER\nCOMMIT;";
 my $old_reader = "BEGIN ISOLATION LEVEL REPEATABLE READ;\nSELECT 1;\n\\sleep 2 ms\n$LOG_READER\nEND;";
 my $standby_readers = start_clients($standby, '-T 2 -R 100', $LOG_READER, $old_reader);
@@ -38,7 +26,7 @@ finish_clients($clients, 'writers and readers on the primary');
 finish_clients($standby_readers, 'readers on the standby find the newest rows');
 cmp_ok(log_segments($primary), '>=', 5, 'the index grew meanwhile');
 finds_all_logs($primary, 'primary');
-catch_up();
+catch_up($primary, $standby);
 
 my $info = "SELECT bf_index_info('logs_keys')";
 
@@ -53,7 +41,7 @@ my $old = $standby->background_psql('postgres');
 $old->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SET enable_seqscan = off; SELECT 1');
 $primary->poll_query_until('postgres', 'SELECT backend_xmin IS NOT NULL FROM pg_stat_replication');
 $primary->safe_psql('postgres', "DELETE FROM logs WHERE k = $key; REINDEX INDEX CONCURRENTLY logs_keys");
-catch_up();
+catch_up($primary, $standby);
 like($old->query_safe("EXPLAIN SELECT FROM logs WHERE k = $key"), qr/Index Scan on logs_keys/,
 	'an older snapshot on the standby plans to use a newer index');
 is($old->query_safe("SELECT count(*) FROM logs WHERE k = $key"), 1, '... yet finds the deleted row');

@@ -11,7 +11,7 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(start_node create_table start_clients finish_clients is_complete index_layers
+our @EXPORT = qw(start_node start_standby catch_up create_table start_clients finish_clients is_complete index_layers
   $WRITER $READER);
 
 # Each commit of a writer has new keys.
@@ -37,6 +37,26 @@ sub start_node
 	$node->start;
 	$node->safe_psql('postgres', 'CREATE EXTENSION bloomfilter');
 	return $node;
+}
+
+sub start_standby
+{
+	my ($primary) = @_;
+	my $standby = PostgreSQL::Test::Cluster->new('standby');
+
+	$primary->backup('backup');
+	$standby->init_from_backup($primary, 'backup', has_streaming => 1);
+	$standby->append_conf('postgresql.conf', "hot_standby_feedback = on\nwal_receiver_status_interval = 1");
+	$standby->start;
+	return $standby;
+}
+
+sub catch_up
+{
+	my ($primary, $standby) = @_;
+
+	$primary->wait_for_catchup($standby, 'replay', $primary->lsn('flush'));
+	return;
 }
 
 sub create_table
