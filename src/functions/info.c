@@ -71,37 +71,43 @@ bf_fpr(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(describe_argument(fcinfo).info.fpr);
 }
 
+void
+bf_fill_info_columns(const BfDescription *filter, Datum *values, bool *nulls)
+{
+	const BfSettings *settings = &filter->settings;
+	const BfInfo *info = &filter->info;
+
+	memset(nulls, false, BF_INFO_COLUMNS * sizeof(bool));
+	nulls[BF_INFO_KEY_TYPE] = settings->key_type.size == 0;
+	nulls[BF_INFO_CAPACITY] = settings->capacity == 0;
+	nulls[BF_INFO_BITS] = nulls[BF_INFO_HASHES] = info->bits == 0;
+	nulls[BF_INFO_CARDINALITY] = isnan(info->cardinality);
+
+	values[BF_INFO_KIND] = CStringGetTextDatum(settings->kind->name);
+	values[BF_INFO_KEY_TYPE] = nulls[BF_INFO_KEY_TYPE]
+								   ? 0
+								   : CStringGetTextDatum(bf_key_type_name(settings->key_type.data));
+	values[BF_INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity);
+	values[BF_INFO_TARGET_FPR] = Float8GetDatum(settings->fpr);
+	values[BF_INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full));
+	values[BF_INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0);
+	values[BF_INFO_LAYERS] = Int32GetDatum((int32) filter->layer_count);
+	values[BF_INFO_BITS] = Int64GetDatum((int64) info->bits);
+	values[BF_INFO_HASHES] = Int32GetDatum((int32) info->hashes);
+	values[BF_INFO_BYTES] = Int64GetDatum((int64) info->bytes);
+	values[BF_INFO_FILL] = Float8GetDatum(info->fill);
+	values[BF_INFO_CARDINALITY] = Float8GetDatum(info->cardinality);
+	values[BF_INFO_FPR] = Float8GetDatum(info->fpr);
+}
+
 PG_FUNCTION_INFO_V1(bf_info);
 Datum
 bf_info(PG_FUNCTION_ARGS)
 {
 	BfDescription filter = describe_argument(fcinfo);
-	const BfSettings *settings = &filter.settings;
-	BfInfo info = filter.info;
-	bool typed = settings->key_type.size > 0;
-	Datum values[BF_INFO_COLUMNS] = {
-		[BF_INFO_KIND] = CStringGetTextDatum(settings->kind->name),
-		[BF_INFO_KEY_TYPE] =
-			typed ? CStringGetTextDatum(bf_key_type_name(settings->key_type.data)) : 0,
-		[BF_INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity),
-		[BF_INFO_TARGET_FPR] = Float8GetDatum(settings->fpr),
-		[BF_INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
-		[BF_INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
-		[BF_INFO_LAYERS] = Int32GetDatum((int32) filter.layer_count),
-		[BF_INFO_BITS] = Int64GetDatum((int64) info.bits),
-		[BF_INFO_HASHES] = Int32GetDatum((int32) info.hashes),
-		[BF_INFO_BYTES] = Int64GetDatum((int64) info.bytes),
-		[BF_INFO_FILL] = Float8GetDatum(info.fill),
-		[BF_INFO_CARDINALITY] = Float8GetDatum(info.cardinality),
-		[BF_INFO_FPR] = Float8GetDatum(info.fpr),
-	};
-	bool nulls[BF_INFO_COLUMNS] = {
-		[BF_INFO_KEY_TYPE] = !typed,
-		[BF_INFO_CAPACITY] = settings->capacity == 0,
-		[BF_INFO_BITS] = info.bits == 0,
-		[BF_INFO_HASHES] = info.bits == 0,
-		[BF_INFO_CARDINALITY] = isnan(info.cardinality),
-	};
+	Datum values[BF_INFO_COLUMNS];
+	bool nulls[BF_INFO_COLUMNS];
 
+	bf_fill_info_columns(&filter, values, nulls);
 	return bf_result_row(fcinfo, values, nulls);
 }

@@ -32,4 +32,7 @@ typedef struct BfDescription
 
 extern BfDescription bf_describe(BfStoreUser *user, Datum datum);
 
+/* Sets the first BF_INFO_COLUMNS of a row. If `info.bits` is 0, both bits and hashes are NULL. */
+extern void bf_fill_info_columns(const BfDescription *filter, Datum *values, bool *nulls);
+
 #endif
