@@ -36,8 +36,11 @@ SELECT outcome($$in_halves('k, 1000 + shard')$$) AS varying_settings,
 
 -- A state that was cut short or changed gives an error or some valid filter.
 CALL fails($$SELECT bf_from_partial('\x00')$$);
+CALL fails($$SELECT '\xff000000000000000000000000'::bf_partial::text AS forged_reference$$);
 SELECT DISTINCT left(outcome(format('bf_from_partial(%L)::text::bloomfilter IS NOT NULL', damaged)), 5) COLLATE "C" AS outcome
-FROM (SELECT bit_or(k, 1000) FROM t WHERE k < 4 UNION ALL SELECT bit_or(filter_of(k, k), 0.5) FROM t WHERE k < 4) AS s (state),
+FROM (SELECT bit_or(k, 1000) FROM t WHERE k < 4 UNION ALL SELECT bit_or(filter_of(k, k), 0.5) FROM t WHERE k < 4
+		UNION ALL SELECT bit_or(one) FROM (SELECT bit_or(k, 1000) FROM t WHERE k < 4) AS shard (one)) AS s (partial),
+	bf_partial_send(partial) AS state,
 	generate_series(0, length(state) - 1) AS at,
 	LATERAL (VALUES (substr(state, 1, at)), (set_byte(state, at, get_byte(state, at) # 3))) AS d (damaged)
 ORDER BY 1;

@@ -47,20 +47,20 @@ bf_aggregate_context(FunctionCallInfo fcinfo)
 	return context;
 }
 
-/* Only the aggregates that run on Citus workers return a domain; see distributed.c. */
+/* Only the aggregates that run on Citus workers have this name; see planner/citus.c. */
 static bool
 runs_on_a_shard(FunctionCallInfo fcinfo)
 {
-	static Oid checked_type;
-	static bool is_domain;
+	static Oid checked_aggregate;
+	static bool has_the_name;
 	const Aggref *aggref = AggGetAggref(fcinfo);
 
-	if (aggref != NULL && aggref->aggtype != checked_type)
+	if (aggref != NULL && aggref->aggfnoid != checked_aggregate)
 	{
-		is_domain = get_typtype(aggref->aggtype) == TYPTYPE_DOMAIN;
-		checked_type = aggref->aggtype;
+		has_the_name = strcmp(get_func_name(aggref->aggfnoid), "bit_or") == 0;
+		checked_aggregate = aggref->aggfnoid;
 	}
-	return aggref != NULL && is_domain;
+	return aggref != NULL && has_the_name;
 }
 
 uint32

@@ -4,15 +4,19 @@
  * A worker runs the usual transition function over its shard, and returns the state as a value of
  * type bf_partial. The coordinator merges those as a Finalize Aggregate would. Anyone can write
  * such a value, so unlike the state from a parallel worker it is validated.
+ *
+ * Citus wants the coordinator's aggregate to return the same type as the workers'. So a bf_partial
+ * can also be a finished filter, byte for byte. Its magic tells it from a state.
  */
 #include "functions/distributed.h"
 
 #include "core/format.h"
 #include "common/errors.h"
 #include "functions/aggregate.h"
+#include "functions/partial_type.h"
 #include "functions/union.h"
 
-/* Offsets in a bf_partial. After the header come a filter, and then any hashes that wait for it. */
+/* Offsets in a state. After the header come a filter, and then any hashes that wait for it. */
 enum
 {
 	AT_ROLE = 0,
@@ -29,8 +33,9 @@ typedef enum Role
 	NO_ROWS, /* the result of bf_agg, unless another shard has rows */
 	BUILD_STATE,
 	UNION_STATE,
-	FINISHED,
 } Role;
+
+StaticAssertDecl(UNION_STATE < BF_PARTIAL_REFERENCE, "a role must not look like a reference");
 
 typedef struct Merged
 {
@@ -41,60 +46,31 @@ typedef struct Merged
 } Merged;
 
 static Datum
-with_header(bytea *value, Role role, size_t filter_size, BfUnionLimit limit)
+state_of_builder(Role role, BfBuilder *builder, BfUnionLimit limit)
 {
+	bytea *value = bf_serialize_builder(builder, HEADER_SIZE);
 	uint8 *header = (uint8 *) VARDATA(value);
 
 	header[AT_ROLE] = role;
 	header[AT_HAS_DENSE_INPUT] = limit.has_dense_input;
 	header[AT_FILLED_INPUTS] = Min(limit.filled_inputs, 2);
-	bf_store32(header + AT_FILTER_SIZE, (uint32) filter_size);
+	bf_store32(header + AT_FILTER_SIZE, (uint32) bf_written_size(&builder->filter));
 	bf_store64(header + AT_MAX_FPR, bf_double_bits(limit.max_fpr));
 	bf_store64(header + AT_LOOSEST_DEFAULT, bf_double_bits(limit.loosest_default));
 	return PointerGetDatum(value);
 }
 
-static Datum
-partial_of_builder(Role role, BfBuilder *builder, BfUnionLimit limit)
-{
-	return with_header(bf_serialize_builder(builder, HEADER_SIZE), role,
-					   bf_written_size(&builder->filter), limit);
-}
-
-static Datum
-partial_of_value(Role role, Datum filter)
-{
-	BfBytes bytes = bf_varlena_bytes((struct varlena *) DatumGetPointer(filter));
-	bytea *value = bf_new_varlena(HEADER_SIZE + bytes.size);
-
-	bf_copy(VARDATA(value) + HEADER_SIZE, bytes.data, bytes.size);
-	return with_header(value, role, bytes.size, (BfUnionLimit){0});
-}
-
-static void
-require_valid(bool holds)
-{
-	if (!holds)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-			errmsg("invalid bf_partial value"),
-			errhint("This type is only for the plans of bf_agg and bf_union_agg on Citus. Every "
-					"node must have the same release of the extension."));
-}
-
 static Role
-read_partial(Datum datum, BfPart *part)
+read_state(BfBytes value, BfPart *part)
 {
-	BfBytes value = bf_varlena_bytes(bf_detoast(datum));
-
 	*part = (BfPart){0};
-	require_valid(value.size >= HEADER_SIZE && value.data[AT_ROLE] <= FINISHED);
+	bf_require_valid_partial(value.size >= HEADER_SIZE && value.data[AT_ROLE] <= UNION_STATE);
 
 	Role role = value.data[AT_ROLE];
 	BfBytes filter = {value.data + HEADER_SIZE, bf_load32(value.data + AT_FILTER_SIZE)};
 
-	require_valid(filter.size <= value.size - HEADER_SIZE &&
-				  bf_validate(filter, CurrentMemoryContext, &part->filter) == BF_OK);
+	bf_require_valid_partial(filter.size <= value.size - HEADER_SIZE &&
+							 bf_validate(filter, CurrentMemoryContext, &part->filter) == BF_OK);
 	part->hashes = (BfBytes){filter.data + filter.size, value.size - HEADER_SIZE - filter.size};
 	part->union_limit = (BfUnionLimit){
 		.max_fpr = bf_bits_double(bf_load64(value.data + AT_MAX_FPR)),
@@ -106,15 +82,15 @@ read_partial(Datum datum, BfPart *part)
 	bool has_layers = part->filter.layer_count > 0;
 	bool has_hashes = part->hashes.size > 0;
 
-	require_valid(part->hashes.size % sizeof(uint64) == 0);
+	bf_require_valid_partial(part->hashes.size % sizeof(uint64) == 0);
 	if (role == BUILD_STATE)
-		require_valid(bf_sparse_layer(&part->filter) == NULL &&
-					  (!has_hashes || part->filter.settings.key_type.size > 0));
+		bf_require_valid_partial(bf_sparse_layer(&part->filter) == NULL &&
+								 (!has_hashes || part->filter.settings.key_type.size > 0));
 	else if (role == UNION_STATE)
-		require_valid(has_layers == (part->union_limit.filled_inputs > 0) &&
-					  (has_layers || !has_hashes));
+		bf_require_valid_partial(has_layers == (part->union_limit.filled_inputs > 0) &&
+								 (has_layers || !has_hashes));
 	else
-		require_valid(!has_hashes && (role == FINISHED || !has_layers));
+		bf_require_valid_partial(!has_hashes && !has_layers);
 	return role;
 }
 
@@ -141,7 +117,7 @@ merge(Merged *merged, Role role, BfPart *part, MemoryContext context)
 		start(merged, role, part, context);
 	if (role == NO_ROWS)
 		return;
-	require_valid(role == merged->role && role != FINISHED);
+	bf_require_valid_partial(role == merged->role);
 	if (role == UNION_STATE)
 		bf_merge_union_part(&merged->all, part);
 	else
@@ -159,7 +135,7 @@ Datum
 bf_shard_state(BfAccumulator *accum, bool has_rows)
 {
 	bf_accumulator_flush(accum);
-	return partial_of_builder(has_rows ? BUILD_STATE : NO_ROWS, &accum->builder, (BfUnionLimit){0});
+	return state_of_builder(has_rows ? BUILD_STATE : NO_ROWS, &accum->builder, (BfUnionLimit){0});
 }
 
 PG_FUNCTION_INFO_V1(bf_agg_partial);
@@ -170,7 +146,7 @@ bf_agg_partial(PG_FUNCTION_ARGS)
 	BfAccumulator *accum = bf_agg_final_state(fcinfo, &empty);
 
 	if (accum == NULL)
-		return partial_of_value(NO_ROWS, bf_filter_to_datum(&empty));
+		return state_of_builder(NO_ROWS, &(BfBuilder){.filter = empty}, (BfUnionLimit){0});
 	return bf_shard_state(accum, true);
 }
 
@@ -180,7 +156,7 @@ bf_union_agg_partial(PG_FUNCTION_ARGS)
 {
 	BfUnion *all = (BfUnion *) PG_GETARG_POINTER(0);
 
-	return partial_of_builder(UNION_STATE, &all->builder, all->limit);
+	return state_of_builder(UNION_STATE, &all->builder, all->limit);
 }
 
 PG_FUNCTION_INFO_V1(bf_partial_step);
@@ -193,7 +169,7 @@ bf_partial_step(PG_FUNCTION_ARGS)
 	if (!PG_ARGISNULL(1))
 	{
 		BfPart part;
-		Role role = read_partial(PG_GETARG_DATUM(1), &part);
+		Role role = read_state(bf_varlena_bytes(bf_resolve_partial(PG_GETARG_DATUM(1))), &part);
 
 		if (merged == NULL)
 			merged = MemoryContextAllocZero(context, sizeof(Merged));
@@ -203,12 +179,11 @@ bf_partial_step(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(merged);
 }
 
-/* Citus wants the coordinator's aggregate to have the type of the workers'. */
 PG_FUNCTION_INFO_V1(bf_partial_final);
 Datum
 bf_partial_final(PG_FUNCTION_ARGS)
 {
-	return partial_of_value(FINISHED, result_of((Merged *) PG_GETARG_POINTER(0)));
+	return result_of((Merged *) PG_GETARG_POINTER(0));
 }
 
 /* If all rows of a group lie in one shard, its state comes here without any merge. */
@@ -216,12 +191,19 @@ PG_FUNCTION_INFO_V1(bf_from_partial);
 Datum
 bf_from_partial(PG_FUNCTION_ARGS)
 {
-	Merged merged = {0};
+	struct varlena *value = bf_resolve_partial(PG_GETARG_DATUM(0));
+	BfBytes bytes = bf_varlena_bytes(value);
 	BfPart part;
-	Role role = read_partial(PG_GETARG_DATUM(0), &part);
 
-	if (role == FINISHED)
-		return bf_filter_to_datum(&part.filter);
+	if (bytes.size > 0 && bytes.data[0] == BF_MAGIC[0])
+	{
+		bf_require_valid_partial(bf_validate(bytes, CurrentMemoryContext, &part.filter) == BF_OK);
+		PG_RETURN_POINTER(value);
+	}
+
+	Merged merged = {0};
+	Role role = read_state(bytes, &part);
+
 	merge(&merged, role, &part, CurrentMemoryContext);
 	return result_of(&merged);
 }

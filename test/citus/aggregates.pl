@@ -58,6 +58,16 @@ is( query(
 		  . 'EXECUTE built(1);' x 8),
 	join("\n", (query('SELECT md5(bf_agg(user_id, 1e5)::text) FROM local_events WHERE day = 1')) x 8),
 	'a prepared statement');
+
+# Each shard's state here is 200 kB, which the coordinator holds outside Citus's tuplestore.
+my $large = 'SELECT md5(bf_agg(id)::text), md5(bf_agg(id, 1e6)::text) FROM events';
+my $expected = query($large =~ s/events/local_events/r);
+is(query("SET work_mem = '64kB'; SET temp_file_limit = 0; $large"), $expected, 'large states do not spill');
+is(query("SET $_; $large"), $expected, "large states with $_")
+  for "bloomfilter.cache_size = '1MB'", 'citus.enable_binary_protocol = off';
+is(query("BEGIN; DECLARE held SCROLL CURSOR WITH HOLD FOR $large; FETCH held; $large; COMMIT; FETCH FIRST held"),
+	join("\n", ($expected) x 3),
+	'large states under a cursor that is read twice');
 unlike(query('EXPLAIN (VERBOSE) SELECT bf_agg(user_id) FROM local_events'), qr/bit_or/,
 	'a local table keeps its plan');
 

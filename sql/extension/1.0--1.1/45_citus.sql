@@ -2,8 +2,29 @@
 -- bf_agg and bf_union_agg in two halves, for Citus; see src/planner/citus.c. Citus runs an aggregate
 -- on its workers if it has this name. No call of the built-in bit_or can resolve to these.
 
-CREATE DOMAIN bf_partial AS bytea;
-COMMENT ON DOMAIN bf_partial IS 'for plans only: the state of bf_agg or bf_union_agg on a shard';
+CREATE TYPE bf_partial;
+
+CREATE FUNCTION bf_partial_in(cstring) RETURNS bf_partial
+	AS 'byteain' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_partial_in(cstring) IS 'text input of bf_partial';
+
+CREATE FUNCTION bf_partial_out(bf_partial) RETURNS cstring
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_partial_out(bf_partial) IS 'text output of bf_partial';
+
+CREATE FUNCTION bf_partial_recv(internal) RETURNS bf_partial
+	AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_partial_recv(internal) IS 'binary input of bf_partial';
+
+CREATE FUNCTION bf_partial_send(bf_partial) RETURNS bytea
+	AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bf_partial_send(bf_partial) IS 'binary output of bf_partial';
+
+CREATE TYPE bf_partial (
+	INPUT = bf_partial_in, OUTPUT = bf_partial_out, RECEIVE = bf_partial_recv, SEND = bf_partial_send,
+	STORAGE = external
+);
+COMMENT ON TYPE bf_partial IS 'for plans only: the state of bf_agg or bf_union_agg on a shard';
 COMMENT ON TYPE bf_partial[] IS 'for plans only';
 
 CREATE FUNCTION bf_agg_partial(internal) RETURNS bf_partial
