@@ -46,6 +46,28 @@ SELECT keys, uses(query), by_index(query) AS found
 FROM unnest('{10, 2000}'::int[]) AS keys,
 	format('SELECT count(*) FROM wanted JOIN logs USING (request) WHERE n <= %s', keys) AS query;
 
+-- No nested loop where the number of keys is a default: 10 for an unknown array, or 200 distinct ones.
+SELECT source, uses(format('SELECT * FROM logs WHERE request IN (%s)', source))
+FROM unnest(ARRAY[
+	'SELECT md5(n::text)::uuid FROM generate_series(1, 5) AS n',
+	'SELECT unnest(ARRAY[(SELECT md5(''7'')::uuid), md5(''8'')::uuid])',
+	'SELECT unnest(ARRAY(SELECT request FROM wanted)) LIMIT 5',
+	'SELECT unnest(ARRAY(SELECT request FROM wanted))',
+	'SELECT * FROM unnest(ARRAY(SELECT request FROM wanted))']) AS source;
+BEGIN;
+CREATE TABLE sparse WITH (fillfactor = 10) AS SELECT n AS id FROM generate_series(1, 50000) AS n;
+CREATE INDEX sparse_id ON sparse USING bloomfilter (id) WITH (pages_per_range = 1);
+ANALYZE sparse;
+SELECT keys, uses(format('SELECT * FROM sparse WHERE id IN (SELECT 2 * n FROM generate_series(1, %s) AS n)', keys))
+FROM unnest('{201, 20000}'::int[]) AS keys;
+ROLLBACK;
+
+-- So a prepared join keeps its custom plans, which can count the keys.
+PREPARE find_each (uuid[]) AS SELECT count(*) FROM unnest($1) AS request JOIN logs USING (request);
+SELECT uses(format('EXECUTE find_each(ARRAY[md5(''%s'')::uuid])', n)), count(*)
+FROM generate_series(1, 8) AS n GROUP BY 1;
+SELECT generic_plans FROM pg_prepared_statements WHERE name = 'find_each';
+
 -- The size of the index shows that the rows of a trace lie together.
 CREATE INDEX logs_trace ON logs USING bloomfilter (trace) WITH (pages_per_range = 4);
 SELECT uses('SELECT count(*) FROM wanted JOIN logs ON trace = md5(n::text) WHERE n <= 20');

@@ -23,6 +23,7 @@
 #include "index/opclass.h"
 #include "index/range/load.h"
 #include "index/range/lookup.h"
+#include "index/range/loops.h"
 
 /* The cost of locking the pages of a key in one segment, and of testing one range there. */
 #define STRIPE_COST (12 * cpu_tuple_cost)
@@ -288,7 +289,8 @@ least_rival_cost(PlannerInfo *root, IndexPath *path)
  * others are then looked up in few segments, but may come first, and so are charged in full.
  */
 static Estimate
-estimate_path(PlannerInfo *root, IndexPath *path, Relation index, const IndexShape *shape)
+estimate_path(PlannerInfo *root, IndexPath *path, Relation index, const IndexShape *shape,
+			  double loop_count)
 {
 	IndexOptInfo *info = path->indexinfo;
 	ScanKeyData *keys = palloc(list_length(path->indexclauses) * sizeof(ScanKeyData));
@@ -306,6 +308,12 @@ estimate_path(PlannerInfo *root, IndexPath *path, Relation index, const IndexSha
 		Estimate one = estimate_clause(root, info, index, shape, clause, is_known ? key : NULL);
 		Estimate *sum = is_known ? &known : &unknown;
 
+		/*
+		 * An equality could be a hash join's instead. The loops that it may have beyond those that
+		 * the planner expects are charged to each of the latter, as further ranges to read.
+		 */
+		if (clause->rinfo->can_join && !bf_column_has_elements(index, clause->indexcol))
+			one.fraction *= bf_loop_uncertainty(root, bf_index_clause_value(clause), loop_count);
 		sum->fraction = fmin(sum->fraction, one.fraction);
 		sum->hashes += one.hashes;
 		key_count += is_known;
@@ -338,7 +346,7 @@ bf_range_costestimate(PlannerInfo *root, IndexPath *path, double loop_count, Cos
 	IndexOptInfo *info = path->indexinfo;
 	Relation index = index_open(info->indexoid, NoLock);
 	IndexShape shape = get_index_shape(index, info);
-	Estimate estimate = estimate_path(root, path, index, &shape);
+	Estimate estimate = estimate_path(root, path, index, &shape, loop_count);
 	double stripes = estimate.hashes * shape.segments;
 
 	/* The second stripe is read if any range passes the first. */
