@@ -15,6 +15,14 @@
 
 static HTAB *filters;
 static BfSharedFilter *last_used;
+static bool has_invalid_filters;
+
+static void
+invalidate_filter(BfSharedFilter *filter)
+{
+	filter->is_valid = false;
+	has_invalid_filters = true;
+}
 
 static void
 invalidate_table(Datum argument, Oid table_id)
@@ -26,12 +34,12 @@ invalidate_table(Datum argument, Oid table_id)
 	{
 		filter = hash_search(filters, &table_id, HASH_FIND, NULL);
 		if (filter != NULL)
-			filter->is_valid = false;
+			invalidate_filter(filter);
 		return;
 	}
 	hash_seq_init(&scan, filters);
 	while ((filter = hash_seq_search(&scan)) != NULL)
-		filter->is_valid = false;
+		invalidate_filter(filter);
 }
 
 static void
@@ -57,6 +65,9 @@ forget_invalid_filters(void)
 	HASH_SEQ_STATUS scan;
 	BfSharedFilter *filter;
 
+	if (!has_invalid_filters)
+		return;
+	has_invalid_filters = false;
 	last_used = NULL;
 	hash_seq_init(&scan, filters);
 	while ((filter = hash_seq_search(&scan)) != NULL)
@@ -126,7 +137,7 @@ cached_filter(Oid table_id)
 	if (filter->header.change_count == 0 ||
 		(TransactionIdIsValid(filter->rows.uncommitted_xmin) &&
 		 !TransactionIdIsCurrentTransactionId(filter->rows.uncommitted_xmin)))
-		filter->is_valid = false;
+		invalidate_filter(filter);
 	return filter->is_valid ? filter : NULL;
 }
 
