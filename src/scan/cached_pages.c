@@ -1,5 +1,6 @@
 #include "scan/cached_pages.h"
 
+#include "access/parallel.h"
 #include "access/xact.h"
 #include "executor/instrument.h"
 #include "miscadmin.h"
@@ -8,6 +9,10 @@
 
 /* The descriptor and the header of a page are prefetched this many pages ahead. */
 #define PAGES_AHEAD 4
+
+/* See enlarge_chunks. tableam.c balances the end of a scan only if it has over 64 chunks. */
+#define PAGES_PER_CHUNK 256
+#define MIN_CHUNKS 128
 
 bool
 bf_may_read_cached_pages(Relation relation, Snapshot snapshot)
@@ -19,8 +24,22 @@ bf_may_read_cached_pages(Relation relation, Snapshot snapshot)
 	return RelationGetNumberOfBlocks(relation) <= (BlockNumber) NBuffers / 2;
 }
 
-/* A process takes its blocks of a parallel scan in chunks, and the server's scan starts with a new
- * one. */
+/*
+ * The server divides a parallel scan into some 2,000 chunks, which suits a scan that spends several
+ * microseconds on a page. Ours spends less than one. At the start of each chunk we have prefetched
+ * the wrong pages, and a worker maps memory that it shares with the neighboring chunks.
+ */
+static void
+enlarge_chunks(ParallelBlockTableScanWorker own, BlockNumber block_count)
+{
+	own->phsw_chunk_size =
+		Max(own->phsw_chunk_size, Min(block_count / MIN_CHUNKS, PAGES_PER_CHUNK));
+}
+
+/*
+ * Each process of a parallel scan claims its blocks in chunks. When the server's scan takes over,
+ * it claims a new chunk, so we must first finish ours, even if its pages are not cached.
+ */
 static BlockNumber
 claim_block(BfCachedPages *pages, HeapScanDesc scan)
 {
@@ -28,7 +47,10 @@ claim_block(BfCachedPages *pages, HeapScanDesc scan)
 	ParallelBlockTableScanWorker own = scan->rs_parallelworkerdata;
 
 	if (!pages->has_started)
+	{
 		table_block_parallelscan_startblock_init(scan->rs_base.rs_rd, own, shared);
+		enlarge_chunks(own, shared->phs_nblocks);
+	}
 	pages->has_started = true;
 	pages->is_reading = !pages->has_met_uncached || own->phsw_chunk_remaining > 0;
 	return pages->is_reading ? table_block_parallelscan_nextpage(scan->rs_base.rs_rd, own, shared)
@@ -47,6 +69,19 @@ next_block(BfCachedPages *pages, HeapScanDesc scan)
 	pages->is_reading = false;
 	heap_setscanlimits(&scan->rs_base, pages->next_block, scan->rs_nblocks - pages->next_block);
 	return InvalidBlockNumber;
+}
+
+/*
+ * A parallel worker is a new process, in whose page tables no shared buffer is mapped yet, and the
+ * CPU ignores a prefetch of unmapped memory. So a worker reads one byte, to take the page fault now
+ * and not after its prefetches have been wasted.
+ */
+static void
+prefetch_later_page(Buffer buffer)
+{
+	if (IsParallelWorker())
+		(void) *(volatile const char *) (BufferGetPage(buffer) + BLCKSZ - 1);
+	bf_prefetch_buffer(buffer);
 }
 
 /* This is inlined, to get a loop without a call for all-visible pages. */
@@ -102,7 +137,7 @@ bf_read_cached_page(BfCachedPages *pages, HeapScanDesc scan, BfPage *page)
 
 	pages->has_met_uncached |= pgBufferUsage.shared_blks_read > reads;
 	if (BufferIsValid(later))
-		bf_prefetch_buffer(later);
+		prefetch_later_page(later);
 	bf_start_page(page, buffer, block, bf_guess_buffer(&pages->guesser, block + 1));
 
 	/* The rest is as in heapgetpage, which is heap_prepare_pagescan from 17 on. */
