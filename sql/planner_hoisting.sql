@@ -107,7 +107,7 @@ FETCH ALL seven;
 FETCH three;
 COMMIT;
 
--- The filter becomes a Param only for a server that it could be sent to, unless CASE guards the probe.
+-- The filter becomes a Param only for a server that it could be sent to, and only in a plain condition.
 CREATE EXTENSION postgres_fdw SCHEMA scratch;
 CREATE SERVER with_us FOREIGN DATA WRAPPER postgres_fdw OPTIONS (extensions 'plpgsql, BloomFilter');
 CREATE SERVER without_us FOREIGN DATA WRAPPER postgres_fdw OPTIONS (extensions 'plpgsql');
@@ -118,6 +118,14 @@ SELECT init_plans('SELECT * FROM remote_all WHERE first(10) @> k') AS foreign_ta
 	init_plans('SELECT * FROM remote WHERE first(10) @> k') AS foreign_partition,
 	init_plans('SELECT * FROM remote WHERE CASE WHEN k < 0 THEN first(10) @> k END') AS guarded,
 	init_plans('SELECT * FROM remote_other WHERE first(10) @> k') AS other_server;
+PREPARE unless (boolean) AS SELECT * FROM remote WHERE $1 OR first(10) @> k;
+SET plan_cache_mode = force_generic_plan;
+SELECT init_plans('SELECT * FROM remote WHERE k < 0 OR (first(10) @> k) IS FALSE') AS under_or,
+	init_plans('SELECT count(*) FILTER (WHERE first(10) @> k) FROM remote_all') AS aggregated,
+	init_plans('SELECT count(*) FROM remote_all GROUP BY first(10) @> k') AS grouped,
+	init_plans('SELECT * FROM remote_all WHERE (first(10) @> k)::integer = 1') AS argument,
+	init_plans('EXECUTE unless(true)') AS after_parameter;
+RESET plan_cache_mode;
 
 -- A function in FROM whose key is an outer query's, and an expression that PL/pgSQL evaluates itself.
 SELECT count(*) FROM t WHERE (SELECT p FROM (SELECT * FROM bf_contains(first(10), t.k) AS p) AS s);
@@ -179,6 +187,22 @@ SELECT name, nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel, (run(
 	('no rows', 'SELECT count(missing() @> k) FROM t WHERE k < 0'),
 	('bad bytes', 'EXECUTE guarded(''\x00'')')
 ) AS v (name, query);
+
+-- The same without the functions of the lazy form, as in a database of version 1.0. A filter is still computed once.
+BEGIN;
+REVOKE EXECUTE ON FUNCTION bf_once_get FROM PUBLIC;
+PREPARE skipped (boolean, bytea) AS SELECT count(*) FROM t WHERE $1 OR bf_contains($2, k);
+SELECT name, init_plans(query), result, calls <= 3 AS few_calls FROM (VALUES
+	('CASE', 'SELECT count(*) FROM t WHERE CASE WHEN k < 0 THEN missing() @> k ELSE true END'),
+	('no rows', 'SELECT count(missing() @> k) FROM t WHERE k < 0'),
+	('select list', 'SELECT missing() @> k FROM t WHERE k < 0'),
+	('argument', 'SELECT count(*) FROM t WHERE k < 0 AND (missing() @> k)::integer = 1'),
+	('bad bytes', 'EXECUTE skipped(true, ''\x00'')'),
+	('once under CASE', 'SELECT count(*) FROM t WHERE CASE WHEN k > 5 THEN first(10) @> k END'),
+	('once in a group', 'SELECT count(*) FROM t GROUP BY first(10) @> k ORDER BY 1')
+) AS v (name, query), run(query);
+SELECT nodes('SELECT count(*) FROM t WHERE filter_of(1, length(now()::text)) @> k', 'exists (@."Workers Planned")') > 0 AS condition_is_parallel;
+ROLLBACK;
 
 -- Nor is a parallel restricted filter computed before a row needs it.
 SELECT count(*) FROM t WHERE k < 0 AND k <@ bf_index_export('missing');

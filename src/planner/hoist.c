@@ -1,6 +1,7 @@
 #include "planner/hoist.h"
 
 #include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
 #include "nodes/makefuncs.h"
@@ -9,9 +10,11 @@
 #include "optimizer/subselect.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/varlena.h"
 
+#include "common/plan_tree.h"
 #include "planner/once.h"
 
 /* Gather serializes its plan with nodeToString, which writes a Const at only 8 MB a second. */
@@ -94,8 +97,7 @@ may_be_correlated(const PlannerInfo *root, SubLink *link)
 	return root->parent_root != NULL && reads_cte((Node *) link, NULL);
 }
 
-/* Does the expression hold anything but Consts, external Params, uncorrelated SubLinks and calls?
- */
+/* Finds anything but Consts, external Params, uncorrelated SubLinks and calls. */
 static bool
 varies_within_query(Node *node, void *root)
 {
@@ -138,8 +140,7 @@ varies_within_query(Node *node, void *root)
 static bool
 is_repeated_work(PlannerInfo *root, Expr *filter)
 {
-	while (IsA(filter, RelabelType))
-		filter = ((RelabelType *) filter)->arg;
+	filter = bf_without_relabeling(filter);
 	return !IsA(filter, Param) && !IsA(filter, SubLink) &&
 		   !varies_within_query((Node *) filter, root) &&
 		   !contain_volatile_functions((Node *) filter) && !expression_returns_set((Node *) filter);
@@ -266,29 +267,71 @@ source_for_init_plan(PlannerInfo *root, Expr *key)
 	return rt_fetch(column->varno, root->parse->rtable);
 }
 
-/* Finds a call of any function whose support function has the OID `*support`. */
 static bool
-has_probe(Node *node, void *support)
+contains_external_param(Node *node, void *context)
 {
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXTERN;
+	return expression_tree_walker(node, contains_external_param, context);
+}
+
+/* If the planner estimates this node's selectivity, does it always estimate its children's? */
+static bool
+estimates_children(const PlannerInfo *root, Node *node)
+{
+	/* A custom plan can reduce "$1 OR probe" to true, and its generic plan must not fail either. */
+	if (IsA(node, BoolExpr))
+		return is_andclause(node) || root->glob->boundParams != NULL ||
+			   !contains_external_param(node, NULL);
+	return IsA(node, List) || IsA(node, FromExpr) || IsA(node, JoinExpr) || IsA(node, BooleanTest);
+}
+
+typedef struct ProbeSearch
+{
+	const PlannerInfo *root;
+	Oid support; /* the support function that all probes have */
+	bool is_estimated; /* Does the planner estimate the selectivity of the current node? */
+} ProbeSearch;
+
+/* Finds a probe that is anything but a qual, or an operand of AND, OR, NOT or IS TRUE in one. */
+static bool
+has_unestimated_probe(Node *node, void *context)
+{
+	ProbeSearch search = *(ProbeSearch *) context;
 	BfProbeCall call;
 
 	if (node == NULL)
 		return false;
-	if (IsA(node, FuncExpr) && get_func_support(((FuncExpr *) node)->funcid) == *(Oid *) support)
+	if (IsA(node, Query))
+	{
+		Query *query = (Query *) node;
+
+		search.is_estimated = false;
+		if (range_table_walker(query->rtable, has_unestimated_probe, &search,
+							   QTW_IGNORE_RT_SUBQUERIES))
+			return true;
+		search.is_estimated = true;
+		return query_tree_walker(query, has_unestimated_probe, &search,
+								 QTW_IGNORE_RANGE_TABLE | QTW_IGNORE_CTE_SUBQUERIES);
+	}
+	if (!search.is_estimated &&
+		(IsA(node, FuncExpr) ? get_func_support(((FuncExpr *) node)->funcid) == search.support
+							 : bf_match_probe_call(node, &call)))
 		return true;
-	return bf_match_probe_call(node, &call) || expression_tree_walker(node, has_probe, support);
+	search.is_estimated &= estimates_children(search.root, node);
+	return expression_tree_walker(node, has_unestimated_probe, &search);
 }
 
-/* Finds such a call under CASE or COALESCE. */
+/*
+ * May the query's filters be computed before a row needs them? See hoist.h. A support function is
+ * not told where its call stands in the query, so all probes of the query must allow it.
+ */
 static bool
-has_guarded_probe(Node *node, void *support)
+may_compute_eagerly(const PlannerInfo *root, Oid probe)
 {
-	if (node != NULL && IsA(node, Query))
-		return query_tree_walker((Query *) node, has_guarded_probe, support,
-								 QTW_IGNORE_RANGE_TABLE);
-	if (node != NULL && (IsA(node, CaseExpr) || IsA(node, CoalesceExpr)))
-		return has_probe(node, support);
-	return expression_tree_walker(node, has_guarded_probe, support);
+	ProbeSearch search = {.root = root, .support = get_func_support(probe)};
+
+	return !has_unestimated_probe((Node *) root->parse, &search);
 }
 
 /* Is this a foreign table whose server names us in its "extensions" option? */
@@ -322,6 +365,30 @@ in_init_plan(PlannerInfo *root, Expr *filter)
 	Expr *parameter = find_hoisted(root, filter);
 
 	return parameter != NULL ? parameter : make_init_plan(root, filter);
+}
+
+/*
+ * Returns CASE WHEN pg_backend_pid() IS NOT NULL THEN parameter END. That function is PARALLEL
+ * RESTRICTED and not IMMUTABLE, so neither Gather nor postgres_fdw takes the expression, and the
+ * Param's InitPlan runs only when a row needs it.
+ */
+static Expr *
+only_in_leader(Expr *parameter)
+{
+	NullTest *always = makeNode(NullTest);
+	CaseWhen *when = makeNode(CaseWhen);
+	CaseExpr *restricted = makeNode(CaseExpr);
+
+	always->arg = (Expr *) makeFuncExpr(F_PG_BACKEND_PID, INT4OID, NIL, InvalidOid, InvalidOid,
+										COERCE_EXPLICIT_CALL);
+	always->nulltesttype = IS_NOT_NULL;
+	when->expr = (Expr *) always;
+	when->result = parameter;
+	restricted->casetype = exprType((Node *) parameter);
+	restricted->args = list_make1(when);
+	restricted->defresult = (Expr *) makeNullConst(restricted->casetype, -1, InvalidOid);
+	always->location = when->location = restricted->location = -1;
+	return (Expr *) restricted;
 }
 
 /* Moves a large Const to an InitPlan if the plan may be parallel or have partitions. */
@@ -358,13 +425,13 @@ hoist_expression(PlannerInfo *root, Oid probe, Expr *filter, Expr *key)
 	}
 
 	RangeTblEntry *source = source_for_init_plan(root, key);
-	Oid support = get_func_support(probe);
 
-	if (source != NULL && (lazy == NULL || can_send_probes_to(source)) &&
-		!checkExprHasSubLink((Node *) computed) && !varies_within_query((Node *) computed, root) &&
-		!has_guarded_probe((Node *) root->parse, &support))
+	if (source == NULL || (lazy != NULL && !can_send_probes_to(source)) ||
+		checkExprHasSubLink((Node *) computed) || varies_within_query((Node *) computed, root))
+		return lazy;
+	if (may_compute_eagerly(root, probe))
 		return in_init_plan(root, computed);
-	return lazy;
+	return lazy != NULL ? lazy : only_in_leader(in_init_plan(root, computed));
 }
 
 /*

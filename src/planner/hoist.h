@@ -14,8 +14,11 @@
  *   send a Param, but not the lazy form.
  * - The extension's catalog is at version 1.0, and lacks the functions of the lazy form.
  *
- * The server itself evaluates stable expressions in quals early, to estimate selectivity, and users
- * prevent that with CASE. So a query with a probe under CASE or COALESCE gets no such InitPlan.
+ * In the last two cases the filter may be computed eagerly only if the probe is a qual, alone or
+ * under AND, OR, NOT and IS TRUE. There the server evaluates a stable argument of its own operators
+ * even earlier, to estimate selectivity, so no query can count on its being skipped. Anywhere else,
+ * as under CASE or in the target list, the probe is not sent to a foreign server, and under version
+ * 1.0 it is evaluated only in the leader, where an InitPlan is lazy.
  */
 #ifndef BF_PLANNER_HOIST_H
 #define BF_PLANNER_HOIST_H
