@@ -14,7 +14,10 @@
 #include "planner/infallible.h"
 #include "scan/like_pattern.h"
 
-/* Unless its elements are numbers, which we sort, a longer array is left to the executor. */
+/*
+ * We compare a value with at most this many array elements one by one. Unless we can use a binary
+ * search of numbers, a longer array is left to the executor, which builds a hash table for it.
+ */
 #define MAX_LISTED_VALUES 24
 
 /* An operator is the set of orderings for which it is true. */
@@ -443,8 +446,10 @@ compare_values(const BfComparison *comparison, Method method, int count, bool *k
 					  comparison->negated;
 		else if (method == AS_DECIMALS && bf_read_short_numeric(value, &number))
 			keep[i] = has_number(comparison, number) != comparison->negated;
-		else
+		else if (comparison->value_count <= MAX_LISTED_VALUES)
 			keep[i] = holds_by_calls(comparison, value);
+		else
+			return false;
 	}
 	return true;
 }
@@ -495,9 +500,6 @@ bf_compare_rows(const BfComparison *comparison, int count, bool *keep)
 	bf_drop_nulls(comparison->column, count, keep);
 	if (comparison->other_column != NULL)
 		return compare_columns(comparison, count, keep);
-
-	bool is_short_list = comparison->value_count <= MAX_LISTED_VALUES;
-
 	switch (comparison->method)
 	{
 		case AS_INTEGERS:
@@ -509,10 +511,11 @@ bf_compare_rows(const BfComparison *comparison, int count, bool *keep)
 		case AS_DECIMALS:
 			return compare_values(comparison, AS_DECIMALS, count, keep);
 		case AS_STRINGS:
-			return is_short_list && compare_values(comparison, AS_STRINGS, count, keep);
+			return comparison->value_count <= MAX_LISTED_VALUES &&
+				   compare_values(comparison, AS_STRINGS, count, keep);
 		case AS_PATTERN:
 			return compare_values(comparison, AS_PATTERN, count, keep);
 		default:
-			return is_short_list && compare_values(comparison, BY_CALLS, count, keep);
+			return compare_values(comparison, BY_CALLS, count, keep);
 	}
 }

@@ -57,7 +57,9 @@ typedef struct ConditionFilter
 	Test *test;
 	Summary summary;
 	List *columns; /* of BfColumn */
-	ExprContext *context; /* holds the comparands until a rescan changes them */
+	ExprContext *context; /* the scan's */
+	Bitmapset *parameters; /* those that the comparands depend on */
+	MemoryContext comparands; /* holds their values until one of those parameters changes */
 	MemoryContext scratch; /* for the operators' functions */
 	bool has_comparands;
 } ConditionFilter;
@@ -186,6 +188,12 @@ bf_choose_batched_conditions(List *clauses, Index relid, bool must_be_leakproof)
 
 static bool apply_test(const Test *test, int count, bool *keep);
 
+static bool
+has_any(const bool *rows, int count)
+{
+	return memchr(rows, true, count) != NULL;
+}
+
 /* Each operand is tried on the rows that none before it has accepted. */
 static bool
 apply_any_of(const Test *test, int count, bool *keep)
@@ -198,6 +206,8 @@ apply_any_of(const Test *test, int count, bool *keep)
 	foreach(cell, test->operands)
 	{
 		CHECK_FOR_INTERRUPTS();
+		if (!has_any(undecided, count))
+			break;
 		memcpy(accepted, undecided, count);
 		if (!apply_test(lfirst(cell), count, accepted))
 			return false;
@@ -221,6 +231,8 @@ apply_test(const Test *test, int count, bool *keep)
 		case ALL_OF:
 			foreach(cell, test->operands)
 			{
+				if (foreach_current_index(cell) > 0 && !has_any(keep, count))
+					break;
 				if (!apply_test(lfirst(cell), count, keep))
 					return false;
 			}
@@ -245,7 +257,7 @@ apply_test(const Test *test, int count, bool *keep)
 static void
 evaluate_comparands(ConditionFilter *filter)
 {
-	MemoryContext caller = MemoryContextSwitchTo(filter->context->ecxt_per_tuple_memory);
+	MemoryContext caller = MemoryContextSwitchTo(filter->comparands);
 	ListCell *cell;
 
 	foreach(cell, filter->summary.leaves)
@@ -293,12 +305,15 @@ test_page(BfScanFilter *base, BfPage *page, bool *keep)
 	return is_tested ? BF_TESTED : BF_ROW_BY_ROW;
 }
 
+/* Comparands are kept if possible, since sorting a long array can take longer than a rescan. */
 static void
-forget_comparands(BfScanFilter *base)
+rescan(BfScanFilter *base, const Bitmapset *changed_parameters)
 {
 	ConditionFilter *filter = (ConditionFilter *) base;
 
-	ResetExprContext(filter->context);
+	if (!bms_overlap(changed_parameters, filter->parameters))
+		return;
+	MemoryContextReset(filter->comparands);
 	filter->has_comparands = base->reached = false;
 }
 
@@ -334,11 +349,14 @@ bf_new_condition_filter(ScanState *scan, List *clauses)
 	if (filter->test == NULL)
 		elog(ERROR, "Bloom Scan was given a condition that it cannot batch");
 	filter->base = (BfScanFilter){.test = test_page,
-								  .rescan = filter->summary.must_wait ? forget_comparands : NULL,
+								  .rescan = rescan,
 								  .label = "Batched Filter",
 								  .clauses = clauses,
 								  .cost = filter->summary.cost};
-	filter->context = CreateExprContext(scan->ps.state);
+	filter->context = scan->ps.ps_ExprContext;
+	filter->parameters = pull_paramids((Expr *) clauses);
+	filter->comparands =
+		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter comparands", ALLOCSET_SMALL_SIZES);
 	filter->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "bloomfilter conditions", ALLOCSET_SMALL_SIZES);
 	foreach(cell, filter->summary.leaves)

@@ -7,12 +7,16 @@
 #include "executor/executor.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "utils/guc.h"
 #include "utils/rel.h"
 
 #include "scan/buffer_guess.h"
 
 /* A process tracks eight pins in an array, and any more in a slower hash table. */
 #define MAX_PINS 6
+
+/* See pin_limit. */
+#define PINNED_SHARE_OF_BUFFERS (1.0 / 16)
 
 /* We take this many TIDs at first and twice as many each time, so that a LIMIT wastes few. */
 #define FIRST_QUEUE_LENGTH 8
@@ -29,6 +33,7 @@ struct BfIndexPages
 	bool one_at_a_time;
 	bool prefetches_from_files;
 	int queue_limit;
+	int pin_limit;
 
 	/* The TIDs that were taken from the index are the `t_self` of `tuples`. */
 	int queue_length;
@@ -42,6 +47,20 @@ struct BfIndexPages
 	Buffer buffers[BF_PAGE_ROWS];
 };
 
+/*
+ * An IndexScan node pins one heap page. Under a MergeAppend, the scans of all partitions hold their
+ * pins at once, and several pins for each could leave no buffer free. So a query's scans take only
+ * one pin each when they are many. The range table has an entry for each of them.
+ */
+static int
+pin_limit(const ScanState *scan)
+{
+	int buffers = RelationUsesLocalBuffers(scan->ss_currentRelation) ? num_temp_buffers : NBuffers;
+	double limit = PINNED_SHARE_OF_BUFFERS * buffers / scan->ps.state->es_range_table_size;
+
+	return (int) Max(Min(limit, MAX_PINS), 1);
+}
+
 BfIndexPages *
 bf_begin_index_pages(IndexScanState *source)
 {
@@ -52,6 +71,7 @@ bf_begin_index_pages(IndexScanState *source)
 	pages->source = source;
 	pages->guesser = bf_buffer_guesser(source->ss.ss_currentRelation);
 	pages->queue_limit = FIRST_QUEUE_LENGTH;
+	pages->pin_limit = pin_limit(&source->ss);
 	pages->prefetches_from_files = effective_io_concurrency > 0;
 
 	/* Reading ahead would take predicate locks on tuples that the query may never ask for. */
@@ -223,7 +243,7 @@ bf_read_index_pages(BfIndexPages *pages, BfPage *page, bool *needs_recheck)
 		InstrStartNode(instrument);
 	if (pages->next == pages->queue_length && !pages->index_ended)
 		fill_queue(pages);
-	while (pages->next < pages->queue_length && pages->pin_count < MAX_PINS)
+	while (pages->next < pages->queue_length && pages->pin_count < pages->pin_limit)
 	{
 		if (fetch_from_one_page(pages, page))
 			note_dead_entries(pages);

@@ -142,7 +142,7 @@ test(BfScanFilter *base, BfPage *page, bool *keep)
 }
 
 static void
-rescan(BfScanFilter *base)
+rescan(BfScanFilter *base, const Bitmapset *changed_parameters)
 {
 	ProbeFilter *filter = (ProbeFilter *) base;
 

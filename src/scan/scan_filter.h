@@ -29,7 +29,7 @@ typedef struct BfScanFilter BfScanFilter;
 struct BfScanFilter
 {
 	BfVerdict (*test)(BfScanFilter *filter, BfPage *page, bool *keep);
-	void (*rescan)(BfScanFilter *filter); /* optional */
+	void (*rescan)(BfScanFilter *filter, const Bitmapset *changed_parameters); /* optional */
 
 	/* The scan's conditions that this filter stands for, and what EXPLAIN calls them. */
 	List *clauses;

@@ -422,15 +422,15 @@ rescan(CustomScanState *node)
 {
 	BfScanState *scan = (BfScanState *) node;
 
+	for (int i = 0; i < scan->filter_count; i++)
+	{
+		if (scan->filters[i]->rescan != NULL)
+			scan->filters[i]->rescan(scan->filters[i], node->ss.ps.chgParam);
+	}
 	if (scan->reader.source != NULL)
 		bf_pass_on_changed_params(node, &scan->reader.source->ps);
 	bf_reader_rescan(&scan->reader);
 	scan->is_past_first_page = scan->awaits_filter = false;
-	for (int i = 0; i < scan->filter_count; i++)
-	{
-		if (scan->filters[i]->rescan != NULL)
-			scan->filters[i]->rescan(scan->filters[i]);
-	}
 	ExecScanReScan(&node->ss);
 }
 
