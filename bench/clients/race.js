@@ -80,3 +80,15 @@ report("loading a 13 MB filter", "copying it", [
   () => BloomFilter.fromBytes(value),
   () => value.slice(),
 ]);
+
+const old = BloomFilter.fromBytes(value);
+const next = old.mutable().addMany(added.keys().take(1000)).freeze();
+const patch = old.diff(next);
+for (const [work, job] of [
+  ["making a patch of 1,000 keys for it", () => old.diff(next)],
+  ["applying that patch", () => old.patch(patch)],
+  ["uniting two such filters", () => old.union(next)],
+  ["their overlap", () => old.overlap(next)],
+]) {
+  report(work, "loading one", [job, () => BloomFilter.fromBytes(value)]);
+}

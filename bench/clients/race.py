@@ -65,6 +65,20 @@ def race_array(f: BloomFilter, keys: "array[int]", label: str) -> None:
     assert answers.raw == bytes(f.contains_many(keys))
 
 
+def race_operations(old: BloomFilter, new: BloomFilter) -> None:
+    value, patch = old.to_bytes(), old.diff(new)
+    for work, job in {
+        "making a patch of 1,000 keys for it": lambda: old.diff(new),
+        "applying that patch": lambda: old.patch(patch),
+    }.items():
+        report(work, "copying it", job, lambda: bytearray(value))
+    for work, job in {
+        "uniting two such filters": lambda: old | new,
+        "their overlap": lambda: old.overlap(new),
+    }.items():
+        report(work, "loading one", job, lambda: BloomFilter.from_bytes(value))
+
+
 def main() -> None:
     rng = random.Random(1)
     race_text(rng)
@@ -81,13 +95,7 @@ def main() -> None:
     )
     changed = large.mutable()
     changed.add_many(range(1000))
-    patch = large.diff(changed.freeze())
-    report(
-        "patching it with 1,000 keys",
-        "copying it",
-        lambda: large.patch(patch),
-        lambda: bytearray(value),
-    )
+    race_operations(large, changed.freeze())
 
 
 if __name__ == "__main__":

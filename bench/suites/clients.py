@@ -11,6 +11,7 @@ TARGETS = {
     "`Set.add`": faster(1),
     "the core's batch": within(2),
     "copying it": within(5),
+    "loading one": within(),
     "npm `bloom-filters`": faster(2),
     "npm `bloomfilter`": faster(1),
 }

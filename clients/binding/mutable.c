@@ -32,14 +32,35 @@ has_dense_layer_to_fill(const BfFilter *filter)
 	return filter->layer_count > 0 && bf_sparse_layer(filter) == NULL;
 }
 
+/*
+ * A cuckoo layer searches thousands of buckets before it refuses a key. The builder pays that once
+ * for a batch, but single adds would each pay it. So once the layer has refused a key, a single new
+ * key goes straight to the waiting set. The builder is still called, to grow when that is due.
+ */
+static BfStatus
+give_to_builder(BfBuilder *builder, const uint64_t *hashes, size_t count)
+{
+	const BfFilter *filter = &builder->filter;
+	uint64_t batch[BF_BATCH];
+
+	memcpy(batch, hashes, count * sizeof(uint64_t));
+	if (count == 1 && builder->waiting.count > 0 && bf_copies_take_room(filter->settings.kind) &&
+		has_dense_layer_to_fill(filter) && !bf_filter_may_contain(filter, hashes[0], NULL))
+	{
+		BF_TRY(bf_hash_set_add(&builder->waiting, batch, count));
+		count = 0;
+	}
+	return bf_builder_add(builder, batch, count);
+}
+
 static BfStatus
 add_batch(BfMutable *mutable, const uint64_t *hashes, size_t count)
 {
 	BfBuilder *builder = &mutable->draft.builder;
+
+	/* If opening the first dense layer fails, the builder may lose the hashes that were waiting. */
 	bool may_drop = builder->waiting.count > 0 && !has_dense_layer_to_fill(&builder->filter);
-	uint64_t batch[BF_BATCH];
-	BfStatus status =
-		bf_builder_add(builder, memcpy(batch, hashes, count * sizeof(uint64_t)), count);
+	BfStatus status = give_to_builder(builder, hashes, count);
 
 	if (status != BF_OK)
 		return may_drop ? (mutable->failure = status) : status;
@@ -121,6 +142,14 @@ bf_mutable_add(BfMutable *mutable, const uint64_t *hashes, size_t count)
 	if (mutable->draft.result.layers != NULL)
 		bf_filter_clear(&mutable->draft.result);
 	return bf_built(add(mutable, hashes, count));
+}
+
+void
+bf_mutable_probe(const BfMutable *mutable, const uint64_t *hashes, size_t count, bool *answers)
+{
+	bf_filter_probe(&mutable->draft.builder.filter, hashes, count, answers);
+	for (size_t i = 0; mutable->waiting.slots != NULL && i < count; i++)
+		answers[i] = answers[i] || bf_hash_table_contains(&mutable->waiting, hashes[i]);
 }
 
 bool

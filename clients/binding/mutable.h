@@ -45,6 +45,10 @@ bf_mutable_may_contain(const BfMutable *mutable, uint64_t hash)
 		   bf_hash_table_contains(&mutable->waiting, hash);
 }
 
+/* The same for up to BF_BATCH hashes. */
+extern void bf_mutable_probe(const BfMutable *mutable, const uint64_t *hashes, size_t count,
+							 bool *answers);
+
 /* Leaves the filter of all keys so far in draft.result, which is valid until the next add. */
 extern bool bf_mutable_finish(BfMutable *mutable);
 

@@ -17,7 +17,7 @@ build/format.o build/kernels_scalar.o: optimize = -Os
 build/direct.o: optimize = -O2
 
 dist/index.js: $(wildcard src/*.ts) tsconfig.json dist/wasm.js dist/LICENSE
-	npx tsc
+	npx --no tsc
 
 # As base64 in a script, the module loads the same way in Node, browsers and bundlers.
 dist/wasm.js: build/core.wasm | dist

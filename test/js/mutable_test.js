@@ -39,6 +39,25 @@ for (const kind of ["blocked", "classic", "counting", "cuckoo"]) {
   });
 }
 
+test("each form of hasMany gets the answers of single probes", () => {
+  const filter = BloomFilter.build(range(0, 1000)).mutable().addMany(range(-700, 0));
+  const keys = range(-900, 2000);
+  const expected = keys.map((key) => filter.has(key));
+  for (const form of [keys, BigInt64Array.from(keys, BigInt), new Set(keys)]) {
+    assert.deepEqual(filter.hasMany(form), expected);
+  }
+});
+
+test("small builds share an instance, also when they fail", () => {
+  const first = BloomFilter.build(["first"]);
+  for (let i = 0; i < 300; i++) {
+    assert.throws(() => BloomFilter.build([i, "text"]), RangeError);
+    const keys = range(i, 30 * i);
+    assert.deepEqual(BloomFilter.build(keys).toBytes(), BloomFilter.build(new Set(keys)).toBytes());
+  }
+  assert.ok(BloomFilter.build([1], { capacity: 2e7, kind: "cuckoo" }).has(1) && first.has("first"));
+});
+
 test("a full filter keeps its keys", () => {
   const filter = BloomFilter.build([], { capacity: 100, onFull: "error" }).mutable();
   const added = [];
@@ -55,6 +74,8 @@ test("rows, hash keys and refusals", async () => {
   const expected = await valueOf("SELECT bf_agg((1, 'a'::text), bf_create(hash_key => 'secret'))");
   assert.deepEqual(filter.freeze().toBytes(), expected.toBytes());
   assert.throws(() => BloomFilter.build([1], { kind: "fuse" }).mutable(), /built once/);
+  assert.throws(() => expected.union(filter), /give its freeze\(\)/);
+  await assert.rejects(valueOf("SELECT $1::bloomfilter", filter), /give its freeze\(\)/);
   assert.throws(() => new MutableBloomFilter(expected.toBytes()), TypeError);
 });
 

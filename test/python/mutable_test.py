@@ -37,6 +37,19 @@ def test_a_key_passes_at_once_and_for_good(kind, capacity):
         assert sum(filled.contains_many(f"other {i}" for i in range(20_000))) < 250
 
 
+@pytest.mark.parametrize("hash_key", [None, b"secret"])
+@pytest.mark.parametrize("capacity, first", [(None, 0), (1e5, 500), (1000, 1000)])
+def test_a_buffer_gets_the_answers_of_single_probes(capacity, first, hash_key):
+    f = BloomFilter.build(range(first), capacity, hash_key=hash_key).mutable()
+    f.add_many(range(-700, 0))
+    for keys in (np.arange(-900, 2000), np.arange(-900, 2000, dtype=np.int16)[::3], np.arange(0)):
+        answers = f.contains_many(keys)
+        assert isinstance(answers, memoryview)
+        assert list(answers) == [int(key) in f for key in keys]
+    with pytest.raises(TypeError, match="does not match"):
+        BloomFilter.build(["a"]).mutable().contains_many(np.arange(3))
+
+
 def test_millions_of_keys_past_the_capacity():
     f = BloomFilter.build([0], 1000).mutable()
     keys = np.arange(4_500_000)
@@ -79,6 +92,8 @@ def test_the_iterator_sees_each_add():
 def test_refusals():
     with pytest.raises(ValueError, match="built once"):
         BloomFilter.build([1], kind="fuse").mutable()
+    with pytest.raises(TypeError, match=r"give its freeze\(\)"):
+        BloomFilter.build([1]).union(BloomFilter.build([2]).mutable())
     with pytest.raises(TypeError):
         MutableBloomFilter(b"BLMF")
     with pytest.raises(TypeError, match=r"give \[key\]"):

@@ -304,7 +304,7 @@ EXPORT(add)(BfDraft *draft, size_t count)
 	return true;
 }
 
-/* These three take the place of startDraft and add, for a draft that is probed between adds. */
+/* These take the place of startDraft and add, for a draft that is probed between adds. */
 
 bool
 EXPORT(startMutable)(BfMutable *mutable, const BfFilter *filter)
@@ -322,6 +322,12 @@ bool
 EXPORT(mutableHasFirstSlot)(const BfMutable *mutable)
 {
 	return bf_mutable_may_contain(mutable, shared.slots[0]);
+}
+
+void
+EXPORT(probeMutable)(const BfMutable *mutable, size_t count)
+{
+	bf_mutable_probe(mutable, shared.slots, count, shared.answers);
 }
 
 /* Returns the size of the value, or 0. */

@@ -30,6 +30,8 @@ const SETTING_TYPES: Record<keyof Settings, string> = {
 };
 const SETTING_NAMES = Object.keys(SETTING_TYPES) as (keyof Settings)[];
 
+const MAX_SHARED_KEYS = 10_000;
+
 function applySettings(core: Core, draft: number, settings: Settings): void {
   if (typeof settings !== "object" || !settings) {
     throw new TypeError(`settings must be an object such as { capacity }, not ${show(settings)}`);
@@ -57,12 +59,13 @@ function* withoutNulls(keys: Iterable<Key | null>): Generator<Key> {
   for (const key of keys) if (key !== null) yield key;
 }
 
-/** The result is a view of an instance of its own, whose working memory goes with it. */
-export function buildBytes(keys: Iterable<Key | null>, settings: Settings): Uint8Array {
-  requireSeveral(keys);
-  const core = new Core();
+function fillDraft(
+  core: Core,
+  draft: number,
+  keys: Iterable<Key | null>,
+  settings: Settings,
+): void {
   const { wasm } = core;
-  const draft = core.check(wasm.newDraft());
   applySettings(core, draft, settings);
   core.check(wasm.startDraft(draft));
 
@@ -76,5 +79,21 @@ export function buildBytes(keys: Iterable<Key | null>, settings: Settings): Uint
     const rest = keys instanceof BigInt64Array ? keys.subarray(1) : iterator;
     new Hasher(core, draft).hashAll(rest, add);
   }
-  return core.finishDraft(draft);
+}
+
+/**
+ * A large build gets an instance of its own, whose working memory goes with the result. Starting an
+ * instance takes as long as adding thousands of keys, so a small build uses the shared one.
+ */
+export function buildBytes(keys: Iterable<Key | null>, settings: Settings): Uint8Array {
+  requireSeveral(keys);
+  const isList = Array.isArray(keys) || keys instanceof BigInt64Array;
+  const core = isList && keys.length <= MAX_SHARED_KEYS ? Core.withRoomFor(0) : new Core();
+  const draft = core.check(core.wasm.newDraft());
+  try {
+    fillDraft(core, draft, keys, settings);
+    return core.finishDraft(draft);
+  } finally {
+    core.wasm.releaseDraft(draft);
+  }
 }

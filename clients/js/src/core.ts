@@ -58,6 +58,7 @@ interface Exports {
   startMutable(draft: Pointer, filter: Pointer): Outcome;
   addToMutable(draft: Pointer, count: number): Outcome;
   mutableHasFirstSlot(draft: Pointer): number;
+  probeMutable(draft: Pointer, count: number): void;
   finishDraft(draft: Pointer): Outcome;
   writeDraft(draft: Pointer, value: Pointer): void;
   releaseOutput(): void;

@@ -24,6 +24,8 @@ export interface Info {
 /** What the module's `describe` gives: so many doubles, then three pointers to names. */
 const INFO_NUMBERS = 10;
 
+const MUTABLE_GIVEN = "a MutableBloomFilter: give its freeze()";
+
 function binaryForm(data: unknown): Uint8Array {
   if (data instanceof ArrayBuffer) return binaryForm(new Uint8Array(data));
   if (typeof data === "string") return decodeHex(new TextEncoder().encode(data), data);
@@ -69,7 +71,8 @@ export class BloomFilter {
     inOneCore = (filters, work) => {
       for (const filter of filters as unknown[]) {
         if (!(filter instanceof BloomFilter)) {
-          throw new TypeError(`expected a BloomFilter, not ${show(filter)}`);
+          const given = filter instanceof MutableBloomFilter ? MUTABLE_GIVEN : show(filter);
+          throw new TypeError(`expected a BloomFilter, not ${given}`);
         }
       }
       const core = Core.withRoomFor(filters.reduce((size, filter) => size + filter.#size, 0));
@@ -133,13 +136,9 @@ export class BloomFilter {
   /** One answer a key. A BigInt64Array is the fastest. */
   hasMany(keys: Iterable<Key>): boolean[] {
     requireSeveral(keys);
-    const answers: boolean[] = [];
-    this.#hasher.hashAll(keys, (count) => {
+    return this.#hasher.probeAll(keys, (count) => {
       this.#core.wasm.probe(this.#loaded, count);
-      const passes = this.#core.answers(count);
-      for (let i = 0; i < count; i++) answers.push(passes[i] !== 0);
     });
-    return answers;
   }
 
   /** bf_union: a filter with the keys of both. */
@@ -288,14 +287,25 @@ export class MutableBloomFilter {
     return this.#core.wasm.mutableHasFirstSlot(this.#draft) !== 0;
   }
 
-  /** One answer a key. */
+  /** One answer a key. A BigInt64Array is the fastest. */
   hasMany(keys: Iterable<Key>): boolean[] {
     requireSeveral(keys);
+    if (Array.isArray(keys) || keys instanceof BigInt64Array) {
+      return this.#hasher.probeAll(keys, (count) => {
+        this.#core.wasm.probeMutable(this.#draft, count);
+      });
+    }
+    // An iterator may add keys as it goes, so each of its keys is probed before it resumes.
     return Array.from(keys, (key) => this.has(key));
   }
 
   /** The filter that bf_add_all gives for all keys so far. More can be added afterwards. */
   freeze(): BloomFilter {
     return BloomFilter.fromBytes(this.#core.finishDraft(this.#draft));
+  }
+
+  /** Without this, node-postgres would send the JSON of an empty object. */
+  toPostgres(): never {
+    throw new TypeError(`expected a BloomFilter, not ${MUTABLE_GIVEN}`);
   }
 }

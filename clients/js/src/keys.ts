@@ -108,6 +108,17 @@ export class Hasher {
     flush();
   }
 
+  /** Hashes all keys, and collects the answers that `probe` gives for each batch of slots. */
+  probeAll(keys: Iterable<unknown>, probe: (count: number) => void): boolean[] {
+    const answers: boolean[] = [];
+    this.hashAll(keys, (count) => {
+      probe(count);
+      const passes = this.core.answers(count);
+      for (let i = 0; i < count; i++) answers.push(passes[i] !== 0);
+    });
+    return answers;
+  }
+
   private put(key: unknown): void {
     const { core } = this;
     if (!Array.isArray(key)) {

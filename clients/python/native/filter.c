@@ -95,17 +95,12 @@ probe_integers(const BfFilter *filter, BfEncoder *encoder, const BfIntegers *key
 	}
 	for (Py_ssize_t start = 0; start < keys->count; start += BF_BATCH)
 	{
-		Py_ssize_t count = BF_MIN(keys->count - start, BF_BATCH);
 		uint64_t hashes[BF_BATCH];
+		size_t count;
 
-		for (Py_ssize_t i = 0; i < count; i++)
-		{
-			if (!bf_py_hash_element(encoder, &filter->settings, keys, start + i, &hashes[i]))
-				return false;
-		}
-		bf_filter_probe(filter, hashes, (size_t) count, answers + start);
-		if (PyErr_CheckSignals() < 0)
+		if (!bf_py_hash_batch(encoder, &filter->settings, keys, start, hashes, &count))
 			return false;
+		bf_filter_probe(filter, hashes, count, answers + start);
 	}
 	return true;
 }

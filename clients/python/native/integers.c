@@ -88,3 +88,16 @@ bf_py_hash_element(BfEncoder *encoder, const BfSettings *settings, const BfInteg
 	Py_XDECREF(key);
 	return succeeded;
 }
+
+bool
+bf_py_hash_batch(BfEncoder *encoder, const BfSettings *settings, const BfIntegers *integers,
+				 Py_ssize_t start, uint64_t *hashes, size_t *count)
+{
+	*count = (size_t) BF_MIN(integers->count - start, BF_BATCH);
+	for (size_t i = 0; i < *count; i++)
+	{
+		if (!bf_py_hash_element(encoder, settings, integers, start + (Py_ssize_t) i, &hashes[i]))
+			return false;
+	}
+	return PyErr_CheckSignals() == 0;
+}

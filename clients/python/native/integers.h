@@ -21,4 +21,9 @@ extern bool bf_py_is_int64_array(const BfIntegers *integers, const BfSettings *s
 extern bool bf_py_hash_element(BfEncoder *encoder, const BfSettings *settings,
 							   const BfIntegers *integers, Py_ssize_t index, uint64_t *hash);
 
+/* Hashes the next `*count` elements from `start`, at most BF_BATCH, and then checks for signals. */
+extern bool bf_py_hash_batch(BfEncoder *encoder, const BfSettings *settings,
+							 const BfIntegers *integers, Py_ssize_t start, uint64_t *hashes,
+							 size_t *count);
+
 #endif

@@ -146,6 +146,42 @@ mutable_add_many(PyObject *self, PyObject *keys)
 	return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
+static bool
+probe_integers(const BfMutable *mutable, BfEncoder *encoder, const BfIntegers *keys, bool *answers)
+{
+	for (Py_ssize_t start = 0; start < keys->count; start += BF_BATCH)
+	{
+		uint64_t hashes[BF_BATCH];
+		size_t count;
+
+		if (!bf_py_hash_batch(encoder, bf_mutable_settings(mutable), keys, start, hashes, &count))
+			return false;
+		bf_mutable_probe(mutable, hashes, count, answers + start);
+	}
+	return true;
+}
+
+/* Returns a bytearray of answers, or None if `keys` is not a buffer of integers. */
+static PyObject *
+mutable_probe_buffer(PyObject *self, PyObject *keys)
+{
+	BfIntegers integers;
+	BfEncoder encoder;
+
+	if (!bf_py_view_integers(keys, &integers))
+		return Py_NewRef(Py_None);
+
+	PyObject *answers = PyByteArray_FromStringAndSize(NULL, integers.count);
+
+	bf_encoder_init(&encoder);
+	if (answers != NULL && !probe_integers(mutable_of(self), &encoder, &integers,
+										   (bool *) PyByteArray_AS_STRING(answers)))
+		Py_CLEAR(answers);
+	bf_encoder_release(&encoder);
+	PyBuffer_Release(&integers.view);
+	return answers;
+}
+
 static PyObject *
 mutable_to_bytes(PyObject *self, PyObject *unused)
 {
@@ -158,6 +194,7 @@ mutable_to_bytes(PyObject *self, PyObject *unused)
 static PyMethodDef mutable_methods[] = {
 	{"add", mutable_add, METH_O, "Adds a key in constant time. Like bf_add, it skips None."},
 	{"_add_many", mutable_add_many, METH_O, NULL},
+	{"_probe_buffer", mutable_probe_buffer, METH_O, NULL},
 	{"_to_bytes", mutable_to_bytes, METH_NOARGS, NULL},
 	{0},
 };

@@ -49,6 +49,12 @@ def _require_several(keys: object) -> None:
         raise TypeError(f"keys must be a collection, not one {type(keys).__name__}: give [key]")
 
 
+def _require_filter(other: object) -> None:
+    if not isinstance(other, BloomFilter):
+        cure = ": give its freeze()" if isinstance(other, MutableBloomFilter) else ""
+        raise TypeError(f"expected a BloomFilter, not {type(other).__name__}{cure}")
+
+
 class BloomFilter(_native.Filter):
     """An immutable filter. `key in f` is False if the key is certainly absent."""
 
@@ -98,20 +104,24 @@ class BloomFilter(_native.Filter):
 
     def union(self, other: BloomFilter, max_fpr: float | None = None) -> Self:
         """bf_union: a filter with the keys of both. `f | g` is the same."""
+        _require_filter(other)
         return _native.union(self, other, max_fpr)
 
     def overlap(self, other: BloomFilter) -> int:
         """bf_overlap: the estimated number of keys that both have."""
+        _require_filter(other)
         in_both, _ = _native.overlap(self, other)
         return floor(in_both + 0.5)
 
     def jaccard(self, other: BloomFilter) -> float | None:
         """bf_jaccard: the overlap as a fraction of the keys in either. None if both are empty."""
+        _require_filter(other)
         in_both, in_either = _native.overlap(self, other)
         return in_both / in_either if in_either else None
 
     def diff(self, new: BloomFilter) -> bytes:
         """bf_diff: a patch that turns this filter into `new`."""
+        _require_filter(new)
         return _native.diff(self, new)
 
     def patch(self, patch: Binary) -> Self:
@@ -181,10 +191,11 @@ class MutableBloomFilter(_native.Mutable):
         _require_several(keys)
         self._add_many(keys)
 
-    def contains_many(self, keys: Iterable[Key]) -> list[bool]:
-        """One answer a key."""
+    def contains_many(self, keys: Iterable[Key]) -> list[bool] | memoryview[bool]:
+        """One answer a key, in the same form as from BloomFilter.contains_many."""
         _require_several(keys)
-        return [key in self for key in keys]
+        answers = self._probe_buffer(keys)
+        return [key in self for key in keys] if answers is None else memoryview(answers).cast("?")
 
     def freeze(self) -> BloomFilter:
         """The filter that bf_add_all gives for all keys so far. More can be added afterwards."""
