@@ -6,6 +6,7 @@ from decimal import Decimal
 from uuid import UUID
 
 import asyncpg
+import numpy as np
 import psycopg2
 import pytest
 import sqlalchemy as sa
@@ -149,7 +150,8 @@ def test_sqlalchemy_orm_and_reflection(in_sqlalchemy):
 @pytest.mark.filterwarnings("error")
 def test_sqlalchemy_keys_and_functions(in_sqlalchemy):
     def work(connection):
-        for key in [2**40, "é", b"\0", Decimal("1.5"), UUID(int=7), date(2024, 2, 29), (1, "a")]:
+        numbers = [2**40, 0.1, np.int64(7), np.float64(0.5), Decimal("1.5"), True]
+        for key in [*numbers, "é", b"\0", UUID(int=7), date(2024, 2, 29), (1, "a")]:
             assert connection.scalar(sa.select(may_contain(BloomFilter.build([key]), key)))
         assert connection.scalar(sa.select(sa.func.bf_union(ODD, EVEN))) == BOTH
         assert connection.scalar(sa.select(sa.func.bf_add(EVEN, 9).contains(9)))
@@ -157,5 +159,32 @@ def test_sqlalchemy_keys_and_functions(in_sqlalchemy):
             connection, compile_kwargs={"literal_binds": True}
         )
         assert connection.exec_driver_sql(str(inline)).scalar()
+
+    in_sqlalchemy(work)
+
+
+@pytest.mark.filterwarnings("error")
+def test_sqlalchemy_binds_each_argument_by_its_own_type(in_sqlalchemy):
+    def work(connection):
+        def value(expression, **parameters):
+            return connection.scalar(sa.select(expression), parameters)
+
+        odd, func = sa.func.bf_dense(ODD), sa.func
+        assert value(odd.contains(sa.bindparam("key")), key="3") is True
+        assert value(odd.op("@>", return_type=sa.Boolean)(3)) is True
+        assert value(may_contain(sa.select(odd), 3)) is True
+        assert value(may_contain(ODD.to_bytes(), 2)) is False
+        assert value(func.bf_add_all(ODD, [None, 2, 4, 6])) == BOTH
+        assert value(func.bf_contains_each(ODD, [1, 2**40])) == [True, False]
+        assert value(func.bf_contains_each(ODD, [])) == []
+        assert value(func.bf_contains_each(BloomFilter.build([0.1]), [0.1])) == [True]
+        assert value(func.bf_overlap(ODD, BOTH)) == value(func.bf_cardinality(ODD)) == 3
+        assert ODD.patch(value(func.bf_diff(ODD, BOTH))) == BOTH
+        value(func.bf_shared_create("seen", BloomFilter.build([], 100)))
+        assert value(func.bf_shared_add_each("seen", ["a", "a"])) == [True, False]
+        with pytest.raises(TypeError, match="one type"):
+            func.bf_contains_each(ODD, [1, Decimal("2.5")])
+        with pytest.raises(TypeError, match="freeze"):
+            may_contain(ODD.mutable(), 1)
 
     in_sqlalchemy(work)
