@@ -18,6 +18,22 @@ SELECT bf_jaccard(f, f), bf_overlap(f, bf_create()) AS with_empty, bf_jaccard(bf
 	bf_jaccard(bf_create(), bf_create()) AS both_empty, bf_overlap(f, NULL) AS with_null
 FROM sets WHERE name = 'a';
 
+-- A filter that a query meets again comes from the cache, whatever room that has, with the same results.
+CREATE TABLE pairs AS
+SELECT x.name AS x, y.name AS y, outcome(format('bf_overlap(%L, %L)', x.f, y.f)) AS overlap,
+	outcome(format('md5(bf_intersect(%L, %L)::text)', x.f, y.f)) AS common
+FROM sets AS x, sets AS y;
+CREATE VIEW agreement AS
+SELECT count(*) AS pairs, count(*) FILTER (WHERE bf_overlap(x.f, y.f)::text = overlap AND md5(bf_intersect(x.f, y.f)::text) = common
+	AND bf_overlap(x.f || bf_create(), y.f)::text = overlap) AS agreeing
+FROM sets AS x, sets AS y, pairs WHERE (pairs.x, pairs.y) = (x.name, y.name);
+TABLE agreement;
+SET bloomfilter.cache_size = '300kB';
+TABLE agreement;
+SET bloomfilter.cache_size = '64kB';
+TABLE agreement;
+RESET bloomfilter.cache_size;
+
 -- An intersection has its true cardinality, or none.
 SELECT x.name, y.name, outcome(format('bf_cardinality(%L)', common)) AS cardinality, (bf_info(common)).cardinality AS in_info,
 	true = ALL (bf_contains_each(common, keys(greatest(x.low, y.low), least(x.high, y.high)))) AS holds_common_keys

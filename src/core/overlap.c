@@ -10,6 +10,9 @@
 /* A filter with at most this rate that passes all keys of another has them, but for one or two. */
 #define MAX_RATE_FOR_SUBSET 0.05
 
+/* Searching a sparse layer for one hash takes about as long as stepping past this many. */
+#define HASHES_A_SEARCH 16
+
 static bool
 have_one_dense_shape(const BfFilter *a, const BfFilter *b)
 {
@@ -21,6 +24,8 @@ have_one_dense_shape(const BfFilter *a, const BfFilter *b)
 typedef struct Matching
 {
 	const BfFilter *other;
+	bool merges; /* is the other a sparse layer that is walked in step? */
+	uint32_t other_position;
 	size_t distinct;
 	uint64_t previous; /* the last match, if there was one */
 	uint32_t copies_left; /* of that hash in the other filter */
@@ -35,7 +40,11 @@ match_batch(void *context, const uint64_t *hashes, size_t count)
 	bool counts = matches != NULL && bf_counts_adds(matching->other->settings.kind);
 	bool passes[BF_BATCH];
 
-	bf_filter_probe(matching->other, hashes, count, passes);
+	if (matching->merges)
+		bf_sparse_probe_sorted(matching->other->layers, &matching->other_position, hashes, count,
+							   passes);
+	else
+		bf_filter_probe(matching->other, hashes, count, passes);
 	for (size_t i = 0; i < count; i++)
 	{
 		if (!passes[i])
@@ -53,6 +62,18 @@ match_batch(void *context, const uint64_t *hashes, size_t count)
 		}
 	}
 	return BF_OK;
+}
+
+/* Returns how many distinct hashes of `walked` the other filter passes. `matches` may be NULL. */
+static size_t
+match_hashes(const BfLayer *walked, const BfFilter *other, BfLayer *matches)
+{
+	Matching matching = {.other = other, .matches = matches};
+
+	matching.merges = bf_is_wholly_sparse(other) &&
+					  other->layers[0].hash_count / HASHES_A_SEARCH <= walked->hash_count;
+	bf_sparse_visit(walked, match_batch, &matching);
+	return matching.distinct;
 }
 
 /* Of two filters of which at least one is wholly sparse, is `a` the one whose hashes to walk? */
@@ -89,7 +110,7 @@ intersect_sparse(BfFilter *into, BfFilter *from)
 		common.shape = bf_larger_shape(common.shape, other->layers[0].shape);
 	BF_TRY(bf_allocate_layer(&common, NULL, into->arena));
 	common.hash_count = 0;
-	bf_sparse_visit(walked, match_batch, &(Matching){.other = other, .matches = &common});
+	match_hashes(walked, other, &common);
 	is_exact = is_exact || is_subset(&common, fewer, other) ||
 			   (bf_is_wholly_sparse(other) && is_subset(&common, other, fewer));
 	while (into->layer_count > 1)
@@ -137,12 +158,13 @@ static BfStatus
 estimate_by_probing(BfFilter *sparse, BfFilter *other, double *in_both)
 {
 	double rate = bf_is_wholly_sparse(other) ? 0 : bf_filter_rate(other);
-	Matching matching = {.other = other};
 
 	if (rate > MAX_RATE_FOR_ESTIMATE)
 		return BF_TOO_FULL_TO_ESTIMATE;
-	bf_sparse_visit(sparse->layers, match_batch, &matching);
-	*in_both = ((double) matching.distinct - rate * bf_filter_cardinality(sparse)) / (1 - rate);
+
+	double passing = (double) match_hashes(sparse->layers, other, NULL);
+
+	*in_both = (passing - rate * bf_filter_cardinality(sparse)) / (1 - rate);
 	return BF_OK;
 }
 

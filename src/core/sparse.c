@@ -209,6 +209,25 @@ bf_sparse_probe(const BfLayer *layer, const uint64_t *hashes, size_t count, bool
 		maybe_present[i] = find(layer, hashes[i], NULL) != NOT_FOUND;
 }
 
+/* A merge without branches, since the two lists interleave at random. */
+void
+bf_sparse_probe_sorted(const BfLayer *layer, uint32_t *position, const uint64_t *hashes,
+					   size_t count, bool *maybe_present)
+{
+	uint32_t at = *position;
+
+	memset(maybe_present, false, count);
+	for (size_t i = 0; i < count && at < layer->hash_count;)
+	{
+		uint64_t wanted = hashes[i], held = bf_sparse_hash(layer, at);
+
+		maybe_present[i] = wanted == held;
+		i += wanted <= held;
+		at += wanted > held;
+	}
+	*position = at;
+}
+
 BfStatus
 bf_sparse_visit(const BfLayer *layer, BfHashVisitor visit, void *context)
 {
@@ -351,26 +370,41 @@ ends_with_max_copies(const BfKind *kind, const BfLayer *layer, uint64_t hash)
 		   bf_sparse_hash(layer, layer->hash_count - max_copies(kind)) == hash;
 }
 
+/* Gives `merged` the shape of `layer`, and room for its hashes and so many more. */
+static BfStatus
+allocate_for_merge(const BfLayer *layer, size_t more, void *arena, BfLayer *merged)
+{
+	size_t size = (layer->hash_count + more) * sizeof(uint64_t) + BF_LAYER_SLACK;
+
+	*merged = (BfLayer){.shape = layer->shape, .is_sparse = true};
+	merged->data = merged->allocation = bf_host_alloc(arena, size);
+	if (merged->data == NULL)
+		return BF_NO_MEMORY;
+	bf_prefer_huge_pages(merged->data, size);
+	return BF_OK;
+}
+
+/* The hashes of `layer` are copied in runs, so `added` should be the one with fewer. */
 static void
-merge_sorted(const BfKind *kind, const BfLayer *layer, const uint64_t *hashes, size_t count,
-			 BfLayer *merged)
+merge_sorted(const BfKind *kind, const BfLayer *layer, const BfLayer *added, BfLayer *merged)
 {
 	uint32_t copied = 0;
 
-	merged->hash_count = 0;
-	for (size_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < added->hash_count; i++)
 	{
+		uint64_t hash = bf_sparse_hash(added, i);
+
 		if (i % HASHES_BETWEEN_POLLS == 0)
 			bf_host_poll();
-		if (copied < layer->hash_count && bf_sparse_hash(layer, copied) <= hashes[i])
+		if (copied < layer->hash_count && bf_sparse_hash(layer, copied) <= hash)
 		{
-			uint32_t end = first_above(layer, copied, hashes[i]);
+			uint32_t end = first_above(layer, copied, hash);
 
 			append_run(merged, layer, copied, end);
 			copied = end;
 		}
-		if (!ends_with_max_copies(kind, merged, hashes[i]))
-			bf_store64(merged->data + merged->hash_count++ * sizeof(uint64_t), hashes[i]);
+		if (!ends_with_max_copies(kind, merged, hash))
+			bf_store64(merged->data + merged->hash_count++ * sizeof(uint64_t), hash);
 	}
 	append_run(merged, layer, copied, layer->hash_count);
 }
@@ -379,24 +413,38 @@ BfStatus
 bf_sparse_merge(const BfKind *kind, const BfLayer *layer, const BfHashSet *set, void *arena,
 				BfLayer *merged)
 {
-	size_t size = (layer->hash_count + set->count) * sizeof(uint64_t) + BF_LAYER_SLACK;
 	uint64_t *sorted = bf_host_alloc(arena, (set->count + 1) * sizeof(uint64_t));
 	uint64_t *end = sorted;
 
 	if (sorted == NULL)
 		return BF_NO_MEMORY;
-	*merged = (BfLayer){.shape = layer->shape, .is_sparse = true};
-	merged->data = merged->allocation = bf_host_alloc(arena, size);
-	if (merged->data != NULL)
+
+	BfStatus status = allocate_for_merge(layer, set->count, arena, merged);
+
+	if (status == BF_OK)
 	{
+		BfLayer added = {.data = (uint8_t *) sorted, .hash_count = (uint32_t) set->count};
+
 		/* Until the merge, the new layer's memory is the sort's spare room. */
-		bf_prefer_huge_pages(merged->data, size);
 		bf_hash_set_visit(set, copy_batch, &end);
 		bf_sort_hashes(sorted, merged->allocation, set->count, 0);
-		merge_sorted(kind, layer, sorted, set->count, merged);
+		for (size_t i = 0; i < set->count; i++)
+			bf_store64(&sorted[i], sorted[i]); /* a layer's hashes are little-endian */
+		merge_sorted(kind, layer, &added, merged);
 	}
 	bf_host_free(sorted);
-	return merged->data != NULL ? BF_OK : BF_NO_MEMORY;
+	return status;
+}
+
+BfStatus
+bf_sparse_unite(const BfKind *kind, const BfLayer *layer, const BfLayer *other, void *arena,
+				BfLayer *united)
+{
+	bool has_more = layer->hash_count >= other->hash_count;
+
+	BF_TRY(allocate_for_merge(layer, other->hash_count, arena, united));
+	merge_sorted(kind, has_more ? layer : other, has_more ? other : layer, united);
+	return BF_OK;
 }
 
 size_t

@@ -36,6 +36,13 @@ extern void bf_sparse_probe(const BfLayer *layer, const uint64_t *hashes, size_t
 							bool *maybe_present);
 
 /*
+ * The same for hashes in ascending order, which is faster unless the layer has many times as many.
+ * `*position` starts as 0, and carries the search from one batch to the next.
+ */
+extern void bf_sparse_probe_sorted(const BfLayer *layer, uint32_t *position, const uint64_t *hashes,
+								   size_t count, bool *maybe_present);
+
+/*
  * Builds `layer->index`, which makes probes about as fast as those of a dense layer and changes no
  * answer. It costs about as much as one probe without it for every four hashes.
  */
@@ -53,6 +60,10 @@ extern BfStatus bf_sparse_visit(const BfLayer *layer, BfHashVisitor visit, void 
 /* Makes a sparse layer with the hashes of both `layer` and `set`. It may exceed bf_sparse_room. */
 extern BfStatus bf_sparse_merge(const BfKind *kind, const BfLayer *layer, const BfHashSet *set,
 								void *arena, BfLayer *merged);
+
+/* The same for the hashes of another sparse layer. The result has the shape of the first. */
+extern BfStatus bf_sparse_unite(const BfKind *kind, const BfLayer *layer, const BfLayer *other,
+								void *arena, BfLayer *united);
 
 /*
  * Removes one copy of each of these sorted hashes from a layer that owns its data and has no index.

@@ -8,6 +8,13 @@
 #include "core/invariant.h"
 
 /*
+ * Sparse layers are merged directly if the smaller has at least this many hashes, and this part of
+ * the larger's. Smaller ones wait in the builder, or a long union would copy its layer for each.
+ */
+#define MIN_MERGED_HASHES 64
+#define MAX_MERGED_RATIO 8
+
+/*
  * Does `filter` rule out the key type or hash key `other`, given its `own`? An empty filter that
  * has none can still take any.
  */
@@ -166,6 +173,29 @@ bf_reshape_for_settings(BfFilter *filter)
 		filter->layers[0].shape = bf_larger_shape(filter->layers[0].shape, planned);
 }
 
+/* For a filter that is wholly sparse. Changes nothing unless it pays, and the result is sparse. */
+static BfStatus
+merge_sparse_layers(BfBuilder *builder, const BfLayer *layer, bool *merged)
+{
+	BfFilter *into = &builder->filter;
+	const BfKind *kind = into->settings.kind;
+	const BfLayer *own = into->layers;
+	uint32_t fewer = BF_MIN(own->hash_count, layer->hash_count);
+	uint32_t more = BF_MAX(own->hash_count, layer->hash_count);
+	BfLayer both;
+
+	/* Under a quota, the layer must not gather more keys than it could keep when it turns dense. */
+	*merged = fewer >= BF_MAX(MIN_MERGED_HASHES, more / MAX_MERGED_RATIO) &&
+			  builder->quota.first_layer == 0 && builder->waiting.count == 0 &&
+			  bf_may_be_sparse(into, builder->quota, own->shape, (size_t) fewer + more);
+	if (*merged)
+	{
+		BF_TRY(bf_sparse_unite(kind, own, layer, into->arena, &both));
+		bf_replace_last_layer(into, &both);
+	}
+	return BF_OK;
+}
+
 static BfStatus
 take_sparse_layer(BfBuilder *builder, const BfLayer *layer)
 {
@@ -182,8 +212,15 @@ take_sparse_layer(BfBuilder *builder, const BfLayer *layer)
 		return bf_append_borrowed_layer(into, layer);
 	if (keeps_shape && own != NULL)
 		own->shape = bf_larger_shape(own->shape, layer->shape);
-	if (own == NULL || into->layer_count > 1 ||
-		layer->hash_count <= own->hash_count + builder->waiting.count)
+	if (own == NULL || into->layer_count > 1)
+		return bf_sparse_visit(layer, add_batch, builder);
+
+	bool merged;
+
+	BF_TRY(merge_sparse_layers(builder, layer, &merged));
+	if (merged)
+		return BF_OK;
+	if (layer->hash_count <= own->hash_count + builder->waiting.count)
 		return bf_sparse_visit(layer, add_batch, builder);
 
 	/* Hashes that wait must be sorted again, so those should be the fewer. */

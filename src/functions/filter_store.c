@@ -387,16 +387,17 @@ bf_store_enter(BfStoreUser *user, struct varlena *value, struct varlena *whole)
 {
 	BfStoreEntry *entry = bf_store_find(user, value);
 
-	if (entry != NULL)
-		return entry;
 	if (whole != NULL)
 	{
-		entry = add_entry(value, bf_varlena_bytes(whole));
+		if (entry == NULL)
+			entry = add_entry(value, bf_varlena_bytes(whole));
 
 		/* It has been read once, so it has paid for a load already. */
 		entry->slices_read = bf_slices_worth_a_load(entry->size);
 		return entry;
 	}
+	if (entry != NULL)
+		return entry;
 	Assert(key_of(value).form != PLAIN_IN_MEMORY);
 
 	struct varlena *prefix = is_read_whole(value) ? detoast_attr(value) : fetch_header(value);

@@ -80,6 +80,24 @@ bf_same_varlena(const struct varlena *a, const struct varlena *b)
 
 extern BfStoreUser *bf_new_store_user(MemoryContext context);
 
+/* The user of a call site that keeps nothing else in fn_extra. */
+static inline BfStoreUser *
+bf_store_user_of_call(FunctionCallInfo fcinfo)
+{
+	if (fcinfo->flinfo->fn_extra == NULL)
+		fcinfo->flinfo->fn_extra = bf_new_store_user(fcinfo->flinfo->fn_mcxt);
+	return fcinfo->flinfo->fn_extra;
+}
+
+/* Measuring a plain value of up to this size takes little longer than finding its entry. */
+#define BF_MAX_MEASURED_AGAIN 512
+
+static inline bool
+bf_is_worth_an_entry(struct varlena *value)
+{
+	return !bf_is_plain(value) || VARSIZE_ANY(value) > BF_MAX_MEASURED_AGAIN;
+}
+
 /* The budget in bytes. */
 extern size_t bf_store_budget(void);
 

@@ -9,15 +9,12 @@
 #include "common/errors.h"
 #include "keys/key_types.h"
 
-/* Measuring a plain value of up to this size takes little longer than finding its entry. */
-#define MAX_MEASURED_AGAIN 512
-
 BfDescription
 bf_describe(BfStoreUser *user, Datum datum)
 {
 	struct varlena *value = bf_direct_varlena(datum);
 
-	if (bf_is_plain(value) && VARSIZE_ANY(value) <= MAX_MEASURED_AGAIN)
+	if (!bf_is_worth_an_entry(value))
 	{
 		BfFilter filter = bf_filter_from_datum(PointerGetDatum(value));
 
@@ -48,9 +45,7 @@ bf_describe(BfStoreUser *user, Datum datum)
 static BfDescription
 describe_argument(FunctionCallInfo fcinfo)
 {
-	if (fcinfo->flinfo->fn_extra == NULL)
-		fcinfo->flinfo->fn_extra = bf_new_store_user(fcinfo->flinfo->fn_mcxt);
-	return bf_describe(fcinfo->flinfo->fn_extra, PG_GETARG_DATUM(0));
+	return bf_describe(bf_store_user_of_call(fcinfo), PG_GETARG_DATUM(0));
 }
 
 PG_FUNCTION_INFO_V1(bf_cardinality);
