@@ -12,11 +12,11 @@
 
 #include "common/errors.h"
 #include "index/key.h"
+#include "index/layers.h"
 #include "index/options.h"
 #include "index/range/build.h"
 #include "index/range/directory.h"
 #include "index/table_scan.h"
-#include "index/layers.h"
 
 /* The default capacity. With a quarter more than the rows, the rate starts near a third of fpr. */
 #define HEADROOM_FRACTION 0.25

@@ -7,10 +7,10 @@
 #include "pgstat.h"
 #include "utils/lsyscache.h"
 
+#include "common/errors.h"
 #include "core/format.h"
 #include "core/unite.h"
 #include "index/layers.h"
-#include "common/errors.h"
 
 static void
 check_fits_a_value(BfStatus status, Oid index_id, BfFilter *filter)

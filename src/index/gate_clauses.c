@@ -24,10 +24,6 @@
 #include "index/cost.h"
 #include "index/gate.h"
 
-#if PG_VERSION_NUM < 160000
-#define object_aclcheck(catalog, function, role, mode) pg_proc_aclcheck(function, role, mode)
-#endif
-
 StaticAssertDecl(INDEX_MAX_KEYS < 64, "list_columns has a bit for each column");
 
 typedef struct GateSearch
@@ -320,9 +316,8 @@ gate_function(Oid access_method)
 
 	Form_pg_proc function = (Form_pg_proc) GETSTRUCT(tuple);
 	Oid oid = function->oid;
-	bool usable =
-		function->prolang == ClanguageId &&
-		object_aclcheck(ProcedureRelationId, oid, ACL_ID_PUBLIC, ACL_EXECUTE) == ACLCHECK_OK;
+	bool usable = function->prolang == ClanguageId &&
+				  FUNCTION_ACLCHECK(oid, ACL_ID_PUBLIC, ACL_EXECUTE) == ACLCHECK_OK;
 
 	ReleaseSysCache(tuple);
 	return usable ? oid : InvalidOid;

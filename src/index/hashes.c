@@ -1,6 +1,8 @@
 /*
- * Locks are taken in this order: the right to grow, a page of blocks, the list of layers. Readers
- * hold one page at a time.
+ * Probes the whole-table form of the index for a hash, adds a hash to it, and grows it.
+ *
+ * Locks are taken in this order: the heavyweight lock for growth, a page of blocks, the metapage.
+ * Readers hold one page at a time.
  */
 #include "index/hashes.h"
 
@@ -65,7 +67,7 @@ bf_index_may_contain(Relation index, const BfIndexMeta *meta, uint64 hash)
 	return layers_may_contain(index, meta, meta->layer_count, hash);
 }
 
-/* False if layer number `number` has less than `weight` left. */
+/* Reserves weight for a page of layer `number`. Returns false if the layer has too little left. */
 static bool
 reserve_weight(Relation index, int number, uint64 weight)
 {
@@ -107,8 +109,8 @@ set_bits(Relation index, const BfIndexMeta *meta, LockedBlock block, uint64_t ro
 }
 
 /*
- * False if the layer is full. Bits that are set already need no WAL: whoever set them logged them
- * before unlocking the page, and so before this transaction's commit.
+ * Returns false if the layer is full. Bits that are set already need no WAL: whoever set them
+ * logged them before unlocking the page, and so before this transaction's commit.
  */
 static bool
 add_to_last_layer(Relation index, const BfIndexMeta *meta, uint64 hash)

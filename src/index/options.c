@@ -7,9 +7,9 @@
 #include "utils/lsyscache.h"
 
 #include "core/growth.h"
+#include "functions/settings.h"
 #include "index/layers.h"
 #include "index/opclass.h"
-#include "functions/settings.h"
 
 #define DEFAULT_FPR 0.001
 

@@ -1,6 +1,6 @@
 /*
- * The pages of an index. Page 0 lists the layers, and each layer is a run of pages
- * that hold its blocks in order.
+ * The pages of an index. Page 0, the metapage, lists the layers. Each layer is a run of pages that
+ * hold its blocks in order.
  *
  * Three rules keep a "no" true, after a crash and on a standby too: a bit is never cleared, a
  * listed page never serves another purpose, and a layer's pages are logged before it is listed.

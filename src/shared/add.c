@@ -17,7 +17,7 @@
 #include "shared/growth.h"
 #include "shared/probe.h"
 
-/* As many as the blocks that a key can take in a layer. */
+/* The most blocks in which one key can set bits in a layer, and so the most rows that it needs. */
 #define MAX_ROUNDS 16
 
 /* A row that is locked exclusively, and the changes that wait to be made to it. */
@@ -30,7 +30,7 @@ typedef struct HeldRow
 	int block_count;
 	uint8 blocks[MAX_ROUNDS][BF_BLOCK_BYTES];
 	BfStoredWord stored_weight;
-	BfPageEdit edits[MAX_ROUNDS + 1]; /* one for each of `blocks`, and at last for the weight */
+	BfPageEdit edits[MAX_ROUNDS + 1]; /* one for each of `blocks`, then one for the weight */
 } HeldRow;
 
 /*
@@ -267,7 +267,7 @@ add_to_last_layer(Writer *writer, uint32 rounds, const uint64_t *hashes, const u
 	return done;
 }
 
-/* Adds hashes for as long as the header that we have read holds. Returns how many. */
+/* Adds hashes until the header changes or the last layer is full, and returns how many. */
 static size_t
 add_under_header(Writer *writer, const uint64_t *hashes, size_t count, bool *is_new,
 				 BfAddOutcome *outcome)
@@ -291,7 +291,7 @@ add_under_header(Writer *writer, const uint64_t *hashes, size_t count, bool *is_
 		key_count += !seen[i];
 	}
 
-	/* A key in the generation before is not new, but must be added again to outlive that. */
+	/* A key in the previous generation is not new, but is added again so that it outlives it. */
 	if (previous->layer_count > 0)
 		bf_probe_generation(rows, previous, previous->layer_count, hashes, count, seen,
 							&writer->newest_lsn);

@@ -6,7 +6,7 @@
 
 #include "access/xlogdefs.h"
 
-/* The transaction relies on the WAL up to `lsn`, whichever backend wrote it. */
+/* Makes this transaction's commit wait for the WAL up to `lsn`, whichever backend wrote it. */
 extern void bf_rely_on_wal(XLogRecPtr lsn);
 
 #endif

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "miscadmin.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
@@ -102,12 +101,12 @@ copy_live_layers(BfSharedFilter *filter)
 	check_fits_a_value(filter, layers, count);
 	for (int i = 0; i < count; i++)
 	{
-		BfLayer empty_or_not = {.shape = bf_paged_layer_shape(&layers[i].pages)};
-		size_t size = bf_shape_bytes(empty_or_not.shape);
+		BfLayer layer = {.shape = bf_paged_layer_shape(&layers[i].pages)};
+		size_t size = bf_shape_bytes(layer.shape);
 
-		empty_or_not.data = palloc0(size + BF_LAYER_SLACK);
-		if (read_layer(&filter->rows, &layers[i], empty_or_not.data).set_bits > 0)
-			bf_check(bf_append_borrowed_layer(&copy, &empty_or_not), &copy);
+		layer.data = palloc0(size + BF_LAYER_SLACK);
+		if (read_layer(&filter->rows, &layers[i], layer.data).set_bits > 0)
+			bf_check(bf_append_borrowed_layer(&copy, &layer), &copy);
 	}
 	return copy;
 }
@@ -157,60 +156,53 @@ window_datum(int64 window)
 	return IntervalPGetDatum(interval);
 }
 
-PG_FUNCTION_INFO_V1(bf_shared_info);
-Datum
-bf_shared_info(PG_FUNCTION_ARGS)
+static BfInfo
+measure_layers(BfRowMap *rows, const LiveLayer *layers, int count)
 {
-	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT, NULL);
-	const BfSettings *settings = &filter->header.settings;
-	Relation table = filter->rows.table;
-	LiveLayer layers[MAX_LIVE_LAYERS];
-	int count = list_live_layers(&filter->header, layers);
-	uint64 bits = 0;
+	BfInfo info = {.bytes = (size_t) RelationGetNumberOfBlocks(rows->table) * BLCKSZ};
 	uint64 set_bits = 0;
-	double keys = 0;
-	double fpr = 0;
 
+	if (count == 0)
+		return info;
 	for (int i = 0; i < count; i++)
 	{
 		BfLayer measured = {
 			.shape = bf_paged_layer_shape(&layers[i].pages),
 			.measured = true,
-			.load = read_layer(&filter->rows, &layers[i], NULL),
+			.load = read_layer(rows, &layers[i], NULL),
 		};
 
-		bits += measured.shape.bits;
 		set_bits += measured.load.set_bits;
-		keys += bf_blocked_kind.cardinality(&measured);
-		fpr += bf_blocked_kind.rate(&measured);
+		info.bits += measured.shape.bits;
+		info.cardinality += bf_blocked_kind.cardinality(&measured);
+		info.fpr += bf_blocked_kind.rate(&measured);
 	}
+	info.hashes = bf_paged_layer_shape(&layers[0].pages).hashes;
+	info.fill = (double) set_bits / (double) info.bits;
+	info.cardinality = round(info.cardinality);
+	info.fpr = fmin(info.fpr, 1);
+	return info;
+}
 
-	bool typed = settings->key_type.size > 0;
+PG_FUNCTION_INFO_V1(bf_shared_info);
+Datum
+bf_shared_info(PG_FUNCTION_ARGS)
+{
+	BfSharedFilter *filter = bf_open_shared(fcinfo, ACL_SELECT, NULL);
+	LiveLayer layers[MAX_LIVE_LAYERS];
+	int count = list_live_layers(&filter->header, layers);
+	BfDescription description = {
+		.settings = filter->header.settings,
+		.layer_count = count,
+		.info = measure_layers(&filter->rows, layers, count),
+	};
 	Datum values[INFO_COLUMNS] = {
-		[BF_INFO_KIND] = CStringGetTextDatum(settings->kind->name),
-		[BF_INFO_KEY_TYPE] =
-			typed ? CStringGetTextDatum(bf_key_type_name(settings->key_type.data)) : 0,
-		[BF_INFO_CAPACITY] = Int64GetDatum((int64) settings->capacity),
-		[BF_INFO_TARGET_FPR] = Float8GetDatum(settings->fpr),
-		[BF_INFO_ON_FULL] = CStringGetTextDatum(bf_on_full_name(settings->on_full)),
-		[BF_INFO_KEYED] = BoolGetDatum(settings->hash_key.size > 0),
-		[BF_INFO_LAYERS] = Int32GetDatum(count),
-		[BF_INFO_BITS] = Int64GetDatum((int64) bits),
-		[BF_INFO_HASHES] = Int32GetDatum(count > 0 ? layers[0].pages.rounds * BF_BLOCK_WORDS : 0),
-		[BF_INFO_BYTES] = Int64GetDatum((int64) RelationGetNumberOfBlocks(table) * BLCKSZ),
-		[BF_INFO_FILL] = Float8GetDatum(bits > 0 ? (double) set_bits / (double) bits : 0),
-		[BF_INFO_CARDINALITY] = Float8GetDatum(round(keys)),
-		[BF_INFO_FPR] = Float8GetDatum(fmin(fpr, 1)),
 		[INFO_WINDOW] = window_datum(filter->header.window),
-		[INFO_UNLOGGED] = BoolGetDatum(!RelationIsPermanent(table)),
+		[INFO_UNLOGGED] = BoolGetDatum(!RelationIsPermanent(filter->rows.table)),
 	};
-	bool nulls[INFO_COLUMNS] = {
-		[BF_INFO_KEY_TYPE] = !typed,
-		[BF_INFO_CAPACITY] = settings->capacity == 0,
-		[BF_INFO_HASHES] = count == 0,
-		[INFO_WINDOW] = filter->header.window == 0,
-	};
+	bool nulls[INFO_COLUMNS] = {[INFO_WINDOW] = filter->header.window == 0};
 
+	bf_fill_info_columns(&description, values, nulls);
 	bf_close_shared(filter);
 	return bf_result_row(fcinfo, values, nulls);
 }

@@ -17,7 +17,10 @@ unlock_growth(BfSharedFilter *filter)
 	UnlockDatabaseObject(RelationRelationId, filter->table_id, 0, ExclusiveLock);
 }
 
-/* The layer of a live generation that has one of the rows from `first` to before `end`, or NULL. */
+/*
+ * Returns a layer that is live in `epoch` and has any of the rows from `first` to before `end`, and
+ * sets `*layer_epoch` to its generation's epoch. Returns NULL if there is none.
+ */
 static const BfPagedLayer *
 layer_within(const BfSharedHeader *header, uint64 epoch, uint32 first, uint32 end,
 			 uint64 *layer_epoch)
@@ -38,7 +41,7 @@ layer_within(const BfSharedHeader *header, uint64 epoch, uint32 first, uint32 en
 	return NULL;
 }
 
-/* The lowest run of rows that no live layer has. So a window uses those of expired layers again. */
+/* Finds the lowest run of rows that no live layer has, so the rows of expired layers are reused. */
 static uint32
 first_free_run(const BfSharedHeader *header, uint64 epoch, uint32 length)
 {

@@ -1,4 +1,4 @@
-/* What only one backend at a time may do to a shared filter. The others wait, if they need it. */
+/* Growth and recounting, which one backend at a time does under a heavyweight lock. */
 #ifndef BF_SHARED_GROWTH_H
 #define BF_SHARED_GROWTH_H
 

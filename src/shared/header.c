@@ -130,7 +130,7 @@ decode_generation(const StoredGeneration *stored, BfGeneration *generation)
 	return valid;
 }
 
-/* A header that fails leaves the copy out of date, so that the next call fails too. */
+/* If the header is damaged, the copy stays marked as unread, so that the next call fails too. */
 void
 bf_read_shared_header(BfSharedHeader *header, BfRowMap *rows)
 {

@@ -76,7 +76,7 @@ typedef struct BfRowMap
 	TransactionId uncommitted_xmin; /* if rows that were found would vanish with this transaction */
 } BfRowMap;
 
-/* `detail` says what is wrong. */
+/* Raises the error for a damaged filter. `detail` says what is wrong. */
 extern void bf_report_damage(Relation table, const char *detail);
 
 /* Makes the places of the rows below `end` addressable. */
@@ -166,7 +166,7 @@ bf_is_own_row(Buffer buffer)
 	return HeapTupleHeaderGetRawXmin(bf_row_tuple(buffer)) == FrozenTransactionId;
 }
 
-/* Makes the row of an exclusively locked page visible to all snapshots, and for good our own. */
+/* Makes the row of an exclusively locked page visible to all snapshots, and bf_is_own_row true. */
 extern void bf_freeze_row(Relation table, Buffer buffer);
 
 /* The change that makes these edits to a row. */

@@ -58,7 +58,7 @@ start_cache(void)
 	CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, invalidate_subscribed, 0);
 }
 
-/* This is also what frees the entries of dropped tables. */
+/* Removes the invalid entries from the cache, among them those of dropped tables. */
 static void
 forget_invalid_filters(void)
 {
