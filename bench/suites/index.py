@@ -266,7 +266,10 @@ def time_unhelped(report: Report) -> None:
             repeated(f"SELECT count(*) FROM {query.replace('@', prefix)}", *arguments)
             for prefix in prefixes
         )
-        report.compare(work, ours, {"no filter": (theirs, within(1.1))})
+        # A lookup through the btree takes a millisecond or two, which a few rounds cannot resolve.
+        rounds = 20 * ROUNDS if "customer" in query else ROUNDS
+        our_times, their_times = race(ours, theirs, rounds=rounds)
+        report.times(work, "no filter", our_times, their_times, within(1.1))
 
 
 def drop_tables(prefix: str) -> None:

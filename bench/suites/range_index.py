@@ -2,6 +2,7 @@
 
 import itertools
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from database import ROWS, Session
@@ -16,6 +17,9 @@ COPY_ROWS = ROWS // 50
 KEYS = {"uuid": "md5(({})::text)::uuid", "text": "'req-' || left(md5(({})::text), 24)"}
 MESSAGE_BYTES = {"uuid": 74, "text": 48}
 PATTERNS = {"request": "unique", "trace": f"in bursts of {BURST}"}
+
+# By column. A page has as many keys whatever their type, so BRIN is tuned on the first type only.
+BEST_BRIN: dict[str, tuple[int, float]] = {}
 
 
 def log_rows(key_type: str, first: int, count: int) -> str:
@@ -42,10 +46,15 @@ def event_rows(first: int, count: int) -> str:
 def create_tables(session: Session, rows: str) -> None:
     """Two logged tables of the same rows, in shared buffers, and an empty one without an index."""
     session.run("DROP TABLE IF EXISTS ours, theirs, bare")
-    session.run(f"CREATE TABLE ours AS {rows}")
-    session.run("CREATE TABLE theirs AS TABLE ours")
+
+    def create(table: str) -> None:
+        own = Session()
+        own.run(f"CREATE TABLE {table} AS {rows}")
+        own.run(f"VACUUM (FREEZE, ANALYZE) {table}")
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(create, ("ours", "theirs")))
     session.run("CREATE TABLE bare (LIKE ours)")
-    session.run("VACUUM (FREEZE, ANALYZE) ours, theirs")
     session.warm("ours", "theirs")
 
 
@@ -55,6 +64,13 @@ def create_index(session: Session, table: str, definition: str) -> float:
     session.run(f"CREATE INDEX {table}_key ON {table} {definition}")
     session.warm(f"{table}_key")
     return float(session.run(f"SELECT pg_relation_size('{table}_key')"))
+
+
+def rebuild(session: Session, table: str, definition: str) -> Job:
+    """A job that creates the table's index at its first run, and rebuilds it at the others."""
+    create = f"CREATE INDEX IF NOT EXISTS {table}_key ON {table} {definition}"
+    statements = itertools.chain([create], itertools.repeat(f"REINDEX TABLE {table}"))
+    return lambda: session.run(next(statements))
 
 
 def lookups(session: Session, table: str, conditions: list[str], count: int) -> Job:
@@ -86,29 +102,43 @@ def spread_numbers(rows: int) -> list[int]:
     return [1 + i * 7_654_321 % rows for i in range(1, LOOKUPS * (ROUNDS + 1) + 1)]
 
 
-def tune_brin(session: Session, column: str, size: float, conditions: list[str]) -> str:
-    """Leaves the fastest of several BRIN indexes that are no larger than ours, and describes it.
-
-    Each is told the true number of keys. A filter must fit a page, which limits the ranges.
-    """
-    keys_per_page = session.run(
+def brin_definition(session: Session, column: str, pages: int, rate: float) -> str:
+    """It is told the true number of keys."""
+    rows_per_page = session.run(
         "SELECT reltuples / relpages FROM pg_class WHERE relname = 'theirs'"
     )
-    keys_per_page /= BURST if column == "trace" else 1
-    choices = (32, 64, 128) if column == "trace" else (16, 48)
+    keys = round(rows_per_page * pages / (BURST if column == "trace" else 1)) + 1
     key_type = session.run(f"SELECT pg_typeof({column})::text FROM ours LIMIT 1")
+    return (
+        f"USING brin ({column} {key_type}_bloom_ops (n_distinct_per_range = {keys}, "
+        f"false_positive_rate = {rate})) WITH (pages_per_range = {pages})"
+    )
+
+
+def fastest_brin(
+    session: Session, column: str, size: float, conditions: list[str]
+) -> tuple[int, float]:
+    """The pages and the rate of the fastest of several BRIN indexes that are no larger than ours.
+
+    A filter must fit a page, which limits the ranges.
+    """
     seconds = {}
-    for pages, rate in itertools.product(choices, (0.0001, 0.001)):
-        definition = (
-            f"USING brin ({column} {key_type}_bloom_ops ("
-            f"n_distinct_per_range = {round(keys_per_page * pages) + 1}, "
-            f"false_positive_rate = {rate})) WITH (pages_per_range = {pages})"
-        )
+    choices = (32, 64, 128) if column == "trace" else (16, 48)
+    for choice in itertools.product(choices, (0.0001, 0.001)):
+        definition = brin_definition(session, column, *choice)
         if create_index(session, "theirs", definition) <= 1.1 * size:
             (times,) = race(lookups(session, "theirs", conditions, 10), rounds=5)
-            seconds[definition, f"BRIN bloom, {pages} pages at {rate}"] = statistics.median(times)
-    definition, name = min(seconds, key=lambda choice: seconds[choice])
-    return f"{name}, {create_index(session, 'theirs', definition) / 2**20:.3g} MB"
+            seconds[choice] = statistics.median(times)
+    return min(seconds, key=lambda choice: seconds[choice])
+
+
+def create_brin(session: Session, column: str, size: float, conditions: list[str]) -> str:
+    """Gives the rival table its best BRIN index, and describes that."""
+    if column not in BEST_BRIN:
+        BEST_BRIN[column] = fastest_brin(session, column, size, conditions)
+    pages, rate = BEST_BRIN[column]
+    brin_size = create_index(session, "theirs", brin_definition(session, column, pages, rate))
+    return f"BRIN bloom, {pages} pages at {rate}, {brin_size / 2**20:.3g} MB"
 
 
 class Copy:
@@ -177,18 +207,19 @@ def compare_column(report: Report, key_type: str, column: str) -> None:
     race_lookups(report, work, conditions, "no index", session, faster(500))
 
     forced = Session(enable_seqscan="off", jit="off")
-    brin = tune_brin(forced, column, size, conditions)
+    brin = create_brin(forced, column, size, conditions)
     race_lookups(report, work, conditions, brin, forced, faster(10))
 
-    btree_size = create_index(session, "theirs", f"({column})")
-    race_lookups(report, work, conditions, "btree", session, within())
-    report.sizes(f"Size, {keys}", "btree", size, btree_size, 10 if is_unique else None)
+    session.run("DROP INDEX theirs_key")
     report.compare(
         f"Build, {keys}",
-        session.job("REINDEX TABLE ours"),
-        {"btree": (session.job("REINDEX TABLE theirs"), faster(4))},
+        rebuild(session, "ours", OURS.format(column)),
+        {"btree": (rebuild(session, "theirs", f"({column})"), faster(4))},
     )
     session.warm("ours_key", "theirs_key")
+    race_lookups(report, work, conditions, "btree", session, within())
+    btree_size = session.run("SELECT pg_relation_size('theirs_key')")
+    report.sizes(f"Size, {keys}", "btree", size, btree_size, 10 if is_unique else None)
 
 
 def time_common_values(report: Report) -> None:
