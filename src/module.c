@@ -35,9 +35,10 @@
 #include "planner/jit.h"
 #include "join/remote.h"
 #include "scan/build_node.h"
-#include "scan/filter_order.h"
+#include "scan/join_order.h"
 #include "scan/materialize_node.h"
-#include "scan/unformed_rows.h"
+#include "scan/nestloop_paths.h"
+#include "scan/dropped_rows.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"
 
@@ -92,7 +93,7 @@ on_planner(Query *query, const char *text, int options, ParamListInfo parameters
 
 	bf_add_join_filters(statement, query, options, explains);
 	if (statement->jitFlags != PGJIT_NONE)
-		bf_revise_jit(statement, bf_cost_of_unformed_rows(statement));
+		bf_revise_jit(statement, bf_cost_of_dropped_rows(statement));
 	return statement;
 }
 

@@ -1,4 +1,4 @@
-/* Later servers' spellings, for the earlier ones. */
+/* Macros that hide differences between PostgreSQL versions. */
 #ifndef BF_COMMON_COMPAT_H
 #define BF_COMMON_COMPAT_H
 

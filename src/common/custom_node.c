@@ -1,7 +1,12 @@
 #include "common/custom_node.h"
 
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "utils/acl.h"
+#include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 CustomScanState *
@@ -110,6 +115,16 @@ void
 bf_end_input(CustomScanState *node)
 {
 	ExecEndNode(linitial(node->custom_ps));
+}
+
+void
+bf_require_execute(Oid function, ObjectType kind)
+{
+	AclResult result = FUNCTION_ACLCHECK(function, GetUserId(), ACL_EXECUTE);
+
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result, kind, get_func_name(function));
+	InvokeFunctionExecuteHook(function);
 }
 
 char *

@@ -33,6 +33,9 @@ extern void bf_pass_on_changed_params(CustomScanState *node, PlanState *child);
 extern void bf_rescan_input(CustomScanState *node);
 extern void bf_end_input(CustomScanState *node);
 
+/* For a node that does a function's work without calling it: checks what ExecInitFunc would. */
+extern void bf_require_execute(Oid function, ObjectType kind);
+
 /* Returns the text of an expression, or of a list of them, for EXPLAIN. */
 extern char *bf_deparse(Node *expression, PlanState *node, List *ancestors, ExplainState *explain);
 

@@ -8,9 +8,9 @@
 #include "utils/catcache.h"
 #include "utils/syscache.h"
 
+#include "common/errors.h"
 #include "core/format.h"
 #include "core/memory.h"
-#include "common/errors.h"
 
 #define MAX_PREFETCHED 512
 

@@ -1,4 +1,4 @@
-/* Between a bloomfilter datum and a whole filter in memory. To probe, see filter_cache.h. */
+/* Converts between a Datum and a whole filter in memory. To probe, see filter_cache.h. */
 #ifndef BF_COMMON_VALUE_H
 #define BF_COMMON_VALUE_H
 
@@ -24,7 +24,7 @@ extern struct varlena *bf_detoast(Datum datum);
  */
 extern void bf_detoast_into(struct varlena *value, uint8 *bytes);
 
-/* A datum as it is, unless it points to a value elsewhere in memory; then that value. */
+/* Resolves an indirect or expanded Datum, but leaves a pointer into a TOAST table as it is. */
 static inline struct varlena *
 bf_direct_varlena(Datum datum)
 {
@@ -49,8 +49,7 @@ bf_is_plain(struct varlena *value)
 extern BfBytes bf_parse_header(BfBytes prefix, size_t size, MemoryContext context,
 							   BfFilter *filter);
 
-/* The last header that a call site has parsed, to parse no other that is like it. Starts as zeros.
- */
+/* The header that a call site parsed last, which saves parsing similar ones. It starts zeroed. */
 typedef struct BfParsedHeader
 {
 	BfFilter filter; /* borrows its settings from `header` */

@@ -12,7 +12,7 @@
 #include "scan/index_match.h"
 #include "scan/condition_filter.h"
 #include "scan/scan_conversion.h"
-#include "scan/unformed_rows.h"
+#include "scan/dropped_rows.h"
 
 /* In a smaller table, batches would not make up for the time that it takes to set them up. */
 #define MIN_BATCHED_TUPLES 1000
@@ -146,7 +146,7 @@ static Plan *
 plan_key_source(BfSurvey *survey, const BfKeySource *source, Index relid)
 {
 	CustomScan *scan = bf_new_scan_plan(
-		relid, &(BfScanPlan){.join_filters = source->consumers, .formed_share = 1});
+		relid, &(BfScanPlan){.join_filters = source->consumers, .passing_fraction = 1});
 
 	scan->scan.plan.plan_node_id = ++survey->last_node_id;
 	scan->scan.plan.parallel_safe = source->scan->plan->parallel_safe;

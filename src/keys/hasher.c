@@ -157,7 +157,7 @@ is_plain(BfRoute route, Datum key)
 	struct varlena *value = (struct varlena *) DatumGetPointer(key);
 
 	if (route == BF_ROUTE_VARLENA)
-		return !VARATT_IS_EXTERNAL(value) && !VARATT_IS_COMPRESSED(value);
+		return bf_is_plain(value);
 	return route == BF_ROUTE_UUID;
 }
 

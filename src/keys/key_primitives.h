@@ -1,5 +1,4 @@
-/* The encodings of strings and numerics, and the framing that jsonb, arrays and rows are made of.
- */
+/* The encodings of strings and numerics, and the framing of members in jsonb, arrays and rows. */
 #ifndef BF_KEYS_KEY_PRIMITIVES_H
 #define BF_KEYS_KEY_PRIMITIVES_H
 

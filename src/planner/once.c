@@ -26,7 +26,9 @@ PG_FUNCTION_INFO_V1(bf_once_get);
 PG_FUNCTION_INFO_V1(bf_once_claim);
 PG_FUNCTION_INFO_V1(bf_once_set);
 
-/* The lazy filters of one statement, by number: Exprs while planning, LazyValues in an execution.
+/*
+ * The lazy filters of one statement, by number. The items are Exprs during planning, and LazyValues
+ * during an execution.
  */
 typedef struct Registry
 {
@@ -97,17 +99,6 @@ number_for(PlannerInfo *root, Expr *filter)
 	return list_length(planning->items) - 1;
 }
 
-static bool
-is_public(Oid function)
-{
-#if PG_VERSION_NUM >= 160000
-	return object_aclcheck(ProcedureRelationId, function, ACL_ID_PUBLIC, ACL_EXECUTE) ==
-		   ACLCHECK_OK;
-#else
-	return pg_proc_aclcheck(function, ACL_ID_PUBLIC, ACL_EXECUTE) == ACLCHECK_OK;
-#endif
-}
-
 static Expr *
 make_call(Oid schema, const char *name, PGFunction implementation, List *arguments)
 {
@@ -116,7 +107,8 @@ make_call(Oid schema, const char *name, PGFunction implementation, List *argumen
 								   PointerGetDatum(buildoidvector(types, list_length(arguments))),
 								   ObjectIdGetDatum(schema));
 
-	if (!bf_function_is(function, implementation) || !is_public(function))
+	if (!bf_function_is(function, implementation) ||
+		FUNCTION_ACLCHECK(function, ACL_ID_PUBLIC, ACL_EXECUTE) != ACLCHECK_OK)
 		return NULL;
 	return (Expr *) makeFuncExpr(function, get_func_rettype(function), arguments, InvalidOid,
 								 InvalidOid, COERCE_EXPLICIT_CALL);

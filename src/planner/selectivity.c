@@ -81,8 +81,7 @@ keys_in_subquery(PlannerInfo *root, Expr *filter, double *fpr)
 						 : -1;
 }
 
-/* This checks for interrupts because statistics can hold 20,000 values, and a filter 1,024 layers.
- */
+/* Statistics can hold 20,000 values and a filter 1,024 layers, so this checks for interrupts. */
 static bool
 may_contain(BfOpenFilter *open, Datum key)
 {
@@ -183,13 +182,11 @@ bf_probe_selectivity(PlannerInfo *root, const BfProbeCall *call, int var_relid)
 
 	if (filter != NULL && filter->constisnull)
 		selectivity = 0;
-	else if (distinct_is_guess)
-		;
-	else if (filter != NULL)
+	else if (filter != NULL && !distinct_is_guess)
 		selectivity = constant_filter_selectivity(
 			filter->constvalue, &column,
 			bf_try_sql_type(exprType((Node *) call->key), call->collation), distinct, not_null);
-	else
+	else if (!distinct_is_guess)
 	{
 		double fpr = BF_DEFAULT_FPR;
 		double keys = keys_in_subquery(root, call->filter, &fpr);

@@ -2,13 +2,13 @@
  * Finds a table's cached pages without the server's buffer mapping table.
  *
  * A lookup in that table waits for memory several times, and nothing can be prefetched until it is
- * done. For a Bloom Scan that is a third of the time of a page, and most of that of a single tuple.
+ * done. That is a third of a Bloom Scan's time for a page, and most of its time for a single tuple.
  * So we guess the buffer, prefetch it, and let ReadRecentBuffer check the guess. A wrong guess only
  * costs time.
  *
- * A table that was read into free buffers lies in consecutive ones, so the first guess is that a
- * page is as far from its buffer as the last one was. Once that has failed often enough to pay for
- * it, we read all buffer descriptors once and note where each page is.
+ * A table that was read into free buffers lies in consecutive ones, so at first we guess that the
+ * difference between buffer and block number is what it was for the last page. Once the wrong
+ * guesses have cost as much as reading all buffer descriptors, we do that and note each page's.
  */
 #ifndef BF_SCAN_BUFFER_GUESS_H
 #define BF_SCAN_BUFFER_GUESS_H

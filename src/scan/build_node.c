@@ -6,14 +6,13 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "scan/page_keys.h"
-#include "scan/probe_clause.h"
 #include "common/custom_node.h"
-#include "scan/scan_node.h"
 #include "functions/aggregate.h"
 #include "functions/distributed.h"
 #include "functions/parts.h"
 #include "planner/calls.h"
+#include "scan/page_keys.h"
+#include "scan/scan_node.h"
 
 /* A batch spans several pages, because prefetching cannot hide its first cache misses. */
 #define BATCH_KEYS 1024
@@ -45,7 +44,7 @@ static BfScanState *
 as_bloom_scan(PlanState *node)
 {
 	if (!bf_is_bloom_scan(node->plan))
-		elog(ERROR, "Bloom Build was given an input that is no Bloom Scan");
+		elog(ERROR, "Bloom Build was given an input that is not a Bloom Scan");
 	return (BfScanState *) node;
 }
 
@@ -282,26 +281,18 @@ rescan_build(CustomScanState *node)
 {
 	BloomBuildState *state = (BloomBuildState *) node;
 
-	if (node->ss.ps.chgParam != NULL)
-		UpdateChangedParamSet(state->input, node->ss.ps.chgParam);
-	ExecReScan(state->input);
+	bf_rescan_input(node);
 	state->scan = NULL;
 	ExecClearTuple(node->ss.ss_ScanTupleSlot);
 	MemoryContextReset(state->memory);
 	state->done = false;
 }
 
-static void
-end_build(CustomScanState *node)
-{
-	ExecEndNode(linitial(node->custom_ps));
-}
-
 static const CustomExecMethods exec_methods = {
 	.CustomName = "Bloom Build",
 	.BeginCustomScan = begin_build,
 	.ExecCustomScan = exec_build,
-	.EndCustomScan = end_build,
+	.EndCustomScan = bf_end_input,
 	.ReScanCustomScan = rescan_build,
 };
 

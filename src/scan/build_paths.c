@@ -13,12 +13,12 @@
 #include "parser/parsetree.h"
 #include "utils/selfuncs.h"
 
-#include "scan/page_keys.h"
 #include "common/guc.h"
+#include "planner/calls.h"
+#include "scan/dropped_rows.h"
+#include "scan/page_keys.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"
-#include "scan/unformed_rows.h"
-#include "planner/calls.h"
 
 /* The fraction of cpu_tuple_cost that is saved for a tuple that is never stored in a slot. */
 #define SAVED_TUPLE_COST_FRACTION 0.75

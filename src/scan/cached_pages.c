@@ -21,6 +21,8 @@ bf_may_read_cached_pages(Relation relation, Snapshot snapshot)
 	if (IsolationIsSerializable() || !IsMVCCSnapshot(snapshot) ||
 		RelationUsesLocalBuffers(relation))
 		return false;
+
+	/* A larger table is unlikely to be cached, and had better keep its synchronized scan. */
 	return RelationGetNumberOfBlocks(relation) <= (BlockNumber) NBuffers / 2;
 }
 

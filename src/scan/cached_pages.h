@@ -23,7 +23,9 @@ typedef struct BfCachedPages
 	Buffer pinned;
 } BfCachedPages;
 
-/* Can a scan that only moves forward start this way? It must then be begun without synchronization.
+/*
+ * May a scan that only moves forward start with cached pages? If so, a serial scan must be begun
+ * without allow_sync, which heap_setscanlimits does not support.
  */
 extern bool bf_may_read_cached_pages(Relation relation, Snapshot snapshot);
 

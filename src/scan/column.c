@@ -4,6 +4,7 @@
 #include "access/tupmacs.h"
 
 #include "common/plan_tree.h"
+#include "common/value.h"
 
 /* This many bytes are hashed in the time that it takes to test an integer. */
 #define BYTES_FOR_UNIT_COST 20
@@ -11,7 +12,7 @@
 /* Detoasting takes about as long as hashing this many bytes. */
 #define DETOAST_BYTES 4000
 
-/* Of stepping over one column, relative to testing an integer. */
+/* The cost of stepping over one column, relative to that of testing an integer. */
 #define WALK_STEP_COST 0.3
 
 typedef struct BfStorage
@@ -60,7 +61,7 @@ bf_column_init(BfColumn *column, TupleDesc table, AttrNumber number)
 	column->anchor_offset = offset;
 }
 
-/* Padding is zero, and the first byte of a short varlena, which needs none, is not. */
+/* Like att_align_pointer: a varlena with a short header is not aligned. */
 static inline uint32
 align(const BfStorage *storage, const char *data, uint32 offset)
 {
@@ -69,6 +70,7 @@ align(const BfStorage *storage, const char *data, uint32 offset)
 	return TYPEALIGN(storage->alignment, offset);
 }
 
+/* Like heap_getattr for one tuple, which may have NULLs or lack the column. */
 static inline Datum
 walk_to_value(const BfColumn *column, HeapTupleHeader tuple, bool *isnull)
 {
@@ -137,7 +139,7 @@ read_anchored(BfColumn *column, BfPage *page, bool by_value, int length)
 		HeapTupleHeader tuple = page->tuples[i];
 		const char *data = (const char *) tuple + tuple->t_hoff;
 
-		/* A value that is passed by reference will be hashed, which is a better time. */
+		/* For a value that is passed by reference, the loop that hashes it does the prefetching. */
 		if (by_value)
 			bf_read_ahead(&ahead);
 		if (!has_leading_values(tuple, number))
@@ -149,8 +151,7 @@ read_anchored(BfColumn *column, BfPage *page, bool by_value, int length)
 	page->ahead = ahead;
 }
 
-/* A tuple's data starts at an address that suits any alignment, so addresses align as offsets do.
- */
+/* Like align. A tuple's data is MAXALIGNed, so an address aligns as its offset does. */
 static inline const char *
 align_address(BfStorage storage, const char *address)
 {
@@ -159,21 +160,22 @@ align_address(BfStorage storage, const char *address)
 	return (const char *) TYPEALIGN(storage.alignment, address);
 }
 
+/* Moves each tuple's address past one column. */
 static inline void
-skip_column(BfStorage storage, const char **places, int count)
+skip_column(BfStorage storage, const char **addresses, int count)
 {
 	for (int i = 0; storage.length > 0 && i < count; i++)
-		places[i] = (const char *) TYPEALIGN(storage.alignment, places[i]) + storage.length;
+		addresses[i] = (const char *) TYPEALIGN(storage.alignment, addresses[i]) + storage.length;
 	for (int i = 0; storage.length < 0 && i < count; i++)
 	{
-		const char *place = places[i];
+		const char *address = addresses[i];
 
-		if (likely(storage.length == -1 && VARATT_IS_1B(place) && !VARATT_IS_1B_E(place)))
-			places[i] = place + VARSIZE_1B(place);
+		if (likely(storage.length == -1 && VARATT_IS_1B(address) && !VARATT_IS_1B_E(address)))
+			addresses[i] = address + VARSIZE_1B(address);
 		else
 		{
-			place = align_address(storage, place);
-			places[i] = att_addlength_pointer(place, storage.length, place);
+			address = align_address(storage, address);
+			addresses[i] = att_addlength_pointer(address, storage.length, address);
 		}
 	}
 }
@@ -186,7 +188,7 @@ skip_column(BfStorage storage, const char **places, int count)
 static void
 read_unanchored(BfColumn *column, BfPage *page)
 {
-	const char *places[BF_PAGE_ROWS];
+	const char *addresses[BF_PAGE_ROWS];
 	uint16 rows[BF_PAGE_ROWS];
 	BfStorage storage = column->storage[column->number - 1];
 	BfReadAhead ahead = page->ahead;
@@ -200,19 +202,19 @@ read_unanchored(BfColumn *column, BfPage *page)
 		bf_read_ahead(&ahead);
 		if (has_leading_values(tuple, number))
 		{
-			places[count] = (const char *) tuple + tuple->t_hoff + column->anchor_offset;
+			addresses[count] = (const char *) tuple + tuple->t_hoff + column->anchor_offset;
 			rows[count++] = i;
 		}
 		else
 			walk_row(column, page, i);
 	}
 	for (int before = column->anchor; before < number - 1; before++)
-		skip_column(column->storage[before], places, count);
+		skip_column(column->storage[before], addresses, count);
 	for (int i = 0; i < count; i++)
 	{
 		bf_read_ahead(&ahead);
 		column->values[rows[i]] =
-			fetch_att(align_address(storage, places[i]), storage.by_value, storage.length);
+			fetch_att(align_address(storage, addresses[i]), storage.by_value, storage.length);
 	}
 	page->ahead = ahead;
 }
@@ -248,7 +250,7 @@ bf_column_length_cost(const BfColumn *column, int count)
 
 		if (column->nulls[i])
 			continue;
-		if (unlikely(VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value)))
+		if (unlikely(!bf_is_plain(value)))
 			bytes += DETOAST_BYTES + toast_raw_datum_size(column->values[i]);
 		else
 			bytes += VARSIZE_ANY(value);

@@ -13,11 +13,11 @@ typedef struct BfColumn
 	struct BfStorage *storage; /* of this column and those before it */
 
 	/*
-	 * In a tuple without NULLs, the last column up to this one whose place is known, and that
-	 * place.
+	 * The anchor is the last column, up to this one, that has only fixed-length columns before it.
+	 * In a tuple without NULLs it therefore has a known offset, like a column with an attcacheoff.
 	 */
-	int anchor;
-	uint32 anchor_offset;
+	int anchor; /* counted from 0 */
+	uint32 anchor_offset; /* before the anchor's own alignment */
 
 	/* What bf_read_column found. A NULL's value is 0. */
 	bool has_nulls;
@@ -41,7 +41,7 @@ extern double bf_column_walk_cost(const BfColumn *column);
 /* Clears `keep` for the rows whose value is NULL. */
 extern void bf_drop_nulls(const BfColumn *column, int count, bool *keep);
 
-/* The column of relation `relid` that the expression is, if only its label differs; else NULL. */
+/* Returns the Var if the expression is a user column of `relid`, perhaps relabeled; else NULL. */
 extern Var *bf_plain_column(Expr *expression, Index relid);
 
 #endif

@@ -20,18 +20,18 @@
  */
 #define MAX_LISTED_VALUES 24
 
-/* An operator is the set of orderings for which it is true. */
+/* We describe an operator by the orderings for which it is true: <= is BELOW | EQUAL. */
 #define BELOW 1
 #define EQUAL 2
 #define ABOVE 4
 
 typedef enum Method
 {
-	BY_CALLS,
-	AS_INTEGERS,
-	AS_DECIMALS,
-	AS_STRINGS,
-	AS_PATTERN,
+	BY_CALLS, /* call the operator's function for each row */
+	AS_INTEGERS, /* integers, dates and timestamps */
+	AS_DECIMALS, /* numerics, scaled to integers by bf_read_short_numeric */
+	AS_STRINGS, /* = and <> under a deterministic collation, which compare bytes */
+	AS_PATTERN, /* LIKE; see like_pattern.h */
 } Method;
 
 /* What the catalogs say about a clause's operator. */
@@ -53,8 +53,8 @@ struct BfComparison
 	bool comparand_is_varlena;
 	FunctionCallInfo call;
 
-	/* These follow from the comparand. */
-	Method method;
+	/* bf_set_comparand sets the rest. */
+	Method method; /* op.method, or BY_CALLS if that cannot handle this comparand */
 	bool is_never_true;
 	int value_count;
 	Datum *values;
@@ -109,6 +109,7 @@ bf_match_comparison(Expr *clause, Index relid, BfComparisonClause *parts)
 			 contain_volatile_functions((Node *) parts->comparand));
 }
 
+/* Takes the name of a built-in operator. Returns 0 if it is not one of the six comparisons. */
 static int
 orderings_of(const char *name, bool is_commuted)
 {
@@ -146,7 +147,7 @@ method_for(const BfComparisonClause *clause, const Operator *op)
 	if (op->orderings == 0)
 		return BY_CALLS;
 
-	/* Of arrays, we know only = ANY and <> ALL. */
+	/* With an array, only = ANY and <> ALL have loops of their own. */
 	if (clause->is_array && op->orderings != (clause->needs_all ? BELOW | ABOVE : EQUAL))
 		return BY_CALLS;
 	if (bf_compare_as_integers(type, op->comparand_type))
@@ -247,8 +248,9 @@ compare_numbers(const void *a, const void *b)
 }
 
 /*
- * Each operator is a range or its complement: x < n is the complement of x >= n. `floor` and
- * `ceiling` are the nearest values that the column can have.
+ * Turns the comparison into a test for a range of integers, or for its complement: x < n becomes
+ * NOT (x >= n). `floor` and `ceiling` are the column's nearest values at or below and at or above
+ * the comparand. They differ only when a date is compared with a timestamp that is not a midnight.
  */
 static void
 set_range(BfComparison *comparison, int64 floor, int64 ceiling)
@@ -262,7 +264,7 @@ set_range(BfComparison *comparison, int64 floor, int64 ceiling)
 	comparison->span = (uint64) (orderings & ABOVE ? PG_INT64_MAX : floor) - comparison->lowest;
 }
 
-/* Returns false if some value has no such reading. */
+/* Converts the comparand's values to integers. Returns false if one of them has no such form. */
 static bool
 read_numbers(BfComparison *comparison)
 {
@@ -380,6 +382,7 @@ holds_by_calls(const BfComparison *comparison, Datum value)
 	return needs_all;
 }
 
+/* Tests the range, or does a binary search without branches. */
 static inline bool
 has_number(const BfComparison *comparison, int64 number)
 {

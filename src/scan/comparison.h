@@ -10,7 +10,7 @@
 
 #include "scan/column.h"
 
-/* The parts of such a clause. */
+/* The parts of such a clause. The comparand is the value, array or column on the other side. */
 typedef struct BfComparisonClause
 {
 	Oid opno;
@@ -27,6 +27,7 @@ typedef struct BfComparisonClause
 
 typedef struct BfComparison BfComparison;
 
+/* Returns true, and fills in `*parts`, if the clause has one of those forms. */
 extern bool bf_match_comparison(Expr *clause, Index relid, BfComparisonClause *parts);
 
 /* The cost of testing one row, in the units of BfScanFilter.cost. */

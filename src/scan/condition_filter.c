@@ -11,12 +11,14 @@
 #include "common/plan_tree.h"
 #include "planner/infallible.h"
 #include "scan/comparison.h"
-#include "scan/probe_clause.h"
 
-/* The planner puts cheap conditions first. One that costs more than this overtakes none of them. */
-#define MAX_OVERTAKING_COST 4
+/*
+ * A batched condition runs before all that stay in the qual, even those that the planner put first
+ * because they are cheap. After one of those, we batch a condition only if it costs at most this.
+ */
+#define MAX_COST_TO_RUN_EARLY 4
 
-/* Of reading a column at a known offset. */
+/* The cost of reading a column at a known offset, in the units of BfScanFilter.cost. */
 #define COLUMN_COST 0.7
 
 typedef enum TestKind
@@ -48,7 +50,7 @@ typedef struct Summary
 	List *leaves; /* of Test */
 	Bitmapset *columns;
 	double cost;
-	bool must_wait; /* Could evaluating a comparand fail, or does it depend on other nodes? */
+	bool must_wait; /* Can a comparand fail, or does it use a PARAM_EXEC? See test_page. */
 } Summary;
 
 typedef struct ConditionFilter
@@ -114,7 +116,7 @@ parse(Expr *clause, Index relid, Summary *summary)
 	{
 		Test *operand = parse(lfirst(cell), relid, summary);
 
-		/* We could not tell when a plain scan first evaluates a comparand in here. */
+		/* Under AND or OR, we cannot tell which row first needs the comparand. */
 		if (operand == NULL || summary->must_wait)
 			return NULL;
 		test->operands = lappend(test->operands, operand);
@@ -122,6 +124,7 @@ parse(Expr *clause, Index relid, Summary *summary)
 	return test;
 }
 
+/* The conditions of one filter, during planning. */
 typedef struct Batch
 {
 	Summary summary;
@@ -166,7 +169,7 @@ bf_choose_batched_conditions(List *clauses, Index relid, bool must_be_leakproof)
 {
 	List *batches = NIL;
 	List *filters = NIL;
-	bool would_overtake = false;
+	bool follows_unbatched = false;
 	ListCell *cell;
 
 	foreach(cell, clauses)
@@ -174,9 +177,9 @@ bf_choose_batched_conditions(List *clauses, Index relid, bool must_be_leakproof)
 		Summary summary = {0};
 
 		if (parse(lfirst(cell), relid, &summary) == NULL ||
-			(would_overtake && summary.cost > MAX_OVERTAKING_COST) ||
+			(follows_unbatched && summary.cost > MAX_COST_TO_RUN_EARLY) ||
 			(must_be_leakproof && contain_leaked_vars(lfirst(cell))))
-			would_overtake = true;
+			follows_unbatched = true;
 		else
 			batches = add_to_batch(batches, &summary, foreach_current_index(cell));
 	}

@@ -34,11 +34,9 @@ fixes_all_columns(Oid index_id, List *conditions, bool must_be_unique)
 			continue;
 
 		int column = castNode(Var, bf_without_relabeling(linitial(condition->args)))->varattno - 1;
-
 		Oid left, right;
 
-		/* A value of another type can equal two, as a timestamptz does timestamps at a clock
-		 * change. */
+		/* Across types, a value can equal two keys, as a timestamptz can at a clock change. */
 		op_input_types(condition->opno, &left, &right);
 		if ((left == right || bf_compare_as_integers(left, right)) &&
 			get_op_opfamily_strategy(condition->opno, index->rd_opfamily[column]) ==

@@ -39,7 +39,7 @@ struct BfIndexPages
 	int queue_length;
 	int next; /* the first that has not been in a batch */
 	bool needs_recheck;
-	int64 reads; /* from files, by this process, when the queue was filled */
+	int64 reads; /* shared_blks_read when the queue was filled */
 
 	int pin_count;
 	Buffer pins[MAX_PINS];
@@ -121,7 +121,10 @@ line_pointer_at(const BfIndexPages *pages, int position, Buffer buffer)
 						 ItemPointerGetOffsetNumber(&pages->tuples[position].t_self));
 }
 
-/* If the last pages had to be read, the kernel is told of the next, as a bitmap scan would. */
+/*
+ * Takes the next TIDs from the index, and prefetches their tuples into the CPU's cache. If the last
+ * pages had to be read from files, it also calls PrefetchBuffer, as a bitmap scan would.
+ */
 static void
 fill_queue(BfIndexPages *pages)
 {
@@ -265,7 +268,7 @@ bf_rescan_index_pages(BfIndexPages *pages)
 {
 	release_buffers(pages);
 
-	/* A run that was read to its end suggests that the next will be, too. */
+	/* If this scan was read to its end, the next one probably will be, so keep the long queue. */
 	if (!pages->index_ended)
 		pages->queue_limit = FIRST_QUEUE_LENGTH;
 	pages->has_started = false;

@@ -135,8 +135,7 @@ rescan_materialize(CustomScanState *node)
 {
 	BloomMaterializeState *state = (BloomMaterializeState *) node;
 
-	if (node->ss.ps.chgParam != NULL)
-		UpdateChangedParamSet(input_of(state), node->ss.ps.chgParam);
+	bf_pass_on_changed_params(node, input_of(state));
 	if (input_of(state)->chgParam != NULL)
 		discard_tuples(state);
 	else if (state->overflow != NULL)
@@ -148,7 +147,7 @@ static void
 end_materialize(CustomScanState *node)
 {
 	discard_tuples((BloomMaterializeState *) node);
-	ExecEndNode(linitial(node->custom_ps));
+	bf_end_input(node);
 }
 
 static const CustomExecMethods exec_methods = {

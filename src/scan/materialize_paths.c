@@ -12,9 +12,9 @@
 #include "utils/lsyscache.h"
 
 #include "common/guc.h"
-#include "scan/scan_paths.h"
 #include "functions/io.h"
 #include "planner/calls.h"
+#include "scan/nestloop_paths.h"
 
 static bool
 is_filter_type(Oid type)

@@ -33,7 +33,10 @@ whole_page(Buffer buffer)
 	return (BfReadAhead){bytes, bytes + BLCKSZ};
 }
 
-/* While the guesses are right, this runs a page ahead. */
+/*
+ * If we guessed this page's buffer, it was prefetched while we worked on the previous page, and we
+ * start on the next. Otherwise we must prefetch this page now.
+ */
 void
 bf_prefetch_page(BfPage *page)
 {
@@ -49,6 +52,7 @@ bf_prefetch_page(BfPage *page)
 	page->prefetched = true;
 }
 
+/* Most rows are usually dropped, so this skips eight of them at a time. */
 void
 bf_keep_rows(BfPage *page, const bool *keep)
 {

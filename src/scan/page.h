@@ -20,10 +20,10 @@ typedef struct BfPage
 	int count;
 	Buffer buffer; /* InvalidBuffer in an index scan */
 	BlockNumber block;
-	Buffer next_buffer; /* a guess at that of the next page, or InvalidBuffer */
+	Buffer next_buffer; /* a guess at the next page's buffer, or InvalidBuffer */
 	bool was_guessed; /* Was the last such guess right? */
 	bool prefetched;
-	BfReadAhead ahead; /* of the next page, for the loops over this one's rows */
+	BfReadAhead ahead; /* what is left to prefetch of the next page */
 	OffsetNumber offsets[BF_PAGE_ROWS]; /* in an index scan, positions in its batch */
 	HeapTupleHeader tuples[BF_PAGE_ROWS];
 } BfPage;

@@ -25,6 +25,7 @@
 #define NEEDS_RECHECK(bitmap_scan) ((bitmap_scan)->tbmres->recheck)
 #endif
 
+/* With fewer tuples than this on a page, we prefetch each of them and not the whole page. */
 #define FEW_TUPLES 24
 
 bool
@@ -38,8 +39,7 @@ bf_is_heap(Oid relation)
 	return is_heap;
 }
 
-/* The scan has just returned the tuple at position `first` of its page, and has counted that one.
- */
+/* Lists the visible tuples of the scan's current page, from position `first` on. */
 static void
 list_tuples(BfPage *page, HeapScanDesc heap, int first)
 {
@@ -75,6 +75,8 @@ take_page(BfPageReader *reader, TableScanDesc scan, ScanDirection direction)
 	if (!table_scan_getnextslot(scan, direction, reader->slot))
 		return false;
 	list_tuples(page, heap, 0);
+
+	/* The server has counted the tuple that it returned. */
 	if (reader->relation->pgstat_info != NULL)
 		TUPLES_RETURNED(reader->relation) += page->count - 1;
 	return true;
@@ -104,7 +106,6 @@ take_bitmap_page(BfPageReader *reader)
 	if (reader->relation->pgstat_info != NULL)
 		TUPLES_FETCHED(reader->relation) += page->count - 1;
 
-	/* Fetching the whole page does not pay for a few tuples. */
 	page->prefetched = page->count < FEW_TUPLES;
 	for (int i = 0; page->prefetched && i < page->count; i++)
 		__builtin_prefetch(page->tuples[i]);

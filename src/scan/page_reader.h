@@ -1,7 +1,11 @@
 /*
- * Reads a heap a page at a time. The server's own sequential or bitmap scan does the reading, and
- * so takes care of visibility, pruning, predicate locks and the division of pages among workers.
- * We take the whole list of visible tuples that it has made for the page.
+ * Reads a heap a page at a time, from one of these sources:
+ *
+ * - The server's own sequential or bitmap scan, which takes care of visibility, pruning, predicate
+ *   locks and the division of pages among workers. We fetch the first tuple of each page from it,
+ *   and then take the whole list of visible tuples that it has made for that page.
+ * - cached_pages.h, for as long as a sequential scan finds its pages in shared buffers.
+ * - index_pages.h, for an index scan.
  */
 #ifndef BF_SCAN_PAGE_READER_H
 #define BF_SCAN_PAGE_READER_H
@@ -21,8 +25,9 @@ typedef struct BfBlockRange
 } BfBlockRange;
 
 /*
- * A parallel scan can restart only when all workers do. One that restarts for each outer row of a
- * nested loop instead remembers the pages that fell to this process, and reads those again.
+ * A parallel scan can be rescanned only by all processes together. On the inner side of a NestLoop,
+ * each process must rescan it for each outer row. So a process remembers the pages that it claimed,
+ * and reads those again with a scan of its own.
  */
 typedef struct BfReplay
 {
@@ -30,8 +35,8 @@ typedef struct BfReplay
 	int range_count;
 	int range_room;
 	int next_range;
-	bool in_range;
-	bool all_claimed;
+	bool in_range; /* Is `scan` within the range before `next_range`? */
+	bool all_claimed; /* Has the shared scan ended? */
 	TableScanDesc scan;
 } BfReplay;
 
@@ -58,7 +63,7 @@ typedef struct BfPageReader
 /* Does the relation use the heap access method? */
 extern bool bf_is_heap(Oid relation);
 
-/* The reader starts as zeros. `flags` are the executor's. */
+/* The reader must be zeroed. `flags` are the node's EXEC_FLAG bits. */
 extern void bf_reader_init(BfPageReader *reader, ScanState *scan, int flags);
 
 /* Makes the reader take its tuples from this node. It can then only read forward. */
@@ -73,6 +78,7 @@ extern bool bf_read_page(BfPageReader *reader, ScanDirection direction);
 /* Puts one of the page's tuples in the reader's slot. */
 extern TupleTableSlot *bf_store_row(BfPageReader *reader, int row);
 
+/* Attaches to a parallel sequential scan. For `replays`, see BfReplay. */
 extern void bf_reader_join_parallel(BfPageReader *reader, ParallelTableScanDesc shared,
 									bool replays);
 extern void bf_reader_reset_parallel(BfPageReader *reader);

@@ -1,11 +1,7 @@
 #include "scan/probe_clause.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_proc.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
 
 #include "scan/page_keys.h"
 
@@ -67,18 +63,4 @@ bf_match_probe_clause(Expr *clause, Index relid, BfProbeClause *probe)
 	for (BfAnswer answer = 0; answer < BF_ANSWERS; answer++)
 		probe->keeps[answer] = evaluate(clause, answer) == BF_PRESENT;
 	return true;
-}
-
-void
-bf_require_execute(Oid function, ObjectType kind)
-{
-#if PG_VERSION_NUM >= 160000
-	AclResult result = object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE);
-#else
-	AclResult result = pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
-#endif
-
-	if (result != ACLCHECK_OK)
-		aclcheck_error(result, kind, get_func_name(function));
-	InvokeFunctionExecuteHook(function);
 }

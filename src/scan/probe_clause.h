@@ -4,7 +4,7 @@
 
 #include "planner/calls.h"
 
-/* A probe's answer. Absent and present are also false and true. */
+/* A probe's answer. BF_ABSENT and BF_PRESENT have the values of false and true. */
 typedef enum BfAnswer
 {
 	BF_ABSENT,
@@ -21,10 +21,7 @@ typedef struct BfProbeClause
 	bool keeps[BF_ANSWERS]; /* does a row with this answer satisfy the clause? */
 } BfProbeClause;
 
-/* Whether the filter is the same for all rows is for the caller to check. */
+/* The caller must still check that the filter is the same for all rows. */
 extern bool bf_match_probe_clause(Expr *clause, Index relid, BfProbeClause *probe);
-
-/* Fails unless the user may call the function, which the custom nodes do the work of. */
-extern void bf_require_execute(Oid function, ObjectType kind);
 
 #endif

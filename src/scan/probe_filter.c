@@ -5,12 +5,13 @@
 #include "executor/executor.h"
 #include "utils/rel.h"
 
-#include "scan/page_keys.h"
-#include "scan/probe_clause.h"
 #include "functions/filter_cache.h"
 #include "planner/once.h"
+#include "scan/page_keys.h"
+#include "scan/probe_clause.h"
 
-#define PAGES_AHEAD 16
+/* When we open a stored filter for one page, we tell the cache to expect this many pages. */
+#define EXPECTED_PAGES 16
 
 /* What a hash key adds to the cost of a test. */
 #define HMAC_COST 250
@@ -69,11 +70,8 @@ open_for(ProbeFilter *filter, int probes)
 	if (filter->copy != NULL && filter->copy_epoch == bf_store_epoch)
 		return filter->copy;
 
-	/*
-	 * More pages will follow this one, so a stored filter is loaded sooner than for its keys alone.
-	 */
 	BfOpenFilter *open =
-		bf_open_filter(filter->cache, filter->value, (size_t) probes * PAGES_AHEAD);
+		bf_open_filter(filter->cache, filter->value, (size_t) probes * EXPECTED_PAGES);
 
 	filter->probes += probes;
 	if (!bf_is_worth_a_copy(filter->cache, open, filter->probes))
@@ -89,7 +87,7 @@ open_for(ProbeFilter *filter, int probes)
 	return filter->copy != NULL ? filter->copy : open;
 }
 
-/* Of each key that was read from this page. */
+/* The average cost of probing with one of the keys that were just read. */
 static double
 key_cost(const ProbeFilter *filter, int count)
 {
@@ -161,7 +159,7 @@ bf_new_probe_filter(ScanState *scan, Expr *clause)
 	Index relid = ((Scan *) scan->ps.plan)->scanrelid;
 
 	if (!bf_match_probe_clause(clause, relid, &filter->clause))
-		elog(ERROR, "Bloom Scan was given a clause that is no probe");
+		elog(ERROR, "Bloom Scan was given a clause that is not a probe");
 	bf_require_execute(filter->clause.function, OBJECT_FUNCTION);
 	bf_page_keys_init(&filter->keys, call->key, call->collation);
 	bf_page_keys_bind(&filter->keys, RelationGetDescr(scan->ss_currentRelation),

@@ -23,8 +23,10 @@ can_convert(const Plan *plan)
 	return IsA(plan, SeqScan) || bf_is_bloom_scan(plan);
 }
 
-/* The plan does not say how many rows the qual rejects, but its cost tells how many pages it
- * visits. */
+/*
+ * The plan does not say how many rows the qual rejects, but its cost tells how many pages it
+ * visits, and each of those has at least one tuple.
+ */
 double
 bf_fetched_tuples(const Plan *scan)
 {
@@ -69,7 +71,7 @@ bf_convert_scan(Plan *plan, int source_id)
 		return (CustomScan *) plan;
 
 	CustomScan *scan =
-		bf_new_scan_plan(((Scan *) plan)->scanrelid, &(BfScanPlan){.formed_share = 1});
+		bf_new_scan_plan(((Scan *) plan)->scanrelid, &(BfScanPlan){.passing_fraction = 1});
 
 	scan->scan = *(Scan *) plan;
 	scan->scan.plan.type = T_CustomScan;

@@ -6,7 +6,7 @@
 
 #include "common/custom_node.h"
 
-/* For EXPLAIN ANALYZE, in which all but the last are summed over workers and loops. */
+/* For EXPLAIN ANALYZE. All but BF_LARGEST_SIZE are summed over workers and rescans. */
 typedef enum BfCounter
 {
 	BF_ROWS_TESTED,
@@ -38,16 +38,16 @@ struct BfScanFilter
 	/* A join filter has no clauses. It shows its keys itself, and may let pages pass untested. */
 	void (*explain)(BfScanFilter *filter, PlanState *node, List *ancestors, ExplainState *explain);
 
-	double cost; /* of a test, relative to a test of an integer */
+	double cost; /* of testing one row; probing with an integer costs 1 */
 
-	/* The scan keeps the rest. */
+	/* The scan sets the remaining fields. */
 	BfVerdict verdict;
 	double affordable_cost; /* A page whose keys cost more than this each is left to the qual. */
 	bool is_first; /* Does a plain scan evaluate this condition first? */
 	bool reached; /* Has a row met the conditions before this one, since the last rescan? */
 	uint64 counters[BF_COUNTERS];
 
-	/* These fade, so that the order of filters can follow the data. */
+	/* These are halved now and then, so that the order of filters can follow the data. */
 	double recently_tested;
 	double recently_removed;
 };

@@ -14,9 +14,10 @@
 
 #define PAGES_BETWEEN_SORTS 32
 
-/* Storing a row in a slot and evaluating a simple qual, in the units of BfScanFilter.cost. */
+/* The cost of deforming a row and evaluating a simple qual, in the units of BfScanFilter.cost. */
 #define QUAL_COST 7
 
+/* One of `custom_exprs`, for a page whose conditions are evaluated row by row. */
 typedef struct BfOrderedClause
 {
 	ExprState *test;
@@ -69,7 +70,10 @@ make_filters(BfScanState *scan)
 	foreach(cell, clauses_at(scan, scan->plan.probes))
 		filters = lappend(filters, bf_new_probe_filter(node, lfirst(cell)));
 
-	/* Of two copies of a hashed SubPlan, older servers refresh only one at a rescan. */
+	/*
+	 * Going row by row compiles the qual's SubPlans a second time. If a hashed SubPlan has two
+	 * states, older servers rebuild only one hash table after a rescan. So we use only the second.
+	 */
 	scan->always_row_by_row = filters != NIL && contain_subplans((Node *) node->ps.plan->qual);
 	foreach(cell, scan->plan.join_filters)
 		filters = lappend(filters, bf_join_filter_constructor(node, lfirst(cell)));
@@ -80,7 +84,7 @@ make_filters(BfScanState *scan)
 	{
 		BfScanFilter *filter = lfirst(cell);
 
-		/* An index's recheck would come before any condition. */
+		/* An index or bitmap scan may recheck its index conditions before it evaluates the qual. */
 		filter->is_first = filter->clauses != NIL && scan->reader.source == NULL &&
 						   linitial(filter->clauses) == linitial(plan_of(scan)->custom_exprs);
 		scan->by_yield[scan->filter_count] = filter;
@@ -110,12 +114,14 @@ begin(CustomScanState *node, EState *estate, int flags)
 		make_filters(scan);
 }
 
+/* The fraction of rows that a filter has recently removed, for each unit of its cost. */
 static double
 yield(const BfScanFilter *filter)
 {
 	return filter->recently_removed / (filter->recently_tested + 1) / filter->cost;
 }
 
+/* Puts the filters with the highest yield first, and halves the weight of the rows so far. */
 static void
 sort_filters(BfScanState *scan)
 {
@@ -124,18 +130,18 @@ sort_filters(BfScanState *scan)
 	for (int i = 1; i < scan->filter_count; i++)
 	{
 		BfScanFilter *filter = order[i];
-		int place = i;
+		int to = i;
 
-		for (; place > 0 && yield(order[place - 1]) < yield(filter); place--)
-			order[place] = order[place - 1];
-		order[place] = filter;
+		for (; to > 0 && yield(order[to - 1]) < yield(filter); to--)
+			order[to] = order[to - 1];
+		order[to] = filter;
 	}
 	for (int i = 0; i < scan->filter_count; i++)
 	{
 		order[i]->recently_tested /= 2;
 		order[i]->recently_removed /= 2;
 	}
-	scan->recently_formed /= 2;
+	scan->recently_deformed /= 2;
 	scan->recently_qualified /= 2;
 }
 
@@ -146,6 +152,8 @@ count_test(BfScanState *scan, BfScanFilter *filter, int tested, int removed)
 	filter->counters[BF_ROWS_REMOVED] += removed;
 	filter->recently_tested += tested;
 	filter->recently_removed += removed;
+
+	/* The server sums these over workers; see lacks_workers_counters in scan_explain.c. */
 	InstrCountTuples2(scan, tested);
 	if (scan->plan.hides_counters)
 		InstrCountFiltered1(scan, removed);
@@ -162,7 +170,7 @@ affordable_key_cost(const BfScanState *scan)
 {
 	if (scan->custom.ss.ps.qual == NULL)
 		return DBL_MAX;
-	return QUAL_COST / (1 - scan->recently_qualified / (scan->recently_formed + 1));
+	return QUAL_COST / (1 - scan->recently_qualified / (scan->recently_deformed + 1));
 }
 
 static void
@@ -212,7 +220,7 @@ filter_next_page(BfScanState *scan, ScanDirection direction)
 	BfPage *page = &scan->reader.page;
 
 	if (scan->shared_counters != NULL && scan->custom.ss.ps.instrument != NULL)
-		bf_scan_share_counters(scan);
+		bf_scan_flush_counters(scan);
 	if (!bf_read_page(&scan->reader, direction))
 		return false;
 	if (++scan->pages_filtered % PAGES_BETWEEN_SORTS == 0)
@@ -246,14 +254,20 @@ compile_conditions(BfScanState *scan)
 		}
 	}
 
-	/* These replace the qual's, which came last. A subplan listed twice is counted twice. */
+	/*
+	 * The new SubPlanStates replace those of the qual, which are the last in the list. If both were
+	 * listed, EXPLAIN ANALYZE would count the work of parallel workers twice.
+	 */
 	int others = list_length(earlier_subplans) - list_length(node->subPlan);
 
 	node->subPlan = list_concat(list_truncate(earlier_subplans, others), node->subPlan);
 	MemoryContextSwitchTo(caller);
 }
 
-/* The planner's order keeps rows that a policy or an earlier condition rejects from later ones. */
+/*
+ * Evaluates the conditions that no filter has tested on this page. It keeps the planner's order, so
+ * that a condition never sees a row that a row security policy or an earlier condition rejects.
+ */
 static pg_noinline bool
 meets_conditions_in_order(BfScanState *scan, ExprContext *context)
 {
@@ -278,7 +292,7 @@ meets_conditions_in_order(BfScanState *scan, ExprContext *context)
 		else
 			InstrCountFiltered1(scan, !passes);
 
-		/* A row that a filter rejects has not been turned away by the qual. */
+		/* For affordable_key_cost, only the qual's own conditions count as rejecting a row. */
 		if (!passes)
 		{
 			scan->recently_qualified += filter != NULL;
@@ -289,8 +303,7 @@ meets_conditions_in_order(BfScanState *scan, ExprContext *context)
 	return true;
 }
 
-/* Stores a row of the page in the slot, and tests the conditions that the filters have not settled.
- */
+/* Stores a row of the page in the slot, and evaluates the conditions that no filter has tested. */
 static inline bool
 row_qualifies(BfScanState *scan, int row)
 {
@@ -307,7 +320,7 @@ row_qualifies(BfScanState *scan, int row)
 	}
 	if (node->qual == NULL && likely(!scan->row_by_row))
 		return true;
-	scan->recently_formed++;
+	scan->recently_deformed++;
 	if (unlikely(scan->row_by_row))
 		return meets_conditions_in_order(scan, context);
 	if (ExecQual(node->qual, context))
@@ -410,7 +423,8 @@ next_row(CustomScanState *node)
 	}
 
 	/*
-	 * WHERE CURRENT OF takes a row in the scan slot for the cursor's, even in a finished partition.
+	 * execCurrentOf takes any row in a scan slot for the cursor's current row, even in a partition
+	 * whose scan has ended. So clear the slot.
 	 */
 	ExecClearTuple(node->ss.ss_ScanTupleSlot);
 	return projection != NULL ? ExecClearTuple(node->ss.ps.ps_ResultTupleSlot)

@@ -19,8 +19,8 @@ bf_is_bloom_scan(const Plan *plan)
 extern CustomScan *bf_new_scan_plan(Index relid, const BfScanPlan *details);
 
 /*
- * Makes the scan return an empty row for each page, in place of the page's rows. Those that meet
- * all conditions, which may be none, are then in `reader.page`.
+ * Makes the scan return one dummy tuple for each page, in place of the page's rows. The rows that
+ * meet all conditions, of which there may be none, are then in `reader.page`.
  */
 extern void bf_scan_by_pages(BfScanState *scan);
 

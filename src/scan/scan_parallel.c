@@ -56,9 +56,9 @@ bf_scan_reset_shared(CustomScanState *node, ParallelContext *parallel, void *sha
 		bf_reader_reset_parallel(&scan->reader);
 }
 
-/* Done at each page, since under a LIMIT the leader collects before the workers have finished. */
+/* This runs for each page, because under a LIMIT the leader takes the totals before workers end. */
 void
-bf_scan_share_counters(BfScanState *scan)
+bf_scan_flush_counters(BfScanState *scan)
 {
 	for (int i = 0; i < scan->filter_count; i++)
 	{
@@ -84,7 +84,7 @@ bf_scan_detach_shared(CustomScanState *node)
 
 	if (scan->shared_counters == NULL)
 		return;
-	bf_scan_share_counters(scan);
+	bf_scan_flush_counters(scan);
 	for (int i = 0; i < scan->filter_count * BF_COUNTERS && !IsParallelWorker(); i++)
 		scan->filters[i / BF_COUNTERS]->counters[i % BF_COUNTERS] =
 			pg_atomic_read_u64(&scan->shared_counters[i]);

@@ -17,6 +17,6 @@ extern void bf_scan_attach_shared(CustomScanState *node, shm_toc *toc, void *sha
 extern void bf_scan_detach_shared(CustomScanState *node);
 
 /* Moves this process's counts to the shared ones. */
-extern void bf_scan_share_counters(BfScanState *scan);
+extern void bf_scan_flush_counters(BfScanState *scan);
 
 #endif

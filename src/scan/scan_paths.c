@@ -10,17 +10,17 @@
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 
-#include "common/plain_scan.h"
-#include "scan/probe_clause.h"
 #include "common/guc.h"
+#include "common/plain_scan.h"
+#include "scan/dropped_rows.h"
+#include "scan/probe_clause.h"
 #include "scan/scan_node.h"
-#include "scan/unformed_rows.h"
 
-/*
- * Shares of the usual cost that a batch still pays: for a row that is not formed, and for a probe.
- */
-#define UNFORMED_ROW_SHARE 0.25
-#define BATCHED_PROBE_SHARE 0.3
+/* The fraction of cpu_tuple_cost that a tuple costs if a filter drops it before it is deformed. */
+#define DROPPED_TUPLE_COST_FRACTION 0.25
+
+/* The fraction of its usual cost that a probe has in a batch. */
+#define BATCHED_PROBE_COST_FRACTION 0.3
 
 /* Planning and starting the node cost as much as this many rows of a plain scan. */
 #define STARTUP_ROWS 150
@@ -56,20 +56,20 @@ batch_probes(PlannerInfo *root, RelOptInfo *table, List *clauses)
 }
 
 static Selectivity
-share_passing(PlannerInfo *root, RelOptInfo *table, List *clauses)
+selectivity_of(PlannerInfo *root, RelOptInfo *table, List *clauses)
 {
-	/* Without a relation to estimate for, those of the table alone reuse their cached estimates. */
-	Selectivity share = 1;
+	Selectivity selectivity = 1;
 	ListCell *cell;
 
 	foreach(cell, clauses)
 	{
+		/* With a varRelid of 0, a restriction clause reuses its cached selectivity. */
 		bool is_local = list_member_ptr(table->baserestrictinfo, lfirst(cell));
 
-		share *= clause_selectivity(root, lfirst(cell), is_local ? 0 : (int) table->relid,
-									JOIN_INNER, NULL);
+		selectivity *= clause_selectivity(root, lfirst(cell), is_local ? 0 : (int) table->relid,
+										  JOIN_INNER, NULL);
 	}
-	return share;
+	return selectivity;
 }
 
 static Plan *
@@ -79,13 +79,13 @@ plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets,
 	List *conditions = NIL;
 	List *others = NIL;
 	List *probes = NIL;
-	Selectivity *shares = palloc(list_length(clauses) * sizeof(Selectivity));
+	Selectivity *selectivities = palloc(list_length(clauses) * sizeof(Selectivity));
 	ListCell *cell;
 
 	foreach(cell, clauses)
 	{
 		RestrictInfo *clause = lfirst(cell);
-		int place = list_length(conditions);
+		int position = list_length(conditions);
 		int rank = 0;
 
 		if (clause->pseudoconstant)
@@ -96,31 +96,34 @@ plan_scan(PlannerInfo *root, RelOptInfo *table, CustomPath *path, List *targets,
 			others = lappend(others, clause->clause);
 			continue;
 		}
-		shares[place] = share_passing(root, table, list_make1(clause));
-		while (rank < list_length(probes) && shares[list_nth_int(probes, rank)] <= shares[place])
+		selectivities[position] = selectivity_of(root, table, list_make1(clause));
+		while (rank < list_length(probes) &&
+			   selectivities[list_nth_int(probes, rank)] <= selectivities[position])
 			rank++;
-		probes = list_insert_nth_int(probes, rank, place);
+		probes = list_insert_nth_int(probes, rank, position);
 	}
 
 	BfScanPlan details = {.probes = probes,
 						  .replays = path->path.parallel_aware && path->path.param_info != NULL,
-						  .formed_share = 1};
+						  .passing_fraction = 1};
 	CustomScan *plan = bf_new_scan_plan(table->relid, &details);
+
+	/* See without_projection in nestloop_paths.c. */
 	List *whole_row = path->custom_private != NIL ? build_physical_tlist(root, table) : NIL;
 
 	plan->scan.plan.targetlist = whole_row != NIL ? whole_row : targets;
 	plan->scan.plan.qual = others;
 	plan->custom_exprs = conditions;
 	foreach(cell, probes)
-		bf_expect_fewer_rows(&plan->scan.plan, shares[lfirst_int(cell)]);
+		bf_expect_fewer_rows(&plan->scan.plan, selectivities[lfirst_int(cell)]);
 	return &plan->scan.plan;
 }
 
 static const CustomPathMethods path_methods = {.CustomName = "Bloom Scan",
 											   .PlanCustomPath = plan_scan};
 
-static bool
-is_scan_path(const Path *path)
+bool
+bf_is_bloom_scan_path(const Path *path)
 {
 	return IsA(path, CustomPath) && ((const CustomPath *) path)->methods == &path_methods;
 }
@@ -133,7 +136,7 @@ bf_parallel_divisor(int workers)
 	return workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
 }
 
-/* The cost of a sequential scan, less what the batches save. So enable_seqscan covers both. */
+/* The cost is a SeqScan's less what batching saves, so enable_seqscan applies to this path too. */
 Path *
 bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers)
 {
@@ -154,9 +157,10 @@ bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers)
 	cost_qual_eval(&all, clauses, root);
 	cost_qual_eval(&probing, probes, root);
 
-	Cost forming = (1 - UNFORMED_ROW_SHARE) * cpu_tuple_cost + all.per_tuple - probing.per_tuple;
-	Cost saved = (1 - share_passing(root, table, probes)) * forming +
-				 (1 - BATCHED_PROBE_SHARE) * probing.per_tuple;
+	Cost saved_by_dropping =
+		(1 - DROPPED_TUPLE_COST_FRACTION) * cpu_tuple_cost + all.per_tuple - probing.per_tuple;
+	Cost saved = (1 - selectivity_of(root, table, probes)) * saved_by_dropping +
+				 (1 - BATCHED_PROBE_COST_FRACTION) * probing.per_tuple;
 
 	path->startup_cost += STARTUP_ROWS * cpu_tuple_cost;
 	path->total_cost +=
@@ -221,7 +225,7 @@ add_scanned_relids(Path *path, Relids *scanned)
 		case T_TidRangePath:
 			break;
 		default:
-			if (path->pathtype != T_SeqScan && !is_scan_path(path))
+			if (path->pathtype != T_SeqScan && !bf_is_bloom_scan_path(path))
 				return false;
 	}
 	*scanned = bms_add_member(*scanned, (int) path->parent->relid);
@@ -253,7 +257,8 @@ bf_scan_workers(RelOptInfo *table, double pages)
 }
 
 /*
- * The sets of other relations that can supply the table with filters: each alone, and all at once.
+ * Lists the required outer relids of the parameterized paths that are worth making: one set for
+ * each join clause that is a probe, and the union of those.
  */
 static List *
 filter_suppliers(PlannerInfo *root, RelOptInfo *table)
@@ -317,94 +322,4 @@ bf_add_scan_paths(PlannerInfo *root, RelOptInfo *table)
 	}
 	foreach(cell, suppliers)
 		add_path(table, bf_scan_path(root, table, lfirst(cell), 0));
-}
-
-/*
- * A parallel join of a few filters to a large table: each process reads all of the filters, and its
- * share of the table for each. The planner itself only ever shares out the outer side.
- */
-static void
-add_parallel_join_path(PlannerInfo *root, RelOptInfo *join, RelOptInfo *filters, RelOptInfo *table,
-					   JoinType type, JoinPathExtraData *extra)
-{
-	if (type != JOIN_INNER || extra->inner_unique || !join->consider_parallel ||
-		join->reloptkind != RELOPT_JOINREL || !bms_is_empty(join->lateral_relids) ||
-		table->reloptkind != RELOPT_BASEREL || table->cheapest_parameterized_paths == NIL)
-		return;
-
-	Path *outer = get_cheapest_parallel_safe_total_inner(filters->pathlist);
-	ListCell *cell;
-
-	foreach(cell, table->cheapest_parameterized_paths)
-	{
-		Path *serial = lfirst(cell);
-		Relids needed = PATH_REQ_OUTER(serial);
-
-		if (outer == NULL || !is_scan_path(serial) || needed == NULL ||
-			!bms_is_subset(needed, filters->relids) || bf_scan_workers(table, table->pages) == 0)
-			continue;
-
-		Path *inner = bf_scan_path(root, table, needed, bf_scan_workers(table, table->pages));
-		JoinCostWorkspace costs;
-
-		initial_cost_nestloop(root, &costs, type, outer, inner, extra);
-
-		Path *loop = (Path *) create_nestloop_path(root, join, type, &costs, extra, outer, inner,
-												   extra->restrictlist, NIL, NULL);
-		double rows = clamp_row_est(loop->rows / bf_parallel_divisor(inner->parallel_workers));
-
-		loop->total_cost -= (loop->rows - rows) * loop->pathtarget->cost.per_tuple;
-		loop->rows = rows;
-		loop->parallel_workers = inner->parallel_workers;
-		add_partial_path(join, loop);
-	}
-}
-
-void
-bf_revise_inner_sides(PlannerInfo *root, RelOptInfo *join, Path *(*revise)(PlannerInfo *, Path *) )
-{
-	List *lists[] = {join->pathlist, join->partial_pathlist};
-	ListCell *cell;
-
-	for (size_t i = 0; i < lengthof(lists); i++)
-	{
-		foreach(cell, lists[i])
-		{
-			JoinPath *loop = lfirst(cell);
-
-			if (IsA(loop, NestPath))
-				loop->innerjoinpath = revise(root, loop->innerjoinpath);
-		}
-	}
-}
-
-/*
- * A nested loop picks its own columns, so its scan can hand on whole rows and project nothing. The
- * planner sees to that for its own scans only. A path's `custom_private` asks for it.
- */
-static Path *
-without_projection(PlannerInfo *root, Path *path)
-{
-	ListCell *cell;
-
-	if (!is_scan_path(path) || ((CustomPath *) path)->custom_private != NIL)
-		return path;
-	foreach(cell, path->pathtarget->exprs)
-	{
-		if (!IsA(lfirst(cell), Var) || lfirst_node(Var, cell)->varattno <= 0)
-			return path;
-	}
-
-	CustomPath *whole = memcpy(palloc(sizeof(CustomPath)), path, sizeof(CustomPath));
-
-	whole->custom_private = list_make1_int(true);
-	return &whole->path;
-}
-
-void
-bf_add_scan_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
-					   JoinType type, JoinPathExtraData *extra)
-{
-	add_parallel_join_path(root, join, outer, inner, type, extra);
-	bf_revise_inner_sides(root, join, without_projection);
 }

@@ -7,15 +7,15 @@
 #include "nodes/extensible.h"
 #include "nodes/pathnodes.h"
 
-/* For set_rel_pathlist_hook and set_join_pathlist_hook. */
+/* For set_rel_pathlist_hook. */
 extern void bf_add_scan_paths(PlannerInfo *root, RelOptInfo *table);
-extern void bf_add_scan_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
-								   RelOptInfo *inner, JoinType type, JoinPathExtraData *extra);
 
-/* Is the setting on, and is this a table, partitioned or not, with enough rows? */
+extern bool bf_is_bloom_scan_path(const Path *path);
+
+/* Is bloomfilter.enable_scan on, and is this a table, partitioned or not, with enough rows? */
 extern bool bf_is_worth_scanning_pages(RelOptInfo *table);
 
-/* Is it one heap, to be read whole, and does a plain scan of it find the table's rows? */
+/* Is it a single heap, without TABLESAMPLE, and does a plain scan of it find the table's rows? */
 extern bool bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table);
 
 /*
@@ -25,17 +25,13 @@ extern bool bf_can_scan_pages(PlannerInfo *root, RelOptInfo *table);
  */
 extern bool bf_has_only_plain_paths(RelOptInfo *table, Relids heaps);
 
-/* 0 if the table should not be scanned in parallel. */
+/* Returns the number of workers for a scan of so many pages, or 0 if it should be serial. */
 extern int bf_scan_workers(RelOptInfo *table, double pages);
 
 /* A Bloom Scan of the table, with whatever probes it has. It is partial if `workers` is above 0. */
 extern Path *bf_scan_path(PlannerInfo *root, RelOptInfo *table, Relids outer, int workers);
 
-/* Replaces the inner side of each of the join's nested loops with what `revise` gives for it. */
-extern void bf_revise_inner_sides(PlannerInfo *root, RelOptInfo *join,
-								  Path *(*revise)(PlannerInfo *, Path *) );
-
-/* The number of processes that share a scan's rows, as in the server's costsize.c. */
+/* A copy of get_parallel_divisor, which is static in costsize.c. */
 extern double bf_parallel_divisor(int workers);
 
 /* Does the table have a WHERE CURRENT OF, which only a TID scan can run? */

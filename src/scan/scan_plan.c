@@ -8,7 +8,7 @@ bf_pack_scan_plan(CustomScan *plan, const BfScanPlan *details)
 {
 	plan->custom_private =
 		list_make4(details->probes, details->conditions, details->join_filters,
-				   list_make3_int(details->replays, (int) (details->formed_share * WHOLE),
+				   list_make3_int(details->replays, (int) (details->passing_fraction * WHOLE),
 								  details->hides_counters));
 }
 
@@ -22,6 +22,6 @@ bf_unpack_scan_plan(const CustomScan *plan)
 						.conditions = list_nth(packed, 1),
 						.join_filters = list_nth(packed, 2),
 						.replays = linitial_int(numbers),
-						.formed_share = (double) lsecond_int(numbers) / WHOLE,
+						.passing_fraction = (double) lsecond_int(numbers) / WHOLE,
 						.hides_counters = lthird_int(numbers)};
 }

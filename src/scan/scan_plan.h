@@ -18,7 +18,7 @@ typedef struct BfScanPlan
 	List *conditions; /* a list of such positions for each filter of batched conditions */
 	List *join_filters; /* for bf_join_filter_constructor */
 	bool replays; /* see BfReplay */
-	double formed_share; /* the fraction of the rows that should pass the filters */
+	double passing_fraction; /* the fraction of the rows that should pass the filters */
 
 	/*
 	 * Filters also test the rows that a policy hides, so their counters would answer any question

@@ -24,8 +24,8 @@ typedef struct BfScanState
 	bool is_past_first_page; /* since the last rescan */
 	bool awaits_filter; /* Was a filter not ready for the first page, which is still being read? */
 
-	/* How the qual has treated recent rows, which says whether costly keys should wait for it. */
-	double recently_formed;
+	/* How many recent rows the qual has seen and passed; see affordable_key_cost. */
+	double recently_deformed;
 	double recently_qualified;
 
 	/* For a page that needs BF_ROW_BY_ROW: each of `custom_exprs`, compiled when first needed. */

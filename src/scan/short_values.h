@@ -1,4 +1,4 @@
-/* Quick readings of common values, which spare a call of the type's own functions. */
+/* Reads integers, strings and small numerics from their Datums, without calling the server. */
 #ifndef BF_SCAN_SHORT_VALUES_H
 #define BF_SCAN_SHORT_VALUES_H
 
@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "fmgr.h"
 
+#include "common/value.h"
 #include "keys/short_numeric.h"
 
 typedef struct BfString
@@ -50,9 +51,7 @@ bf_integer_of(Datum value, int width)
 static inline bool
 bf_is_toasted(Datum value)
 {
-	const char *pointer = DatumGetPointer(value);
-
-	return VARATT_IS_EXTERNAL(pointer) || VARATT_IS_COMPRESSED(pointer);
+	return !bf_is_plain((struct varlena *) DatumGetPointer(value));
 }
 
 /* The contents of a varlena that is not toasted. */

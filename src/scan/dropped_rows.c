@@ -1,4 +1,4 @@
-#include "scan/unformed_rows.h"
+#include "scan/dropped_rows.h"
 
 #include "miscadmin.h"
 
@@ -6,16 +6,16 @@
 #include "scan/scan_node.h"
 
 void
-bf_expect_fewer_rows(Plan *scan, double share)
+bf_expect_fewer_rows(Plan *scan, double fraction)
 {
 	BfScanPlan details = bf_unpack_scan_plan((CustomScan *) scan);
 
-	details.formed_share *= share;
+	details.passing_fraction *= fraction;
 	bf_pack_scan_plan((CustomScan *) scan, &details);
 }
 
 static Cost
-unformed_cost(Plan *plan)
+cost_in_tree(Plan *plan)
 {
 	Cost cost = 0;
 	ListCell *cell;
@@ -24,19 +24,19 @@ unformed_cost(Plan *plan)
 	if (plan == NULL)
 		return 0;
 	if (bf_is_bloom_scan(plan))
-		return plan->total_cost * (1 - bf_unpack_scan_plan((CustomScan *) plan).formed_share);
+		return plan->total_cost * (1 - bf_unpack_scan_plan((CustomScan *) plan).passing_fraction);
 	foreach(cell, bf_plan_children(plan))
-		cost += unformed_cost(*(Plan **) lfirst(cell));
+		cost += cost_in_tree(*(Plan **) lfirst(cell));
 	return cost;
 }
 
 Cost
-bf_cost_of_unformed_rows(const PlannedStmt *statement)
+bf_cost_of_dropped_rows(const PlannedStmt *statement)
 {
-	Cost cost = unformed_cost(statement->planTree);
+	Cost cost = cost_in_tree(statement->planTree);
 	ListCell *cell;
 
 	foreach(cell, statement->subplans)
-		cost += unformed_cost(lfirst(cell));
+		cost += cost_in_tree(lfirst(cell));
 	return cost;
 }

@@ -1,4 +1,4 @@
-#include "scan/filter_order.h"
+#include "scan/join_order.h"
 
 #include "access/table.h"
 #include "nodes/nodeFuncs.h"

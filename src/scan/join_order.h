@@ -6,8 +6,8 @@
  * each is loaded once. The planner sees only the width of TOAST pointers and costs both join orders
  * alike, so we add the cost of the fetches.
  */
-#ifndef BF_SCAN_FILTER_ORDER_H
-#define BF_SCAN_FILTER_ORDER_H
+#ifndef BF_SCAN_JOIN_ORDER_H
+#define BF_SCAN_JOIN_ORDER_H
 
 #include "planner/calls.h"
 
