@@ -26,10 +26,10 @@ dist/wasm.js: build/core.wasm | dist
 dist/LICENSE: $(root)LICENSE | dist
 	cp $< $@
 
-# Level 2 of link-time optimization inlines enough to add 3 kB.
+# Level 2 of link-time optimization saves 3 kB, but only if it inlines nothing that adds code.
 build/core.wasm: $(objects)
 	$(clang) -nostartfiles -Wl,--no-entry,--strip-debug,--stack-first,-z,stack-size=262144 \
-		-Wl,--lto-O1 -o build/linked.wasm $^
+		-Wl,--lto-O2,-mllvm,-inline-threshold=0 -o build/linked.wasm $^
 	wasm-opt --flatten --rereloop -Oz -Oz --low-memory-unused --zero-filled-memory \
 		--strip-producers --strip-target-features -o $@ build/linked.wasm
 
