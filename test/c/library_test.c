@@ -260,6 +260,8 @@ test_errors(void)
 				BLOOMFILTER_BAD_VALUE, "not 2");
 	CHECK_ERROR(bloomfilter_shard(&INTEGER(1), 0, "int", &error) == -1, BLOOMFILTER_BAD_VALUE,
 				"not 0");
+	CHECK_ERROR(bloomfilter_shard(&INTEGER(1), 8, NULL, &error) == -1, BLOOMFILTER_BAD_VALUE,
+				"key type NULL is not recognized");
 	CHECK(bloomfilter_contains_text(filter, "x", 1, NULL) == -1);
 	bloomfilter_free(filter);
 	bloomfilter_free(NULL);

@@ -96,8 +96,8 @@ bloomfilter_shard(const bloomfilter_key *key, int32_t n, const char *key_type,
 	uint64_t hash;
 	uint32_t shard;
 
-	if (!bf_parse_key_type(bf_c_string(key_type), &type))
-		return bf_c_report(error, key_type);
+	if (!bf_parse_key_type(bf_c_string(key_type != NULL ? key_type : ""), &type))
+		return bf_c_report(error, key_type != NULL ? key_type : "NULL");
 	if (!bf_c_hash_one(&(BfSettings){.key_type = bf_key_type_bytes(&type)}, key, &hash))
 		return bf_c_report_key(error, key);
 	if (!bf_checked_shard(hash, n, &shard))
