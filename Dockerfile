@@ -1,6 +1,9 @@
 # The official postgres image with the extension installed:
 #
-#   docker build --build-arg PG_MAJOR=18 --tag postgres-bloomfilter .
+#   docker build --pull --build-arg PG_MAJOR=18 --tag postgres-bloomfilter .
+#
+# apt gives the headers of the newest minor version, and --pull gives the server of the same one.
+# The image's apt source has packages for amd64, arm64 and ppc64el only.
 
 ARG PG_MAJOR=18
 

@@ -25,7 +25,7 @@ FROM words \gset
 \echo
 \echo bloomfilter on PostgreSQL :version
 \echo SIMD path in use: :kernel
-\echo The table "words" holds :words words.
+\echo The table "words" holds :words words, and "searches" holds a million rows that refer to them.
 \set ECHO queries
 
 \echo
@@ -33,27 +33,19 @@ FROM words \gset
 \echo
 CREATE TABLE dictionary AS SELECT bf_agg(word) AS filter FROM words;
 
-SELECT pg_size_pretty(bytes::bigint) AS filter,
-       pg_size_pretty(pg_relation_size('words_btree')) AS btree,
-       round(8.0 * bytes / :words, 1) AS filter_bits_a_word,
-       round(8.0 * pg_relation_size('words_btree') / :words, 1) AS btree_bits_a_word
+SELECT pg_size_pretty(bytes) AS filter, pg_size_pretty(pg_relation_size('words_btree')) AS btree
 FROM dictionary, bf_info(filter);
 
-\echo '== 2. Probe it. False means certainly absent, and true means probably present.'
+\echo '== 2. Probe it. False means certainly absent, and true means that it may be present.'
 \echo
 SELECT word, filter @> word AS may_be_a_word
 FROM dictionary, unnest(ARRAY['necessary', 'neccessary', 'rhythm', 'rythm']) AS word;
 
 \echo '== 3. Measure it. No word is missed, and few other strings pass.'
 \echo
-SELECT count(*) AS words, count(*) FILTER (WHERE NOT filter @> word) AS missed
-FROM dictionary, words;
-
-SELECT count(*) AS non_words,
-       count(*) FILTER (WHERE filter @> word) AS passed,
-       to_char(100 * avg((filter @> word)::int), '0.00%') AS measured_rate,
-       (SELECT to_char(100 * bf_fpr(filter), '0.00%') FROM dictionary) AS predicted_rate
-FROM dictionary, non_words;
+SELECT (SELECT count(*) FROM words WHERE NOT filter @> word) AS words_missed,
+       (SELECT to_char(100 * avg((filter @> word)::int), '0.00%') FROM non_words) AS non_words_passed
+FROM dictionary;
 
 \echo '== 4. Unite and compare filters. With few keys for its capacity, a filter is small and exact.'
 \echo
@@ -67,21 +59,20 @@ FROM lists AS un, lists AS able WHERE un.pattern = 'un%' AND able.pattern = '%ab
 
 \echo '== 5. Turn on join filters. The query stays as it is, and so does its answer.'
 \echo
-CREATE TABLE watched AS SELECT * FROM words WHERE word LIKE '%tion';
-ANALYZE watched;
-CREATE VIEW joined AS SELECT count(*) FROM searches JOIN watched USING (word_id);
 \set ECHO none
--- Both timed runs find the table cached, and neither waits for workers to start.
+-- Both timed runs find the tables cached, and neither waits for workers to start.
 SET max_parallel_workers_per_gather = 0;
-TABLE joined \gset
+SELECT count(*) FROM searches JOIN words USING (word_id) WHERE word LIKE '%tion' \gset
 \set ECHO queries
 \timing on
-TABLE joined;
+SELECT count(*) FROM searches JOIN words USING (word_id) WHERE word LIKE '%tion';
 \timing off
 \echo
+\o /dev/null
 SELECT bf_join_filters(true);
+\o
 \timing on
-TABLE joined;
+SELECT count(*) FROM searches JOIN words USING (word_id) WHERE word LIKE '%tion';
 \timing off
 
 \echo
@@ -101,7 +92,9 @@ SELECT * FROM searches WHERE request = md5('777')::uuid;
 \echo
 \echo '== 7. Share a filter between connections. An add tells whether the key is certainly new.'
 \echo
+\o /dev/null
 SELECT bf_shared_create('seen', "window" => '10 minutes');
+\o
 SELECT word, bf_shared_add('seen', word) AS is_new
 FROM unnest(ARRAY['to', 'be', 'or', 'not', 'to', 'be']) AS word;
 

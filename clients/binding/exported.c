@@ -114,8 +114,7 @@ bf_decode_hex(BfBytes text, uint8_t *value, size_t *size)
 		return form != NULL ? refuse_form(form) : bf_validated(BF_BAD_MAGIC, text);
 	}
 
-	/* A value that is whole at the first white space ends there: digits after it are other columns.
-	 */
+	/* If the value is whole at the first white space, any later digits are other columns. */
 	while (bf_take_hex_byte(&rest, &value[decoded]))
 		decoded++;
 	if (has_wrong_length((BfBytes){value, decoded}))

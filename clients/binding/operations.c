@@ -44,7 +44,7 @@ common_capacity(Pair *pair)
 	return (unsigned) BF_MIN(1.25 * BF_MIN(keys, most) + 1, UINT32_MAX);
 }
 
-/* Whether `status` is BF_OK. If not, words it. `action` is followed by "filters". */
+/* Whether `status` is BF_OK. If not, sets a message of the form "cannot `action` filters". */
 static bool
 check_pair(BfStatus status, const char *action, Pair *pair)
 {

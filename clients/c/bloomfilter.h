@@ -8,7 +8,8 @@
  * in only when it fails, and then returns NULL or -1. A probe that fails is thus true in a
  * condition, and never reads as "absent".
  *
- * Memory. No function keeps a pointer that it was given. The functions that free accept NULL.
+ * Memory. No function keeps a pointer that it was given. Only the functions that free a filter
+ * accept NULL in its place.
  *
  * Threads. Any number of threads may use one `bloomfilter` at once. A `bloomfilter_mutable` needs a
  * lock, which probes may share.
@@ -33,7 +34,7 @@ extern "C"
 	{
 		BLOOMFILTER_WRONG_TYPE = 1, /* the key does not match the filter's key type, or is NULL */
 		BLOOMFILTER_BAD_VALUE = 2, /* a bad key or setting, a full filter, or filters that differ */
-		BLOOMFILTER_INVALID_DATA = 3, /* no filter or patch; or one that is damaged or too new */
+		BLOOMFILTER_INVALID_DATA = 3, /* not a filter or patch, or a damaged or too new one */
 		BLOOMFILTER_NO_MEMORY = 4
 	};
 
@@ -62,8 +63,7 @@ extern "C"
 		BLOOMFILTER_KEY_ROW = 7 /* `size` fields at `data`, each a bloomfilter_key */
 	};
 
-	/* Such as {BLOOMFILTER_KEY_FLOAT, .real = 0.5}. Fields that the type does not name are ignored.
-	 */
+	/* Such as {BLOOMFILTER_KEY_FLOAT, .real = 0.5}. Only the fields of its type are read. */
 	typedef struct bloomfilter_key
 	{
 		int32_t type;
@@ -94,8 +94,7 @@ extern "C"
 	int bloomfilter_contains_text(const bloomfilter *filter, const char *key, size_t size,
 								  bloomfilter_error *error);
 
-	/* These write one answer for each key, several times faster than single probes, and return 0.
-	 */
+	/* These write an answer for each key, and return 0. They are faster than single probes. */
 	int bloomfilter_contains_each(const bloomfilter *filter, const bloomfilter_key *keys,
 								  size_t count, bool *answers, bloomfilter_error *error);
 	int bloomfilter_contains_each_int64(const bloomfilter *filter, const int64_t *keys,
@@ -116,7 +115,7 @@ extern "C"
 		double cardinality; /* NaN for a result of bf_intersect */
 		double fpr;
 		bool keyed;
-		char key_type[4607];
+		char key_type[4607]; /* room for the longest name of a row type */
 	} bloomfilter_info;
 
 	/* Reads the whole filter. Returns 0. */
@@ -148,7 +147,7 @@ extern "C"
 	uint8_t *bloomfilter_diff(const bloomfilter *before, const bloomfilter *after, size_t *size,
 							  bloomfilter_error *error);
 
-	/* bf_patch: the filter that the patch was made from `before` to give. */
+	/* bf_patch: applies a patch that was made from `before`, and returns the new filter. */
 	bloomfilter *bloomfilter_patch(const bloomfilter *before, const void *patch, size_t size,
 								   bloomfilter_error *error);
 
@@ -184,7 +183,7 @@ extern "C"
 	int bloomfilter_mutable_add(bloomfilter_mutable *filter, const bloomfilter_key *keys,
 								size_t count, bloomfilter_error *error);
 
-	/* As bloomfilter_contains. It finds a key as soon as that was added. */
+	/* As bloomfilter_contains. It finds a key as soon as the key has been added. */
 	int bloomfilter_mutable_contains(const bloomfilter_mutable *filter, const bloomfilter_key *key,
 									 bloomfilter_error *error);
 

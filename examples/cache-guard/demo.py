@@ -4,6 +4,9 @@ import psycopg
 from guard import Guard
 
 SOME_ORDERS = "INSERT INTO orders (item) SELECT 'book' FROM generate_series(1, %s)"
+LAST_SIZES = """
+    SELECT length(patch), length(filter::bytea) FROM order_patches JOIN order_filter USING (version)
+"""
 
 
 def main() -> None:
@@ -23,8 +26,7 @@ def main() -> None:
     with guard.writing(2):
         connection.execute("INSERT INTO orders VALUES (2, 'restored')")
     print(f"A restored order passes at once: {guard.may_exist(2)}")
-    sizes = "SELECT length(patch), length(filter::bytea) FROM order_patches JOIN order_filter USING (version)"
-    for patch_size, size in connection.execute(sizes):
+    for patch_size, size in connection.execute(LAST_SIZES):
         print(f"The last refresh fetched {patch_size} bytes of a filter of {size}.")
 
 

@@ -39,7 +39,7 @@ class Guard:
         self._published = BloomFilter.build([])
         self._own: list[OwnWrite] = []
 
-        # The published filter with this process's writes, and the last id that it speaks for.
+        # The published filter with this process's writes, and the last id that it covers.
         # Until the first refresh that is none, and every id passes.
         self._copy = self._published.mutable()
         self._newest = float("-inf")

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Debian's source packages, kept in the cache folder that conda.sh names.
 
-# source_entries PACKAGE DIR: writes to DIR a deb-src twin of each of the system's apt sources that
+# source_entries PACKAGE DIR: writes to DIR a deb-src entry for each of the system's apt sources that
 # offers the package.
 source_entries() {
 	local package=$1 dir=$2 parts main sites file separator

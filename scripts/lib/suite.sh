@@ -42,7 +42,7 @@ test_tools() {
 	echo "$(dirname "$("$PG_CONFIG" --pgxs)")/../test"
 }
 
-# run_regress PROGRAM DIR: runs `tests` with pg_regress or its isolation twin, from a copy of the
+# run_regress PROGRAM DIR: runs `tests` with pg_regress or pg_isolation_regress, from a copy of the
 # inputs and of DIR/expected that is in `output`.
 run_regress() {
 	local program=$1 expected=${2:+$2/}expected launcher=$root/scripts/lib/after-recovery name

@@ -1,5 +1,4 @@
-/* What the library's files share. A function that returns false has left the reason in bf_failure.
- */
+/* What the library's files share. A function that returns false has set bf_failure. */
 #ifndef BF_C_LIBRARY_H
 #define BF_C_LIBRARY_H
 

@@ -169,7 +169,7 @@ export class BloomFilter {
     return inOneCore([this, next], (core, a, b) => core.output(core.wasm.diff(a, b)).slice());
   }
 
-  /** bf_patch: the filter that the patch was made to give. */
+  /** bf_patch: applies a patch that was made from this filter, and returns the new one. */
   patch(patch: Uint8Array | ArrayBuffer): BloomFilter {
     if (patch instanceof ArrayBuffer) return this.patch(new Uint8Array(patch));
     if (!(patch instanceof Uint8Array)) {
@@ -232,7 +232,7 @@ export class BloomFilter {
   }
 }
 
-/** A filter that takes keys in constant time. `has` finds a key once it was added. */
+/** A filter that takes keys in constant time. `has` finds each key that was added. */
 export class MutableBloomFilter {
   readonly #core: Core;
   readonly #draft: number;

@@ -125,7 +125,7 @@ class BloomFilter(_native.Filter):
         return _native.diff(self, new)
 
     def patch(self, patch: Binary) -> Self:
-        """bf_patch: the filter that the patch was made to give."""
+        """bf_patch: applies a patch that was made from this filter, and returns the new one."""
         return _native.patch(self, patch)
 
     def dense(self) -> Self:
@@ -182,7 +182,7 @@ class BloomFilter(_native.Filter):
 
 
 class MutableBloomFilter(_native.Mutable):
-    """A filter that takes keys in constant time. `key in f` finds a key once it was added."""
+    """A filter that takes keys in constant time. `key in f` finds each key that was added."""
 
     __slots__ = ()
 
