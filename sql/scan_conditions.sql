@@ -120,3 +120,17 @@ SELECT key, t.* FROM unnest(ARRAY['lower(t)', 'upper(v)', 'lower(btrim(t))', 'le
 	'i8 - 1', '1 - i8', 'i4 - -2147483648', 'i8 * -1', '3 * i4', 'i4 % 7', 'i8 / 2', 'j ->> ''k''', 'bare ->> ''k''', 'j -> ''k'' ->> ''k''',
 	'j #>> ''{k}''', '(j ->> ''k'')::bigint', '(j -> ''k'')::integer', 'bare::bigint', 'lower(j ->> ''k'')']) AS key, try_key(key) AS t
 WHERE NOT is_same OR missing IS NOT NULL;
+
+-- Far to the right in a wide table, a batched condition leaves most pages to the executor. Its rows stay the same.
+SET bloomfilter.join_filters = on;
+DO $$
+BEGIN
+	EXECUTE format('CREATE TABLE wide AS SELECT id, %s FROM generate_series(1, 6000) AS id', (
+		SELECT string_agg(format('nullif(id %% %1$s, 0)::text AS c%1$s', n), ', ') FROM generate_series(2, 90) AS n));
+END $$;
+ANALYZE wide;
+SELECT has(plan('SELECT FROM wide WHERE ' || condition), 'exists (@."Batched Filter")') AS is_batched,
+	answer_of('SELECT count(*), sum(id) FROM wide WHERE ' || condition)
+		= answer_of(format('SELECT count(*) FILTER (WHERE %1$s), sum(id) FILTER (WHERE %1$s) FROM wide', condition)) AS is_right
+FROM unnest(ARRAY[$$c90 <> '1' AND c89 IS NOT NULL AND id > 7$$, $$c90 = '1' OR c85 LIKE '2%' OR c80 = '3' OR c75 IS NULL$$,
+	$$c88 <> (SELECT '5') AND id % 2 = 0$$]) AS condition;

@@ -103,6 +103,7 @@ walk_row(BfColumn *column, const BfPage *page, int row)
 {
 	column->values[row] = walk_to_value(column, page->tuples[row], &column->nulls[row]);
 	column->has_nulls |= column->nulls[row];
+	column->steps += column->nulls[row] ? 0 : column->number - 1;
 }
 
 /* Does the tuple have a value, which is not NULL, for each of its first `count` columns? */
@@ -208,6 +209,9 @@ read_unanchored(BfColumn *column, BfPage *page)
 		else
 			walk_row(column, page, i);
 	}
+
+	/* Steps that overlap take at most half as long. */
+	column->steps += count * (number - 1 - column->anchor) / 2;
 	for (int before = column->anchor; before < number - 1; before++)
 		skip_column(column->storage[before], addresses, count);
 	for (int i = 0; i < count; i++)
@@ -226,6 +230,7 @@ bf_read_column(BfColumn *column, BfPage *page)
 
 	bf_prefetch_page(page);
 	column->has_nulls = false;
+	column->steps = 0;
 	memset(column->nulls, false, page->count);
 	if (column->anchor < column->number - 1 || (storage->by_value && storage->length < 4))
 		read_unanchored(column, page);

@@ -21,6 +21,7 @@ typedef struct BfColumn
 
 	/* What bf_read_column found. A NULL's value is 0. */
 	bool has_nulls;
+	int steps; /* its cost, in steps over one column of one tuple */
 	Datum values[BF_PAGE_ROWS];
 	bool nulls[BF_PAGE_ROWS];
 } BfColumn;

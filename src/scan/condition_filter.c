@@ -5,9 +5,11 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "common/guc.h"
 #include "common/plan_tree.h"
 #include "planner/infallible.h"
 #include "scan/comparison.h"
@@ -20,6 +22,12 @@
 
 /* The cost of reading a column at a known offset, in the units of BfScanFilter.cost. */
 #define COLUMN_COST 0.7
+
+/* See should_pause. These are the costs of a plain scan, in steps over one column of a tuple. */
+#define STEPS_TO_DEFORM_A_COLUMN 1.5
+#define STEPS_FOR_A_ROW 24
+
+#define PAGES_IN_A_PAUSE 64
 
 typedef enum TestKind
 {
@@ -64,6 +72,7 @@ typedef struct ConditionFilter
 	MemoryContext comparands; /* holds their values until one of those parameters changes */
 	MemoryContext scratch; /* for the operators' functions */
 	bool has_comparands;
+	int paused_pages; /* how many more pages to leave to the executor */
 } ConditionFilter;
 
 static bool
@@ -282,12 +291,44 @@ evaluate_comparands(ConditionFilter *filter)
 	filter->has_comparands = true;
 }
 
+/*
+ * We walk through each tuple once for each column that we read, while a slot deforms it once for
+ * all columns. Far to the right in a wide table, our walks can therefore cost more than they save:
+ * if there are several, or if most rows pass and are deformed after all. Did they on this page?
+ */
+static bool
+should_pause(const ConditionFilter *filter, int count, const bool *keep)
+{
+	int steps = 0;
+	int last_column = 0;
+	ListCell *cell;
+
+	foreach(cell, filter->columns)
+	{
+		const BfColumn *column = lfirst(cell);
+
+		steps += column->steps;
+		last_column = Max(last_column, column->number);
+	}
+	if (steps <= count * STEPS_FOR_A_ROW || bf_join_filters == BF_JOIN_FILTERS_FORCE)
+		return false;
+
+	int removed = count - (int) pg_popcount((const char *) keep, count);
+
+	return steps > count * STEPS_FOR_A_ROW + removed * last_column * STEPS_TO_DEFORM_A_COLUMN;
+}
+
 static BfVerdict
 test_page(BfScanFilter *base, BfPage *page, bool *keep)
 {
 	ConditionFilter *filter = (ConditionFilter *) base;
 	ListCell *cell;
 
+	if (filter->paused_pages > 0)
+	{
+		filter->paused_pages--;
+		return BF_ROW_BY_ROW;
+	}
 	if (unlikely(!filter->has_comparands))
 	{
 		if (filter->summary.must_wait &&
@@ -305,6 +346,8 @@ test_page(BfScanFilter *base, BfPage *page, bool *keep)
 	MemoryContextSwitchTo(caller);
 	if (!filter->scratch->isReset)
 		MemoryContextReset(filter->scratch);
+	if (is_tested && should_pause(filter, page->count, keep))
+		filter->paused_pages = PAGES_IN_A_PAUSE;
 	return is_tested ? BF_TESTED : BF_ROW_BY_ROW;
 }
 
