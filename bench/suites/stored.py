@@ -43,45 +43,48 @@ def time_small_filters(report: Report, session: Session) -> None:
         {"`= ANY`": (session.job(repeated(by_array, 20)), within(1))},
     )
 
-    for name, grouping in (("all", "()"), ("by hundreds", "id / 100")):
+    # The planner cannot tell how many groups the expression has, and so sorts for both rivals.
+    for name, grouping, sorts, target in (
+        ("all", "()", "on", 2),
+        ("by hundreds", "id / 100", "on", 2),
+        ("by hundreds with `enable_sort` off", "id / 100", "off", None),
+    ):
+        session.set("enable_sort", sorts)
         united = "SELECT count(u) FROM (SELECT {}(v) AS u FROM {} GROUP BY {}) AS unions"
         with_hll = repeated(united.format("hll_union_agg", sketches, grouping), 5)
         report.compare(
             f"{work}: uniting {name}, 5 times",
             session.job(repeated(united.format("bf_union_agg", filters, grouping), 5)),
-            {"`hll_union_agg`": (session.job(with_hll), faster(2))},
+            {"`hll_union_agg`": (session.job(with_hll), faster(target))},
         )
+    session.set("enable_sort", "on")
+
+
+def time_scan(report: Report, session: Session, work: str, table: str, keys: str) -> None:
+    """Scans a table against the sparse and the dense form of a filter of the query `keys`."""
+    session.run(f"""
+        DROP TABLE IF EXISTS stored_forms;
+        CREATE UNLOGGED TABLE stored_forms AS SELECT f AS sparse, bf_dense(f) AS dense
+        FROM (SELECT bf_agg(key, {CAPACITY}) AS f FROM ({keys}) AS keys) AS built""")
+    scan = f"SELECT count(*) FROM {table} WHERE (SELECT {{}} FROM stored_forms) @> key"
+    report.compare(
+        f"Scan of {ROWS:,} rows {work}",
+        session.job(scan.format("sparse")),
+        {"its dense form": (session.job(scan.format("dense")), within(1.25))},
+    )
 
 
 def time_scans(report: Report, session: Session) -> None:
     table = session.keys_table("bigint")
     for keys in (20, 2_000, 80_000):
-        forms = session.create(
-            f"stored_forms_{keys}",
-            f"SELECT f AS sparse, bf_dense(f) AS dense FROM (SELECT bf_agg(key, {CAPACITY}) AS f "
-            f"FROM (SELECT key FROM {table} WHERE amount = 0 LIMIT {keys}) AS sample) AS built",
-        )
-        scan = f"SELECT count(*) FROM {table} WHERE (SELECT {{}} FROM {forms}) @> key"
-        report.compare(
-            f"Scan of {ROWS:,} rows against a sparse filter of {keys:,} keys",
-            session.job(scan.format("sparse")),
-            {"its dense form": (session.job(scan.format("dense")), within(1.25))},
-        )
+        sample = f"SELECT key FROM {table} WHERE amount = 0 LIMIT {keys}"
+        time_scan(report, session, f"against a sparse filter of {keys:,} keys", table, sample)
 
     repeats = session.create(
         "stored_repeats", f"SELECT hashint4(n) % 40000 AS key FROM generate_series(1, {ROWS}) AS n"
     )
-    forms = session.create(
-        "stored_forms_all",
-        f"SELECT f AS sparse, bf_dense(f) AS dense "
-        f"FROM (SELECT bf_agg(key, {CAPACITY}) AS f FROM {repeats}) AS built",
-    )
-    scan = f"SELECT count(*) FROM {repeats} WHERE (SELECT {{}} FROM {forms}) @> key"
-    report.compare(
-        f"Scan of {ROWS:,} rows that all pass a sparse filter of 80,000 keys",
-        session.job(scan.format("sparse")),
-        {"its dense form": (session.job(scan.format("dense")), within(1.25))},
-    )
+    work = "that all pass a sparse filter of 80,000 keys"
+    time_scan(report, session, work, repeats, f"TABLE {repeats}")
 
 
 def measure_overlap(report: Report, session: Session) -> None:

@@ -8,9 +8,9 @@ from harness import Report, duration
 
 from suites.corners import KINDS, seconds_a_call
 
-SIZES = (100, 1_000_000)
+SIZES = (100, 300_000)
 WITH_SPARSE_FORM = ("blocked", "classic", "counting")
-ROWS = 16
+ROWS = 8
 SMALL_ROWS = 256
 
 # Each of the ROWS rows of `versions` has a filter f, the same with 20 more keys as g, and the patch
