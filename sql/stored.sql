@@ -121,6 +121,9 @@ BEGIN
 		|| ' ' || outcome('SELECT count(bf_contains(b, k)) FROM damaged, probes');
 END $$;
 SELECT probe_damaged(100, 100) AS in_line, probe_damaged(20000, 5) AS compressed, probe_damaged(20000, 20000) AS out_of_line;
+SELECT outcome('SELECT count(*) FILTER (WHERE bf_contains(substr(b, 1), k)) FROM damaged, generate_series(1, 9) AS k WHERE n < 3') AS computed,
+	outcome('SELECT count(bf_contains(substr(b, 1), k)) FROM generate_series(1, 9) AS k, LATERAL (SELECT b FROM damaged WHERE n = greatest(k - 6, 1)) AS d')
+		AS computed_and_damaged;
 
 -- A column converted from bytea is not left compressed.
 DELETE FROM damaged;

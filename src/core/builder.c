@@ -5,12 +5,13 @@
 #include "core/invariant.h"
 
 /*
- * The most hashes that wait for a first layer of known size (512 kB) unless it may be sparse, and
- * for a later one (32 MB).
+ * At most 512 kB of hashes wait for a first layer of known size, unless that layer may yet be
+ * sparse. At most 32 MB wait for a later layer.
  */
 #define MAX_WAITING_FOR_FIRST ((size_t) 1 << 16)
 #define MAX_WAITING_FOR_NEXT ((size_t) 1 << 22)
 
+/* See is_better_without_quota. */
 #define MIN_QUOTA_FOR_GROWTH 0.002
 
 static bool
@@ -25,6 +26,7 @@ builds_at_once(const BfFilter *filter)
 	return filter->layer_count == 0 && filter->settings.kind->build != NULL;
 }
 
+/* Must all hashes be at hand before the first layer can be made? */
 static bool
 waits_to_the_end(const BfFilter *filter)
 {
@@ -123,12 +125,13 @@ append_sparse_layer(BfFilter *filter, BfShape shape)
 	return bf_append_borrowed_layer(filter, &(BfLayer){.shape = shape, .is_sparse = true});
 }
 
+/* The state of pour, which adds a whole set to a filter in batches. */
 typedef struct Pouring
 {
 	BfFilter *filter;
 	BfQuota quota;
-	size_t left;
-	size_t keys; /* that take room, in all */
+	size_t left; /* hashes that are still to come */
+	size_t keys; /* how many hashes of the whole set take room */
 	bool is_last; /* if no more keys will come, a new layer may be sparse */
 	BfHashSet for_sparse_layer;
 } Pouring;
@@ -201,6 +204,7 @@ pour(const BfHashSet *set, BfFilter *filter, BfQuota quota, bool is_last)
 	return status;
 }
 
+/* Adds hashes to the last layer as far as it has room, and lets the others wait. */
 static BfStatus
 fill_or_wait(BfBuilder *builder, uint64_t *hashes, size_t count)
 {
@@ -244,7 +248,7 @@ open_dense_layer_if_due(BfBuilder *builder)
 	size_t room = bf_sparse_room(filter->settings.kind, shape);
 	size_t as_large = BF_MIN(bf_shape_bytes(shape) / sizeof(uint64_t), MAX_WAITING_FOR_FIRST);
 
-	/* The margin lets the quick test settle it, unless many keys repeat. */
+	/* With this margin bf_hash_set_clearly_exceeds decides, unless many keys repeat. */
 	builder->next_check = (uint32_t) BF_MAX(as_large, room + room / 16);
 	if (builder->waiting.count < builder->next_check)
 		return BF_OK;
@@ -255,7 +259,7 @@ open_dense_layer_if_due(BfBuilder *builder)
 		return BF_OK;
 	}
 
-	/* A quota leaves room for layers that cannot be ORed, but these are too large for that. */
+	/* A quota is for layers that may stay separate, but few this large would fit one value. */
 	if (bf_shape_bytes(shape) > BF_MAX_BYTES / 4)
 		builder->quota = without_quota(builder);
 	BF_TRY(sparse != NULL ? bf_open_sparse_layer(filter, builder->quota)
@@ -343,7 +347,9 @@ bf_builder_merge_layers(BfBuilder *builder, BfFilter *part)
 	return BF_OK;
 }
 
-/* Only the first layer takes keys for now. The builders still to be merged need the other budgets.
+/*
+ * Only the first layer takes keys for now. The budget for later layers must be left to the builders
+ * that are still to be merged.
  */
 BfStatus
 bf_builder_merge_hashes(BfBuilder *builder, uint64_t *hashes, size_t count)

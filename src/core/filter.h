@@ -62,6 +62,14 @@ bf_same_bytes(BfBytes a, BfBytes b)
 	return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+static inline bool
+bf_same_but_for_key_type(const BfSettings *a, const BfSettings *b)
+{
+	return a->kind == b->kind && a->fpr == b->fpr && a->capacity == b->capacity &&
+		   bf_same_shape(a->shape, b->shape) && a->on_full == b->on_full &&
+		   bf_same_bytes(a->hash_key, b->hash_key);
+}
+
 static inline BfFilter
 bf_empty_filter(const BfSettings *settings, void *arena)
 {
@@ -137,7 +145,7 @@ extern double bf_filter_cardinality(BfFilter *filter);
 /* How much capacity is in use: distinct keys, or all adds if a repeated key takes room again. */
 extern double bf_filter_room_taken(BfFilter *filter);
 
-/* The format that the filter is written in: 1, unless it has something that only 2 can say. */
+/* The format that the filter is written in: 1, unless it has a feature of format 2. */
 extern uint8_t bf_format_version(const BfFilter *filter);
 
 /* The size of the filter as a stored value. */

@@ -1,8 +1,8 @@
 /*
  * One hash table over millions of hashes would miss the cache at every key. So a large set is split
  * into buckets, and each bucket is deduplicated in a table that stays cached. The low bits pick the
- * bucket, so that any run of buckets still spreads evenly over a layer, as sizing assumes;
- * or the high bits do, for hashes that are wanted in order.
+ * bucket, so that any run of buckets still spreads evenly over a layer, as sizing assumes. Where
+ * the hashes are wanted in order, the high bits pick it instead.
  */
 #include "core/hash_set.h"
 

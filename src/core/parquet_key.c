@@ -16,8 +16,7 @@ typedef struct Unscaled
 	uint32_t limbs[LIMBS];
 } Unscaled;
 
-/* The magnitude of a decimal of this many digits fits in Unscaled, and no longer one in a column.
- */
+/* A decimal with this many digits fits in Unscaled. One with more fits in no Parquet column. */
 #define MAX_UNSCALED_DIGITS 78
 
 static void

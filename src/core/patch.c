@@ -267,8 +267,7 @@ diff_hashes(Writer *writer, const BfLayer *layer, const BfLayer *old)
 	}
 }
 
-/* The old layer that layer `index` most likely came from, or NULL. Layers mostly keep their place.
- */
+/* The old layer that layer `index` most likely came from, or NULL. Its place is tried first. */
 static const BfLayer *
 origin_of(const BfLayer *layer, uint32_t index, const BfFilter *old)
 {

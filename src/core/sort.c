@@ -5,8 +5,8 @@
 #include "core/memory.h"
 
 #define DIGITS 256
-#define FEW 32 /* hashes, for which insertion alone is faster */
-#define MANY (1 << 18) /* hashes, for which 16 bits leave too much to insertion */
+#define FEW 32 /* up to so many hashes, an insertion sort alone is faster */
+#define MANY (1 << 18) /* above so many, a radix sort by 16 bits leaves too much disorder */
 
 /* A stable sort by the 16 bits from `shift` up, in two passes. */
 static void

@@ -9,7 +9,7 @@
  *   it has lost count, as a counter would have, and can no longer be removed.
  *
  * Nothing here leaves a layer's bounds if its hashes are out of order, since bf_read does not
- * check.
+ * check their order.
  */
 #ifndef BF_CORE_SPARSE_H
 #define BF_CORE_SPARSE_H

@@ -8,8 +8,8 @@
 #include "core/invariant.h"
 
 /*
- * Sparse layers are merged directly if the smaller has at least this many hashes, and this part of
- * the larger's. Smaller ones wait in the builder, or a long union would copy its layer for each.
+ * Sparse layers are merged directly if the smaller has at least so many hashes, and the larger at
+ * most so many times more. Otherwise a long union would copy its whole layer for each small input.
  */
 #define MIN_MERGED_HASHES 64
 #define MAX_MERGED_RATIO 8
@@ -89,8 +89,9 @@ bf_combine_settings(BfFilter *into, const BfFilter *from)
 	return BF_OK;
 }
 
-double
-bf_default_max_fpr(const BfSettings *settings)
+/* The rate that a union may reach unless the caller allows more. */
+static double
+default_max_fpr(const BfSettings *settings)
 {
 	return settings->on_full == BF_ON_FULL_SATURATE ? 1 : 2 * settings->fpr;
 }
@@ -106,7 +107,7 @@ or_limit(BfFilter *into, uint32_t index, BfFilter *from, uint32_t next)
 		return INFINITY;
 
 	double budget = bf_first_layer_budget(&into->settings);
-	double spare = bf_default_max_fpr(&into->settings);
+	double spare = default_max_fpr(&into->settings);
 
 	for (uint32_t i = 0; i < into->layer_count; i++)
 		spare -= i == index ? 0 : bf_layer_rate(into, i);
@@ -267,7 +268,8 @@ take_layer(BfUnion *all, BfFilter *from, uint32_t next)
 		return take_dense_layer_before_sparse(builder, from, next);
 
 	/*
-	 * Parts that filled their layers within a quota keep the rate if only the first takes others.
+	 * If all inputs were sparse, this layer comes from a part that filled it within a quota. The
+	 * quotas keep the rate provided that layers are ORed into the first layer only.
 	 */
 	if (!all->limit.has_dense_input && settings->on_full == BF_ON_FULL_GROW)
 		return bf_unite_layer(&builder->filter, 0, &from->layers[next],
@@ -299,14 +301,6 @@ keep_sparse_layer_within_budget(BfBuilder *builder)
 	return status;
 }
 
-static bool
-have_same_settings(const BfSettings *a, const BfSettings *b)
-{
-	return a->kind == b->kind && a->fpr == b->fpr && a->capacity == b->capacity &&
-		   bf_same_shape(a->shape, b->shape) && a->on_full == b->on_full &&
-		   bf_same_bytes(a->key_type, b->key_type) && bf_same_bytes(a->hash_key, b->hash_key);
-}
-
 static BfStatus
 take_filter(BfUnion *all, BfFilter *from)
 {
@@ -314,7 +308,9 @@ take_filter(BfUnion *all, BfFilter *from)
 	BfFilter *into = &builder->filter;
 	double fpr = into->settings.fpr;
 	bool was_empty = into->layer_count == 0;
-	bool has_same_settings = !was_empty && have_same_settings(&into->settings, &from->settings);
+	bool has_same_settings = !was_empty &&
+							 bf_same_but_for_key_type(&into->settings, &from->settings) &&
+							 bf_same_bytes(into->settings.key_type, from->settings.key_type);
 	BfShape first;
 
 	/* A filter alone stays as it is. A part may have left layers of one shape to be ORed here. */
@@ -389,7 +385,7 @@ bf_union_add(BfUnion *all, BfFilter *input)
 {
 	BfUnionLimit one = {.filled_inputs = 1,
 						.has_dense_input = bf_dense_layer_count(input) > 0,
-						.loosest_default = bf_default_max_fpr(&input->settings)};
+						.loosest_default = default_max_fpr(&input->settings)};
 
 	return take_inputs(all, input, input->layer_count > 0 ? one : (BfUnionLimit){0});
 }
@@ -404,7 +400,7 @@ bf_union_merge(BfUnion *all, BfFilter *part, BfUnionLimit part_limit)
 bool
 bf_union_has_looser_input(const BfUnion *all)
 {
-	return all->limit.loosest_default > bf_default_max_fpr(&all->builder.filter.settings);
+	return all->limit.loosest_default > default_max_fpr(&all->builder.filter.settings);
 }
 
 double
@@ -416,7 +412,7 @@ bf_union_max_fpr(const BfUnion *all)
 	/* One filter alone keeps whatever rate it was once allowed, unless an empty one is stricter. */
 	if (all->limit.filled_inputs <= 1 && !bf_union_has_looser_input(all))
 		return 1;
-	return bf_default_max_fpr(&all->builder.filter.settings);
+	return default_max_fpr(&all->builder.filter.settings);
 }
 
 BfStatus

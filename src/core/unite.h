@@ -15,16 +15,16 @@
  */
 extern BfStatus bf_unite(BfFilter *into, BfFilter *from);
 
-/* In place of a max_fpr: the rate may reach bf_default_max_fpr. */
+/* In place of a max_fpr: the rate may reach twice the fpr, or anything under "saturate". */
 #define BF_DEFAULT_MAX_FPR 0
 
 /* What decides the rate that a union may reach. */
 typedef struct BfUnionLimit
 {
 	double max_fpr;
-	uint64_t filled_inputs; /* those with keys */
+	uint64_t filled_inputs; /* how many inputs had keys */
 	bool has_dense_input;
-	double loosest_default; /* the highest default max_fpr among those */
+	double loosest_default; /* the highest default max_fpr among the inputs with keys */
 } BfUnionLimit;
 
 /* A union of any number of filters, as bf_union and bf_union_agg make it. */
@@ -39,8 +39,7 @@ extern void bf_union_start(BfUnion *all, double max_fpr, void *arena, BfQuota qu
 /* As bf_unite. The union borrows the input's layers until bf_own_all_layers is called for it. */
 extern BfStatus bf_union_add(BfUnion *all, BfFilter *input);
 
-/* Merges another union's filter. Its waiting hashes must follow, through bf_builder_merge_hashes.
- */
+/* Merges another union's filter. Give its waiting hashes to bf_builder_merge_hashes next. */
 extern BfStatus bf_union_merge(BfUnion *all, BfFilter *part, BfUnionLimit part_limit);
 
 /* As bf_builder_finish. Gives BF_OVER_MAX_FPR if the result's rate is above bf_union_max_fpr. */
@@ -50,9 +49,6 @@ extern double bf_union_max_fpr(const BfUnion *all);
 
 /* Was an input with keys built under looser settings than the union has? */
 extern bool bf_union_has_looser_input(const BfUnion *all);
-
-/* The rate that a union may reach unless the caller allows more. */
-extern double bf_default_max_fpr(const BfSettings *settings);
 
 /* A BF_UNLIKE status, unless the two have the same kind, key type and hash key, or may yet have. */
 extern BfStatus bf_check_alike(const BfFilter *left, const BfFilter *right);

@@ -3,6 +3,7 @@
 
 #include "core/removal.h"
 #include "common/errors.h"
+#include "functions/settings.h"
 #include "keys/key_array.h"
 
 static void
@@ -14,19 +15,12 @@ start_from_argument(BfAccumulator *accum, FunctionCallInfo fcinfo, BfSqlType typ
 	bf_accumulator_meet_first_key(accum, type, first_key);
 }
 
-static Datum
-unchanged(FunctionCallInfo fcinfo)
-{
-	fcinfo->isnull = PG_ARGISNULL(0);
-	return PG_GETARG_DATUM(0);
-}
-
 PG_FUNCTION_INFO_V1(bf_add);
 Datum
 bf_add(PG_FUNCTION_ARGS)
 {
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
-		return unchanged(fcinfo);
+		return bf_first_argument(fcinfo);
 
 	BfAccumulator accum;
 
@@ -43,14 +37,14 @@ Datum
 bf_add_all(PG_FUNCTION_ARGS)
 {
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
-		return unchanged(fcinfo);
+		return bf_first_argument(fcinfo);
 
 	BfKeyArray keys =
 		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());
 	BfAccumulator accum;
 
 	if (keys.left == 0)
-		return unchanged(fcinfo);
+		return bf_first_argument(fcinfo);
 	start_from_argument(&accum, fcinfo, keys.element_type, bf_peek_key(&keys));
 	while (keys.left > 0)
 	{
@@ -77,7 +71,7 @@ bf_remove(PG_FUNCTION_ARGS)
 	BfFilter filter;
 
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || !open_for_removal(fcinfo, &filter))
-		return unchanged(fcinfo);
+		return bf_first_argument(fcinfo);
 
 	BfHasher hasher = bf_hasher(&filter.settings, bf_argument_type(fcinfo, 1));
 	uint64_t hash = bf_hash_key(&hasher, PG_GETARG_DATUM(1));
@@ -93,7 +87,7 @@ bf_remove_all(PG_FUNCTION_ARGS)
 	BfFilter filter;
 
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || !open_for_removal(fcinfo, &filter))
-		return unchanged(fcinfo);
+		return bf_first_argument(fcinfo);
 
 	BfKeyArray keys =
 		bf_key_array((ArrayType *) bf_detoast(PG_GETARG_DATUM(1)), PG_GET_COLLATION());

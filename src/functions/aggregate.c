@@ -57,7 +57,9 @@ runs_on_a_shard(FunctionCallInfo fcinfo)
 
 	if (aggref != NULL && aggref->aggfnoid != checked_aggregate)
 	{
-		has_the_name = strcmp(get_func_name(aggref->aggfnoid), "bit_or") == 0;
+		const char *name = get_func_name(aggref->aggfnoid);
+
+		has_the_name = name != NULL && strcmp(name, "bit_or") == 0;
 		checked_aggregate = aggref->aggfnoid;
 	}
 	return aggref != NULL && has_the_name;

@@ -88,8 +88,9 @@ bf_store_budget(void)
 	return (size_t) bf_cache_kilobytes << 10;
 }
 
-size_t
-bf_slices_worth_a_load(size_t size)
+/* Loading a filter takes about as long as reading it in this many slices. */
+static size_t
+slices_worth_a_load(size_t size)
 {
 	return size / SLICE_COST;
 }
@@ -393,7 +394,7 @@ bf_store_enter(BfStoreUser *user, struct varlena *value, struct varlena *whole)
 			entry = add_entry(value, bf_varlena_bytes(whole));
 
 		/* It has been read once, so it has paid for a load already. */
-		entry->slices_read = bf_slices_worth_a_load(entry->size);
+		entry->slices_read = slices_worth_a_load(entry->size);
 		return entry;
 	}
 	if (entry != NULL)
@@ -419,7 +420,7 @@ bf_store_prepare_probes(BfStoreEntry *entry, size_t probes)
 	if (entry->bytes != NULL)
 		return;
 
-	size_t price = bf_slices_worth_a_load(entry->size);
+	size_t price = slices_worth_a_load(entry->size);
 	bool insists = probes >= price || is_read_whole(entry->datum);
 	uint64 previous_probe = entry->last_probe;
 

@@ -48,9 +48,9 @@ typedef struct BfStoreEntry
 	struct varlena *datum; /* a copy of the TOAST pointer or compressed value; else NULL */
 	void *allocation; /* holds `bytes` */
 	size_t slices_read; /* since it was last loaded */
-	size_t sparse_probes; /* the same, of batches without an index */
+	size_t sparse_probes; /* of its sparse layer while that had no index */
 	uint64 last_use;
-	uint64 last_probe; /* while it was not loaded */
+	uint64 last_probe; /* the last use that was a probe while it was not loaded */
 	dlist_node by_use;
 } BfStoreEntry;
 
@@ -129,8 +129,5 @@ extern BfStoreEntry *bf_store_aligned_copy(BfStoreUser *user, struct varlena *va
  */
 extern bool bf_store_reserve(BfStoreUser *user, size_t size);
 extern void bf_store_release(BfStoreUser *user);
-
-/* Loading a filter takes about as long as reading it in this many slices. */
-extern size_t bf_slices_worth_a_load(size_t size);
 
 #endif

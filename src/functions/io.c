@@ -1,4 +1,4 @@
-/* Text input, binary input and the cast from bytea, which all call bf_validate; and output. */
+/* Input and output of the type. Every way in calls bf_validate. */
 #include "functions/io.h"
 
 #include "access/detoast.h"
@@ -10,7 +10,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "common/errors.h"
-#include "functions/filter_store.h"
+#include "common/value.h"
 
 /* Bytes to convert to or from hex between checks for interrupts. */
 #define HEX_STEP ((size_t) 1 << 22)
@@ -163,101 +163,10 @@ bf_recv(PG_FUNCTION_ARGS)
 	return validated(value, ERRCODE_INVALID_BINARY_REPRESENTATION, NULL);
 }
 
-/* bf_dense(filter, keep_mark) */
-PG_FUNCTION_INFO_V1(bf_dense);
 Datum
-bf_dense(PG_FUNCTION_ARGS)
-{
-	Datum value = PointerGetDatum(bf_detoast(PG_GETARG_DATUM(0)));
-	BfFilter filter = bf_filter_from_datum(value);
-	bool drops_mark = filter.is_intersection && !PG_GETARG_BOOL(1);
-
-	if (bf_sparse_layer(&filter) == NULL && !drops_mark)
-		return value;
-	filter.is_intersection &= !drops_mark;
-	bf_check(bf_make_dense(&filter), &filter);
-	return bf_filter_to_datum(&filter);
-}
-
-/* A call site of the cast remembers plain values of up to this size, and so many of them. */
-#define MAX_REMEMBERED_SIZE BLCKSZ
-#define REMEMBERED_VALUES 16
-
-typedef struct CastSite
-{
-	BfStoreUser user;
-	uint64 toast_id; /* was valid, and means the same value while bf_store_epoch is `epoch` */
-	uint64 epoch;
-	struct varlena *valid[REMEMBERED_VALUES]; /* by a byte of the checksum */
-} CastSite;
-
-static Datum
-validated_bytea(struct varlena *value)
+bf_validated_bytea(struct varlena *value)
 {
 	refuse_if_too_large(toast_raw_datum_size(PointerGetDatum(value)) - VARHDRSZ, NULL);
 	return validated(bf_detoast(PointerGetDatum(value)), ERRCODE_INVALID_BINARY_REPRESENTATION,
 					 NULL);
-}
-
-static Datum
-cast_plain(CastSite *site, struct varlena *value)
-{
-	size_t size = VARSIZE_ANY(value);
-	struct varlena **valid = &site->valid[((uint8 *) value)[size - 1] % REMEMBERED_VALUES];
-
-	if (*valid != NULL && bf_same_varlena(*valid, value))
-		return PointerGetDatum(value);
-
-	Datum filter = validated_bytea(value);
-
-	if (size <= MAX_REMEMBERED_SIZE)
-	{
-		struct varlena *copy = memcpy(MemoryContextAlloc(site->user.context, size), value, size);
-
-		bf_release(*valid);
-		*valid = copy;
-	}
-	return filter;
-}
-
-/*
- * A join casts the same bytea for each row. Once it is known to be valid it is returned as it came,
- * so that a probe finds it in the store as it would a bloomfilter column. The first result is
- * detoasted, so that a column converted from bytea does not stay compressed.
- */
-PG_FUNCTION_INFO_V1(bf_from_bytea);
-Datum
-bf_from_bytea(PG_FUNCTION_ARGS)
-{
-	struct varlena *value = bf_direct_varlena(PG_GETARG_DATUM(0));
-	CastSite *site = fcinfo->flinfo->fn_extra;
-
-	if (unlikely(site == NULL))
-	{
-		site = fcinfo->flinfo->fn_extra =
-			MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(CastSite));
-		site->user.context = fcinfo->flinfo->fn_mcxt;
-	}
-	if (bf_is_plain(value))
-		return cast_plain(site, value);
-	if (VARATT_IS_EXTERNAL(value) && site->toast_id == bf_toast_id(value) &&
-		site->epoch == bf_store_epoch)
-		return PointerGetDatum(value);
-
-	BfStoreEntry *entry = bf_store_find(&site->user, value);
-
-	if (entry == NULL || !entry->validated)
-	{
-		Datum whole = validated_bytea(value);
-
-		bf_store_enter(&site->user, value, (struct varlena *) DatumGetPointer(whole))->validated =
-			true;
-		return whole;
-	}
-	if (VARATT_IS_EXTERNAL(value))
-	{
-		site->toast_id = bf_toast_id(value);
-		site->epoch = bf_store_epoch;
-	}
-	return PointerGetDatum(value);
 }

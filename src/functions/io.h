@@ -1,4 +1,4 @@
-/* The text form, for filters that arrive or are kept as text. */
+/* Input and output of the type, for filters that arrive or are kept as text or bytea. */
 #ifndef BF_FUNCTIONS_IO_H
 #define BF_FUNCTIONS_IO_H
 
@@ -11,5 +11,8 @@ extern PGDLLEXPORT Datum bf_out(PG_FUNCTION_ARGS);
 
 /* Does the text start as a filter's does? */
 extern bool bf_looks_like_filter(const char *text);
+
+/* A bytea as a detoasted bloomfilter, or an error if its bytes are not one. */
+extern Datum bf_validated_bytea(struct varlena *value);
 
 #endif

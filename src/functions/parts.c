@@ -9,7 +9,10 @@
 #include "core/memory.h"
 #include "common/errors.h"
 
-/* Half of a worker's queue. The server copies a row twice, and a large one into fresh memory. */
+/*
+ * A part is sent in pieces of half the size of a worker's tuple queue. The server copies each tuple
+ * twice on its way to the leader, and for one large tuple both copies would touch fresh memory.
+ */
 #define PIECE_SIZE ((size_t) 32 << 10)
 
 /* Stands before the bytes of a part, or of each piece: the filter, then the waiting hashes. */
@@ -169,21 +172,13 @@ bf_receive_part(bytea *piece, List **arrivals, MemoryContext context)
 	return part;
 }
 
-static bool
-have_same_arguments(const BfSettings *a, const BfSettings *b)
-{
-	return a->kind == b->kind && a->on_full == b->on_full && a->fpr == b->fpr &&
-		   a->capacity == b->capacity && bf_same_shape(a->shape, b->shape) &&
-		   bf_same_bytes(a->hash_key, b->hash_key);
-}
-
 void
 bf_accumulator_merge(BfAccumulator *accum, BfPart *part)
 {
 	BfFilter *filter = &accum->builder.filter;
 	BfBytes key_type = part->filter.settings.key_type;
 
-	if (!have_same_arguments(&filter->settings, &part->filter.settings))
+	if (!bf_same_but_for_key_type(&filter->settings, &part->filter.settings))
 		bf_refuse_varying_settings("bf_agg");
 	if (filter->settings.key_type.size == 0)
 	{
@@ -217,7 +212,10 @@ bf_max_parts(int relations)
 {
 	uint32 processes = Max(max_parallel_workers_per_gather + 1, 3);
 
-	/* A cached plan can have more workers than the setting now allows. They take ever less. */
+	/*
+	 * A cached plan can have more workers than the setting now allows. Those take quotas that
+	 * shrink with the square of their number, so that the sum of all stays bounded.
+	 */
 	if (ParallelWorkerNumber + 1 >= (int) processes)
 		processes = 2 * (ParallelWorkerNumber + 1) * (ParallelWorkerNumber + 1);
 	return enable_partitionwise_aggregate ? processes * Max(relations, 1) : processes;

@@ -15,19 +15,21 @@ typedef struct BfPart
 	BfUnionLimit union_limit; /* zeros for a part of bf_agg */
 } BfPart;
 
-/* A builder's filter and then its waiting hashes, after `header_size` bytes for the caller to fill.
- */
+/* Writes a builder's filter and waiting hashes, after `header_size` bytes for the caller. */
 extern bytea *bf_serialize_builder(BfBuilder *builder, size_t header_size);
 
 extern bytea *bf_serialize_part(BfBuilder *builder, BfUnionLimit union_limit);
 extern bytea *bf_accumulator_serialize(BfAccumulator *accum);
 
-/* A worker may send one part at a time in pieces. `*sent` starts as 0. NULL after the last. */
+/*
+ * Returns the next piece of a serialized part, or NULL after the last. `*sent` starts as 0. A
+ * worker must send all pieces of one part before any of its next.
+ */
 extern bytea *bf_next_piece(bytea *part, size_t *sent);
 
 /*
- * Takes a whole part or a piece. Gives the part, in the current memory context, or NULL while
- * pieces are missing. Those before are kept in `*arrivals`, which starts as NIL, in `context`.
+ * Takes a whole part or a piece. Returns the part, in the current memory context, or NULL while
+ * pieces are missing. Earlier pieces are kept in `context` and listed in `*arrivals`, at first NIL.
  */
 extern BfPart *bf_receive_part(bytea *piece, List **arrivals, MemoryContext context);
 

@@ -1,4 +1,4 @@
-/* Checks the settings that users give. Each error names the argument and its value. */
+/* Reads and checks a call's arguments. Each error names the argument and its value. */
 #ifndef BF_FUNCTIONS_SETTINGS_H
 #define BF_FUNCTIONS_SETTINGS_H
 
@@ -28,5 +28,13 @@ extern BfSettings bf_settings_from_arguments(FunctionCallInfo fcinfo, int first,
 
 /* Fails if a filter with these settings would be too large for its first key. */
 extern BfShape bf_first_shape(const BfSettings *settings);
+
+/* The result of a call that returns its first argument unchanged, even if that is NULL. */
+static inline Datum
+bf_first_argument(FunctionCallInfo fcinfo)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return PG_GETARG_DATUM(0);
+}
 
 #endif

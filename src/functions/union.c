@@ -106,13 +106,6 @@ keep_borrowed(BfUnion *all, const BfSettings *before)
 	bf_check(bf_own_all_layers(filter), filter);
 }
 
-static Datum
-unchanged_state(FunctionCallInfo fcinfo)
-{
-	fcinfo->isnull = PG_ARGISNULL(0);
-	return PG_GETARG_DATUM(0);
-}
-
 PG_FUNCTION_INFO_V1(bf_union_agg_step);
 Datum
 bf_union_agg_step(PG_FUNCTION_ARGS)
@@ -120,7 +113,7 @@ bf_union_agg_step(PG_FUNCTION_ARGS)
 	double max_fpr = max_fpr_argument(fcinfo, 2);
 
 	if (PG_ARGISNULL(1))
-		return unchanged_state(fcinfo);
+		return bf_first_argument(fcinfo);
 
 	BfUnion *all = state_for(fcinfo, max_fpr);
 	BfSettings before = all->builder.filter.settings;
@@ -161,7 +154,7 @@ Datum
 bf_union_agg_combine(PG_FUNCTION_ARGS)
 {
 	if (PG_ARGISNULL(1))
-		return unchanged_state(fcinfo);
+		return bf_first_argument(fcinfo);
 
 	BfPart *part = (BfPart *) PG_GETARG_POINTER(1);
 	BfUnion *all = state_for(fcinfo, part->union_limit.max_fpr);
