@@ -20,7 +20,7 @@ bf_draft_set(BfDraft *draft, BfSetting setting, BfArgument argument)
 			return false;
 		argument.bytes = bf_key_type_bytes(&draft->key_type);
 	}
-	if (!bf_granted(bf_request_set(&draft->request, setting, argument), settings, argument))
+	if (!bf_check_setting(bf_request_set(&draft->request, setting, argument), settings, argument))
 		return false;
 	if (setting == BF_SET_HASH_KEY)
 		settings->hash_key.data = memcpy(draft->hash_key, argument.bytes.data, argument.bytes.size);
@@ -32,7 +32,7 @@ bf_draft_start(BfDraft *draft)
 {
 	BfFilter empty = bf_empty_filter(bf_draft_settings(draft), NULL);
 
-	if (!bf_granted(bf_request_check(&draft->request), &empty.settings, (BfArgument){0}))
+	if (!bf_check_setting(bf_request_check(&draft->request), &empty.settings, (BfArgument){0}))
 		return false;
 	bf_builder_start(&draft->builder, &empty, BF_NO_QUOTA);
 	return true;
@@ -50,11 +50,11 @@ bf_draft_resume(BfDraft *draft, const BfFilter *filter)
 		memcpy(draft->key_type.codes, settings->key_type.data, settings->key_type.size);
 	settings->hash_key.data =
 		memcpy(draft->hash_key, settings->hash_key.data, settings->hash_key.size);
-	if (!bf_built(bf_filter_borrow(filter, NULL, &copy)))
+	if (!bf_check_status(bf_filter_borrow(filter, NULL, &copy)))
 		return false;
 	copy.settings = *settings;
 	bf_builder_start(&draft->builder, &copy, BF_NO_QUOTA);
-	return bf_built(bf_own_all_layers(&draft->builder.filter));
+	return bf_check_status(bf_own_all_layers(&draft->builder.filter));
 }
 
 void
@@ -73,7 +73,7 @@ flush(BfDraft *draft)
 	size_t count = draft->staged_count;
 
 	draft->staged_count = 0;
-	return count == 0 || bf_built(bf_builder_add(&draft->builder, draft->staged, count));
+	return count == 0 || bf_check_status(bf_builder_add(&draft->builder, draft->staged, count));
 }
 
 bool
@@ -87,7 +87,8 @@ bool
 bf_draft_finish(BfDraft *draft)
 {
 	bf_filter_clear(&draft->result);
-	return flush(draft) && bf_built(bf_builder_finish(&draft->builder, NULL, &draft->result));
+	return flush(draft) &&
+		   bf_check_status(bf_builder_finish(&draft->builder, NULL, &draft->result));
 }
 
 void

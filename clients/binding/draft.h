@@ -6,7 +6,10 @@
 #include "core/builder.h"
 #include "core/request.h"
 
-/* Must not move. Call init, set, start, add and finish, and at any point release. */
+/*
+ * Call init, set, start, add and finish, in that order, and release at any point. A draft points
+ * into itself, so it must not be moved.
+ */
 typedef struct BfDraft
 {
 	BfRequest request;

@@ -89,7 +89,7 @@ grow(BfEncoder *encoder, size_t needed)
 	uint8_t *data = bf_host_alloc(NULL, room);
 
 	if (data == NULL)
-		return bf_built(BF_NO_MEMORY);
+		return bf_check_status(BF_NO_MEMORY);
 	memcpy(data, encoder->data, encoder->size);
 	bf_encoder_release(encoder);
 	encoder->data = data;

@@ -12,7 +12,7 @@
 /* Each language defines this with its own library's HMAC-SHA-256. False: it has raised an error. */
 extern bool bf_host_hmac(BfBytes hash_key, BfBytes message, uint8_t digest[BF_HMAC_SIZE]);
 
-/* Must not move between bf_encoder_init and bf_encoder_release. */
+/* `data` may point to `small`, so an encoder must not be moved. */
 typedef struct BfEncoder
 {
 	BfBytes key_type; /* empty: the key's own type goes to `inferred` */

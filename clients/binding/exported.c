@@ -111,7 +111,7 @@ bf_decode_hex(BfBytes text, uint8_t *value, size_t *size)
 	{
 		const char *form = other_form(text);
 
-		return form != NULL ? refuse_form(form) : bf_validated(BF_BAD_MAGIC, text);
+		return form != NULL ? refuse_form(form) : bf_check_value(BF_BAD_MAGIC, text);
 	}
 
 	/* If the value is whole at the first white space, any later digits are other columns. */

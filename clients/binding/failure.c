@@ -53,7 +53,7 @@ bf_fail(BfFault fault, const char *format, ...)
 }
 
 bool
-bf_built(BfStatus status)
+bf_check_status(BfStatus status)
 {
 	switch (status)
 	{
@@ -111,7 +111,7 @@ refuse_kind(void)
 }
 
 bool
-bf_granted(BfStatus status, const BfSettings *settings, BfArgument given)
+bf_check_setting(BfStatus status, const BfSettings *settings, BfArgument given)
 {
 	const BfFault fault = BF_FAULT_VALUE;
 
@@ -145,12 +145,12 @@ bf_granted(BfStatus status, const BfSettings *settings, BfArgument given)
 						   settings->kind->name, settings->shape.bits, settings->shape.hashes,
 						   settings->kind->shape_rule);
 		default:
-			return bf_built(status);
+			return bf_check_status(status);
 	}
 }
 
 bool
-bf_validated(BfStatus status, BfBytes value)
+bf_check_value(BfStatus status, BfBytes value)
 {
 	const BfFault fault = BF_FAULT_INVALID_FILTER;
 
@@ -158,7 +158,7 @@ bf_validated(BfStatus status, BfBytes value)
 	{
 		case BF_OK:
 		case BF_NO_MEMORY:
-			return bf_built(status);
+			return bf_check_status(status);
 		case BF_BAD_MAGIC:
 			return bf_fail(fault, "not a filter: {} starts neither with BLMF nor with \\x424c4d46. "
 								  "Give the bytes of a bloomfilter value, or its hex text");

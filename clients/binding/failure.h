@@ -1,5 +1,5 @@
 /*
- * Errors, worded once for all languages. A function of this folder that returns false has left the
+ * The error messages of all languages. A function of this folder that returns false has left the
  * reason in bf_failure. The caller raises it, with the offending value in place of any "{}".
  */
 #ifndef BF_BINDING_FAILURE_H
@@ -31,13 +31,13 @@ extern bool bf_fail(BfFault fault, const char *format, ...) __attribute__((forma
 /* Fails, for a number that bf_is_count has refused. */
 extern bool bf_refuse_count(const char *name, uint32_t most);
 
-/* Whether `status` is BF_OK. If not, words it. */
-extern bool bf_built(BfStatus status);
+/* Returns whether `status` is BF_OK, and otherwise sets bf_failure to its message. */
+extern bool bf_check_status(BfStatus status);
 
 /* The same for the status of a request with these settings, whose last argument was `given`. */
-extern bool bf_granted(BfStatus status, const BfSettings *settings, BfArgument given);
+extern bool bf_check_setting(BfStatus status, const BfSettings *settings, BfArgument given);
 
 /* The same for the status of validating `value`. */
-extern bool bf_validated(BfStatus status, BfBytes value);
+extern bool bf_check_value(BfStatus status, BfBytes value);
 
 #endif

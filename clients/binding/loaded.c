@@ -11,13 +11,13 @@ bf_loaded_reserve(BfLoaded *loaded, const uint8_t *start, size_t size)
 {
 	*loaded = (BfLoaded){0};
 	if (size > BF_MAX_BYTES)
-		return bf_validated(BF_TOO_LARGE, (BfBytes){start, size});
+		return bf_check_value(BF_TOO_LARGE, (BfBytes){start, size});
 
 	size_t padding = size < BF_FIXED_HEADER_SIZE ? 0 : -bf_header_size(start) % BF_CACHE_LINE;
 	uint8_t *table = bf_alloc_table(NULL, padding + size, &loaded->allocation);
 
 	if (table == NULL)
-		return bf_built(BF_NO_MEMORY);
+		return bf_check_status(BF_NO_MEMORY);
 	loaded->value = table + padding;
 	loaded->size = size;
 	return true;
@@ -28,8 +28,8 @@ bf_loaded_open(BfLoaded *loaded)
 {
 	BfBytes value = {loaded->value, loaded->size};
 
-	return bf_validated(bf_validate(value, NULL, &loaded->filter), value) &&
-		   bf_built(bf_prepare_for_probes(&loaded->filter));
+	return bf_check_value(bf_validate(value, NULL, &loaded->filter), value) &&
+		   bf_check_status(bf_prepare_for_probes(&loaded->filter));
 }
 
 static bool
@@ -48,8 +48,8 @@ bf_loaded_open_validated(BfLoaded *loaded, const uint8_t *start)
 	BfLoaded misaligned = *loaded;
 
 	if (bf_header_size(value.data) == bf_header_size(start))
-		return bf_validated(bf_read(value, NULL, &loaded->filter), value) &&
-			   bf_built(bf_prepare_for_probes(&loaded->filter));
+		return bf_check_value(bf_read(value, NULL, &loaded->filter), value) &&
+			   bf_check_status(bf_prepare_for_probes(&loaded->filter));
 
 	/* The room was aligned for a header of another size. */
 	bool succeeded = load_binary(loaded, value);
@@ -65,7 +65,7 @@ load_text(BfLoaded *loaded, BfBytes text)
 	size_t size;
 
 	if (value == NULL)
-		return bf_built(BF_NO_MEMORY);
+		return bf_check_status(BF_NO_MEMORY);
 
 	bool succeeded =
 		bf_decode_hex(text, value, &size) && load_binary(loaded, (BfBytes){value, size});

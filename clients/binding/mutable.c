@@ -15,7 +15,7 @@ bf_mutable_start(BfMutable *mutable, const BfFilter *filter)
 {
 	bf_mutable_init(mutable);
 	if (filter->layer_count > 0 && !bf_takes_adds(filter->settings.kind))
-		return bf_built(BF_CANNOT_ADD);
+		return bf_check_status(BF_CANNOT_ADD);
 	return bf_draft_resume(&mutable->draft, filter);
 }
 
@@ -141,7 +141,7 @@ bf_mutable_add(BfMutable *mutable, const uint64_t *hashes, size_t count)
 	/* The last result borrows from layers that are about to change. */
 	if (mutable->draft.result.layers != NULL)
 		bf_filter_clear(&mutable->draft.result);
-	return bf_built(add(mutable, hashes, count));
+	return bf_check_status(add(mutable, hashes, count));
 }
 
 void
@@ -155,5 +155,5 @@ bf_mutable_probe(const BfMutable *mutable, const uint64_t *hashes, size_t count,
 bool
 bf_mutable_finish(BfMutable *mutable)
 {
-	return bf_built(mutable->failure) && bf_draft_finish(&mutable->draft);
+	return bf_check_status(mutable->failure) && bf_draft_finish(&mutable->draft);
 }

@@ -11,7 +11,7 @@
 #include "binding/draft.h"
 #include "binding/hash_table.h"
 
-/* Must not move. */
+/* Like its draft, this must not be moved. */
 typedef struct BfMutable
 {
 	BfDraft draft;

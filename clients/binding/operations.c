@@ -79,7 +79,7 @@ check_pair(BfStatus status, const char *action, Pair *pair)
 							   : "that are this full",
 						   common_capacity(pair));
 		default:
-			return bf_built(status);
+			return bf_check_status(status);
 	}
 }
 
@@ -88,7 +88,7 @@ allocate(size_t size, BfOutput *output)
 {
 	*output = (BfOutput){bf_host_alloc(NULL, size), size};
 	if (output->data == NULL)
-		return bf_built(BF_NO_MEMORY);
+		return bf_check_status(BF_NO_MEMORY);
 	bf_prefer_huge_pages(output->data, size);
 	return true;
 }
@@ -122,7 +122,7 @@ bf_loaded_union(const BfLoaded *a, const BfLoaded *b, const double *max_fpr, BfO
 		return bf_fail(BF_FAULT_VALUE, "max_fpr must be above 0 and at most 1, not {}");
 	bf_union_start(&all, max_fpr != NULL ? *max_fpr : BF_DEFAULT_MAX_FPR, NULL, BF_NO_QUOTA);
 
-	bool succeeded = bf_built(open_pair(a, b, &pair)) &&
+	bool succeeded = bf_check_status(open_pair(a, b, &pair)) &&
 					 check_pair(unite(&all, &pair, &result), "unite", &pair) &&
 					 bf_output_filter(&result, value);
 
@@ -136,7 +136,7 @@ bool
 bf_loaded_overlap(const BfLoaded *a, const BfLoaded *b, BfOverlap *overlap)
 {
 	Pair pair;
-	bool succeeded = bf_built(open_pair(a, b, &pair)) &&
+	bool succeeded = bf_check_status(open_pair(a, b, &pair)) &&
 					 check_pair(bf_estimate_overlap(&pair.left, &pair.right, overlap),
 								"estimate the overlap of", &pair);
 
@@ -151,8 +151,8 @@ bf_loaded_dense(const BfLoaded *loaded, BfOutput *value)
 
 	*value = (BfOutput){0};
 
-	bool succeeded = bf_built(bf_filter_borrow(&loaded->filter, NULL, &dense)) &&
-					 bf_built(bf_make_dense(&dense)) && bf_output_filter(&dense, value);
+	bool succeeded = bf_check_status(bf_filter_borrow(&loaded->filter, NULL, &dense)) &&
+					 bf_check_status(bf_make_dense(&dense)) && bf_output_filter(&dense, value);
 
 	bf_filter_clear(&dense);
 	return succeeded;
@@ -169,7 +169,8 @@ bf_loaded_diff(const BfLoaded *old, const BfLoaded *new, BfOutput *patch)
 {
 	if (!allocate(new->size + BF_PATCH_OVERHEAD, patch))
 		return false;
-	if (bf_built(bf_make_patch(value_of(old), value_of(new), NULL, patch->data, &patch->size)))
+	if (bf_check_status(
+			bf_make_patch(value_of(old), value_of(new), NULL, patch->data, &patch->size)))
 		return true;
 	bf_release(patch->data);
 	*patch = (BfOutput){0};
@@ -193,7 +194,7 @@ check_patch(BfStatus status)
 			return bf_fail(fault, "the patch was made for another value: apply each patch once and "
 								  "in order, or fetch the whole filter");
 		default:
-			return bf_built(status);
+			return bf_check_status(status);
 	}
 }
 

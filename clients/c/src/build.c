@@ -65,7 +65,7 @@ bloomfilter_mutable_from(const bloomfilter *filter, bloomfilter_error *error)
 	bloomfilter_mutable *result = malloc(sizeof(bloomfilter_mutable));
 
 	if (result != NULL ? bf_mutable_start(&result->mutable, &filter->loaded.filter)
-					   : bf_built(BF_NO_MEMORY))
+					   : bf_check_status(BF_NO_MEMORY))
 		return result;
 	bloomfilter_mutable_free(result);
 	bf_c_report(error, "");

@@ -20,7 +20,7 @@ bloomfilter_open(const void *data, size_t size, bloomfilter_error *error)
 	bloomfilter *filter = calloc(1, sizeof(bloomfilter));
 
 	if (filter != NULL ? bf_load(&filter->loaded, (BfBytes){size > 0 ? data : "", size})
-					   : bf_built(BF_NO_MEMORY))
+					   : bf_check_status(BF_NO_MEMORY))
 		return filter;
 	bloomfilter_free(filter);
 	bf_c_report(error, "the data");
@@ -138,7 +138,7 @@ bloomfilter_describe(const bloomfilter *filter, bloomfilter_info *info, bloomfil
 	BfFilter own;
 
 	/* Measuring writes to the layers' structs, which other threads may be reading. */
-	if (!bf_built(bf_filter_borrow(&filter->loaded.filter, NULL, &own)))
+	if (!bf_check_status(bf_filter_borrow(&filter->loaded.filter, NULL, &own)))
 		return bf_c_report(error, "");
 
 	BfInfo measured = bf_filter_info(&own);

@@ -71,7 +71,7 @@ bloomfilter_patch(const bloomfilter *before, const void *patch, size_t size,
 	bloomfilter *after = malloc(sizeof(bloomfilter));
 
 	if (after != NULL ? bf_loaded_patch(&before->loaded, (BfBytes){patch, size}, &after->loaded)
-					  : bf_built(BF_NO_MEMORY))
+					  : bf_check_status(BF_NO_MEMORY))
 		return after;
 	bloomfilter_free(after);
 	bf_c_report(error, "");

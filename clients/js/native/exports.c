@@ -52,7 +52,7 @@ EXPORT(reserveInput)(size_t size)
 	if (input != shared.input)
 		bf_release(input);
 	input = size > sizeof(shared.input) ? bf_host_alloc(NULL, size) : shared.input;
-	bf_built(input != NULL ? BF_OK : BF_NO_MEMORY);
+	bf_check_status(input != NULL ? BF_OK : BF_NO_MEMORY);
 	return input;
 }
 
@@ -85,7 +85,7 @@ EXPORT(reserve)(size_t size)
 	BfLoaded *loaded = bf_host_alloc(NULL, sizeof(BfLoaded));
 
 	if (loaded == NULL)
-		bf_built(BF_NO_MEMORY);
+		bf_check_status(BF_NO_MEMORY);
 	else if (bf_loaded_reserve(loaded, input, size))
 		return loaded;
 	bf_release(loaded);
@@ -250,7 +250,7 @@ EXPORT(newDraft)(void)
 	BfMutable *mutable = bf_host_alloc(NULL, sizeof(BfMutable));
 
 	if (mutable == NULL)
-		bf_built(BF_NO_MEMORY);
+		bf_check_status(BF_NO_MEMORY);
 	else
 		bf_mutable_init(mutable);
 	return mutable;
