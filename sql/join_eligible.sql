@@ -99,6 +99,16 @@ ROLLBACK;
 SELECT is_filtered('EXECUTE counted (1)');
 EXECUTE counted (500);
 
+-- A plan that is too cheap for filters is kept. The planner calls this function whenever it plans the statement.
+CREATE FUNCTION noted() RETURNS integer LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RAISE NOTICE 'planned'; RETURN 1; END $$;
+PREPARE cheap AS SELECT noted();
+PREPARE costly AS SELECT count(*) FROM fact JOIN dim ON a = k WHERE k < (SELECT noted());
+EXECUTE cheap;
+EXECUTE costly;
+SET bloomfilter.join_filters = on;
+EXECUTE cheap;
+EXECUTE costly;
+
 -- An open cursor keeps its filter, and two runs of one plan keep theirs apart.
 SET bloomfilter.join_filters = force;
 CREATE FUNCTION open_on(wanted integer, name refcursor) RETURNS refcursor LANGUAGE plpgsql AS $$

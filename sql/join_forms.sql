@@ -104,3 +104,11 @@ BEGIN
 	RETURN is_filtered AND (SELECT count(*) = 801 FROM orders WHERE amount = -1);
 END $$;
 SELECT merges_alike('SELECT id FROM customers WHERE segment = 0 UNION ALL SELECT 5000');
+
+-- Arithmetic on a smallint overflows sooner. The scan lets such a row pass, so the join still raises its error.
+CREATE TABLE tiny AS SELECT (id % 2000)::smallint AS k FROM generate_series(1, 40000) AS id;
+ANALYZE tiny;
+CALL use_only('hashjoin', 'seqscan');
+SELECT key, v.*
+FROM unnest(ARRAY['k + 1', 'k - 1::smallint', '2::bigint * k', 'k * 100::smallint', 'k::numeric::smallint']) AS key,
+	verify(format('SELECT count(*) FROM tiny JOIN customers c ON %s = c.id WHERE c.id <= 10', key), '{page scan}') AS v;

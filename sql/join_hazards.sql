@@ -131,7 +131,7 @@ CREATE INDEX ON facts (k);
 ANALYZE facts, dimension;
 CALL use_only('nestloop', 'hashjoin', 'seqscan', 'indexscan');
 SET random_page_cost = 1.1;
-SET cpu_index_tuple_cost = 0.1;
+SET cpu_index_tuple_cost = 0.2;
 SET bloomfilter.join_filters = on;
 SELECT name, value, bool_or(has_costed_path(query)) AS is_costed, bool_or(answer LIKE '%BUT%') AS differs
 FROM (VALUES
@@ -151,3 +151,32 @@ FROM unnest('{divisor, 1 / divisor}'::text[]) AS value, unnest('{200, 400, 500, 
 	format('SELECT sum(x) FROM (SELECT %s AS x FROM dimension JOIN facts USING (k) WHERE dimension.k < 100
 		ORDER BY id DESC LIMIT %s) s', value, count) AS query, verify(query)
 GROUP BY value ORDER BY value DESC;
+
+-- Another plan may start a subquery that the server's own never does. Nor can a costed path have its key scans
+-- if there is a security barrier anywhere in the statement.
+CREATE VIEW barrier WITH (security_barrier) AS SELECT 1 AS x;
+CREATE VIEW no_barrier AS SELECT 1 AS x;
+SELECT name, value, bool_or(has_costed_path(query)) AS is_costed, bool_or(answer LIKE 'ERROR%BUT%') AS adds_error
+FROM (VALUES
+	('subquery', 'JOIN (SELECT k, sum(%s) AS s FROM large GROUP BY k) l ON l.k = f.k AND s > 0', 'divisor', '1 / divisor'),
+	('CTE', 'JOIN (WITH c AS MATERIALIZED (SELECT k, %s AS s FROM large) TABLE c) l ON l.k = f.k AND s > 0', 'divisor', '1 / divisor'),
+	('InitPlan', 'AND f.id > (SELECT %s FROM small)', 'max(k)', 'k'),
+	('barrier', 'AND f.id > (SELECT max(x) FROM %s)', 'no_barrier', 'barrier')
+) AS queries (name, rest, harmless, harmful), unnest(ARRAY[harmless, harmful]) AS value, unnest('{8, 16, 50}'::integer[]) AS last,
+	format('SELECT count(f.id) FROM dimension d JOIN facts f ON f.k = d.k AND d.k BETWEEN 2 AND %s %s', last, format(rest, value)) AS query,
+	verify(query)
+GROUP BY name, value, value = harmful ORDER BY name COLLATE "C", value = harmful;
+
+-- Lookups are kept if the rows of a key lie together, although the table as a whole is in no order.
+CREATE TABLE runs AS SELECT id, abs(hashint4(id / 100)) % 1000 AS k FROM generate_series(1, 100000) AS id;
+CREATE INDEX ON runs (k);
+ANALYZE runs;
+SELECT name, has_costed_path(format('SELECT count(f.id) FROM dimension d JOIN %s f USING (k) WHERE d.k BETWEEN 2 AND 40', name))
+FROM unnest('{facts, runs}'::text[]) AS name;
+
+-- A scan that stops at its first row is not batched, since it would test a whole page for that row.
+SELECT test, has(plan(format('SELECT count(*) FILTER (WHERE %s) FROM small', test)), 'exists (@."Batched Filter")') AS is_batched
+FROM unnest(ARRAY[
+	'EXISTS (SELECT FROM large WHERE large.k <> small.k)',
+	'0 < (SELECT id FROM large WHERE large.k <> small.k LIMIT 1)',
+	'0 < (SELECT sum(id) FROM large WHERE large.k <> small.k)']) AS test;

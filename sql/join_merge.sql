@@ -37,3 +37,14 @@ SELECT condition, answer, filtered
 FROM unnest(ARRAY['k <= 500', 'k + 0 <= 500']) AS condition,
 	compare('SELECT count(*), sum(x) FROM dim JOIN (SELECT a, 1 / (min(id) <> 510)::integer AS x FROM fact GROUP BY a) s
 		ON a = k WHERE tenth = 0 AND ' || condition);
+
+-- The planner drops a condition that a partial index implies. The key scan must have it, or its last key would be 990.
+RESET enable_hashagg;
+RESET enable_indexscan;
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+CREATE TABLE partial AS SELECT k, k <= 500 AS is_live FROM generate_series(0, 998, 10) AS k WHERE k <= 500 OR k > 900;
+CREATE UNIQUE INDEX ON partial (k) WHERE is_live;
+ANALYZE partial;
+SELECT * FROM verify('SELECT count(*) FROM fact WHERE a IN (SELECT k FROM partial WHERE is_live) AND 1 / (a <> 910)::integer > 0',
+	'{key scan}');

@@ -113,6 +113,12 @@ SET plan_cache_mode = force_generic_plan;
 PREPARE pruned (integer) AS
 SELECT count(*), count(tenth) FROM large l LEFT JOIN parted p ON p.k = l.k AND p.k >= $1 AND tenth = 0 WHERE id < 2000;
 SELECT low, answer FROM unnest('{0, 300, 400}'::integer[]) AS low, verify(format('EXECUTE pruned (%s)', low));
+
+-- A key scan reads only the partitions that are left.
+CALL use_only('nestloop', 'indexscan');
+SELECT low, missing, jsonb_path_query_array(analyzed(query),
+	'strict $.** ? (@."Custom Plan Provider" == "Bloom Keys").** ? (exists (@."Relation Name"))."Relation Name"') AS scanned
+FROM unnest('{0, 300}'::integer[]) AS low, format('EXECUTE pruned (%s)', low) AS query, verify(query, '{guard}');
 RESET plan_cache_mode;
 
 -- Each format of EXPLAIN shows each node, with any options.

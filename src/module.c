@@ -7,16 +7,15 @@
 #include "catalog/objectaccess.h"
 #include "commands/defrem.h"
 #include "executor/executor.h"
-#include "jit/jit.h"
-#include "tcop/utility.h"
 #include "fmgr.h"
+#include "jit/jit.h"
 #include "miscadmin.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
+#include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
-#include "utils/plancache.h"
 
 #include "common/guc.h"
 #include "core/kernels/kernels.h"
@@ -26,19 +25,20 @@
 #include "index/range/paths.h"
 #include "join/collect_node.h"
 #include "join/costed_paths.h"
+#include "join/guard_node.h"
 #include "join/join_filters.h"
 #include "join/key_scan_node.h"
 #include "join/page_consumer.h"
-#include "join/guard_node.h"
+#include "join/remote.h"
+#include "join/replanning.h"
 #include "join/row_filter_node.h"
 #include "planner/citus.h"
 #include "planner/jit.h"
-#include "join/remote.h"
 #include "scan/build_node.h"
+#include "scan/dropped_rows.h"
 #include "scan/join_order.h"
 #include "scan/materialize_node.h"
 #include "scan/nestloop_paths.h"
-#include "scan/dropped_rows.h"
 #include "scan/scan_node.h"
 #include "scan/scan_paths.h"
 
@@ -91,6 +91,7 @@ on_planner(Query *query, const char *text, int options, ParamListInfo parameters
 
 	PlannedStmt *statement = next_planner(query, text, options, parameters);
 
+	bf_mark_for_replanning(statement);
 	bf_add_join_filters(statement, query, options, explains);
 	if (statement->jitFlags != PGJIT_NONE)
 		bf_revise_jit(statement, bf_cost_of_dropped_rows(statement));
@@ -214,14 +215,6 @@ install_hooks(void)
 	ProcessUtility_hook = on_process_utility;
 }
 
-/* Cached plans would otherwise keep their join filters, or go on without any. */
-static void
-replan_on_change(int mode, void *extra)
-{
-	if (mode != bf_join_filters)
-		ResetPlanCache();
-}
-
 static void
 define_settings(void)
 {
@@ -235,7 +228,7 @@ define_settings(void)
 	DefineCustomEnumVariable("bloomfilter.join_filters",
 							 "Lets joins drop rows early that cannot have a match.", NULL,
 							 &bf_join_filters, BF_JOIN_FILTERS_OFF, join_filter_modes, PGC_USERSET,
-							 GUC_EXPLAIN, NULL, replan_on_change, NULL);
+							 GUC_EXPLAIN, NULL, bf_replan_for_mode, NULL);
 #if PG_VERSION_NUM >= 150000
 	MarkGUCPrefixReserved("bloomfilter");
 #else

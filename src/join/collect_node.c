@@ -263,7 +263,7 @@ may_be_rewound(void)
 
 /* A node cannot see its parents, so each collector is shown its join once the tree is whole. */
 static bool
-show_joins(PlanState *node, void *context)
+link_collectors_to_joins(PlanState *node, void *context)
 {
 	PlanState *below = IsA(node, HashJoinState) ? outerPlanState(innerPlanState(node)) : NULL;
 
@@ -276,7 +276,7 @@ show_joins(PlanState *node, void *context)
 			collector->join = (HashJoinState *) node;
 		below = collector->input;
 	}
-	return planstate_tree_walker(node, show_joins, context);
+	return planstate_tree_walker(node, link_collectors_to_joins, context);
 }
 
 void
@@ -284,9 +284,9 @@ bf_start_with_collectors(ExecutorStart_hook_type start, QueryDesc *query, int fl
 {
 	uint64 before = collectors_begun;
 
-	bf_show_plan_tree(NULL);
+	bf_publish_plan_tree(NULL);
 	start(query, flags);
-	bf_show_plan_tree(query);
+	bf_publish_plan_tree(query);
 	if (collectors_begun != before)
-		show_joins(query->planstate, NULL);
+		link_collectors_to_joins(query->planstate, NULL);
 }

@@ -5,10 +5,13 @@
 
 /* A filter is worth collecting if it can test this many rows, and so many for each key. */
 #define MIN_TESTED_ROWS 2000
-#define MIN_TESTS_A_KEY 2
+#define MIN_TESTS_PER_KEY 2
 
-/* The rows of lookups are often underestimated, so it is enough that the keys cost this little. */
-#define CHEAP_INNER_SHARE 0.05
+/*
+ * The rows of index lookups are often underestimated. Above them, a collector is also added if its
+ * keys, at one cost unit each, come to less than this fraction of the outer side's cost.
+ */
+#define CHEAP_INNER_FRACTION 0.05
 
 bool
 bf_reads_outer_row_first(const BfNode *hash_join)
@@ -21,7 +24,10 @@ bf_reads_outer_row_first(const BfNode *hash_join)
 		   outerPlan(plan)->startup_cost < innerPlan(plan)->total_cost;
 }
 
-/* The Hash's keys before ours are listed too, without a function, if one of ours could fail. */
+/*
+ * If one of our keys is an expression, the Hash's earlier keys are included as NULL checks, so that
+ * we evaluate it only where Hash does.
+ */
 static BfFilterEnd *
 describe_collector(const BfOrigin *origin, BfJoinSide side)
 {
@@ -72,30 +78,30 @@ provide_collector(BfSurvey *survey, const BfOrigin *origin, BfJoinSide side)
 }
 
 static bool
-can_pay(BfSurvey *survey, const BfNode *hash_join, List *targets)
+collector_is_worthwhile(BfSurvey *survey, const BfNode *hash_join, List *targets)
 {
 	const Hash *hash = castNode(Hash, innerPlan(hash_join->plan));
 	double keys = hash->plan.parallel_aware ? hash->rows_total : hash->plan.plan_rows;
 	double tested = 0;
-	bool has_loops = false;
+	bool has_lookups = false;
 	ListCell *cell;
 
 	foreach(cell, targets)
 	{
 		const BfTarget *target = lfirst(cell);
 
-		tested += bf_rows_at(survey, target) / Max(hash_join->loops, 1);
-		has_loops |= !IsA(target->node->plan, SeqScan);
+		tested += bf_rows_at(survey, target) / Max(hash_join->expected_runs, 1);
+		has_lookups |= !IsA(target->node->plan, SeqScan);
 	}
-	return tested >= Max(MIN_TESTED_ROWS, MIN_TESTS_A_KEY * keys) ||
-		   (has_loops && keys < CHEAP_INNER_SHARE * outerPlan(hash_join->plan)->total_cost);
+	return tested >= Max(MIN_TESTED_ROWS, MIN_TESTS_PER_KEY * keys) ||
+		   (has_lookups && keys < CHEAP_INNER_FRACTION * outerPlan(hash_join->plan)->total_cost);
 }
 
 List *
 bf_plan_collector(BfSurvey *survey, const BfNode *join, BfJoinSide side, const BfOrigin *origin,
 				  List *targets)
 {
-	bool is_own_table = origin->hash_join == join;
+	bool is_own_hash_table = origin->hash_join == join;
 	bool runs_once = join->runs_once && origin->hash_join->runs_once;
 	List *served = NIL;
 	ListCell *cell;
@@ -104,24 +110,22 @@ bf_plan_collector(BfSurvey *survey, const BfNode *join, BfJoinSide side, const B
 	{
 		const BfTarget *target = lfirst(cell);
 
-		/*
-		 * The filter of a Parallel Hash would reach the leader, but not another Gather's workers.
-		 */
+		/* A Parallel Hash's filter would reach the leader, but not another Gather's workers. */
 		bool is_uneven =
 			target->is_grouped && target->gathers != NIL && origin->hash_join->plan->parallel_aware;
 
 		/* A rebuilt hash table may have other keys than those that kept rows were filtered by. */
 		if (target->needs_early_filter || target->feeds_merge || is_uneven ||
-			(!runs_once && (target->needs_single_run || !is_own_table)))
+			(!runs_once && (target->needs_single_run || !is_own_hash_table)))
 		{
 			if (target->is_grouped)
 				return NIL;
 		}
-		else if (target->pays)
+		else if (target->is_worthwhile)
 			served = lappend(served, lfirst(cell));
 	}
-	if (served == NIL ||
-		(bf_join_filters != BF_JOIN_FILTERS_FORCE && !can_pay(survey, origin->hash_join, served)))
+	if (served == NIL || (bf_join_filters != BF_JOIN_FILTERS_FORCE &&
+						  !collector_is_worthwhile(survey, origin->hash_join, served)))
 		return NIL;
 
 	BfFilterEnd *producer = provide_collector(survey, origin, !side);
@@ -130,7 +134,7 @@ bf_plan_collector(BfSurvey *survey, const BfNode *join, BfJoinSide side, const B
 	{
 		const BfTarget *target = lfirst(cell);
 
-		producer->needs_single_run |= target->needs_single_run || !is_own_table;
+		producer->needs_single_run |= target->needs_single_run || !is_own_hash_table;
 		producer->goes_to_workers |= target->gathers != NIL;
 		bf_send_to_workers(target, producer);
 		bf_add_consumer(target, side, origin->keys, producer, BF_NEVER_BUILDS);

@@ -8,7 +8,7 @@
 #define STEP_COST 1
 
 /* A step may look at only part of a long value, as ->> does. */
-#define STEPS_LENGTH_SHARE 0.25
+#define STEPS_LENGTH_FACTOR 0.25
 
 void
 bf_column_keys_init(BfColumnKeys *keys, const BfFilterEnd *end, ScanState *scan)
@@ -39,7 +39,7 @@ bf_read_column_keys(BfColumnKeys *keys, BfPage *page)
 	{
 		bf_read_column(&key->column, page);
 		cost += bf_column_length_cost(&key->column, page->count) *
-				(key->steps != NIL ? STEPS_LENGTH_SHARE : 1);
+				(key->steps != NIL ? STEPS_LENGTH_FACTOR : 1);
 	}
 	return cost;
 }

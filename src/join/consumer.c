@@ -41,7 +41,7 @@ bf_consumer_filter(BfConsumer *consumer, int waiting_rows)
 {
 	if (unlikely(consumer->end.awaited_joins != NIL) &&
 		(consumer->estate->es_epq_active != NULL ||
-		 !bf_have_tables(consumer->estate, &consumer->end, &consumer->awaited_joins)))
+		 !bf_have_hash_tables(consumer->estate, &consumer->end, &consumer->awaited_joins)))
 		return NULL;
 	if (consumer->received != NULL || (IsParallelWorker() && receive_from_leader(consumer) != NULL))
 		return consumer->received;
@@ -57,8 +57,8 @@ bf_consumer_filter(BfConsumer *consumer, int waiting_rows)
 	if (filter == NULL)
 	{
 		consumer->rows_waited += waiting_rows;
-		if (consumer->end.patience == BF_NEVER_BUILDS ||
-			consumer->rows_waited <= consumer->end.patience)
+		if (consumer->end.build_threshold == BF_NEVER_BUILDS ||
+			consumer->rows_waited <= consumer->end.build_threshold)
 			return NULL;
 		producer->build(producer->node);
 		return producer->current(producer->node);

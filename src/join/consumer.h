@@ -28,7 +28,7 @@ extern void bf_consumer_init(BfConsumer *consumer, List *packed, EState *estate)
 
 /*
  * Returns the filter, or NULL if all rows must pass. `waiting_rows` count towards the consumer's
- * patience if there is no filter yet.
+ * build_threshold if there is no filter yet.
  */
 extern const BfJoinBits *bf_consumer_filter(BfConsumer *consumer, int waiting_rows);
 

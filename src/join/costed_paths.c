@@ -1,21 +1,19 @@
 #include "join/costed_paths.h"
 
 #include "access/xact.h"
-#include "nodes/nodeFuncs.h"
-#include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/restrictinfo.h"
-#include "optimizer/tlist.h"
 #include "parser/parsetree.h"
 #include "utils/memutils.h"
-#include "utils/plancache.h"
 
 #include "common/guc.h"
 #include "common/plan_tree.h"
 #include "join/estimates.h"
-#include "planner/infallible.h"
+#include "join/lookup_costs.h"
+#include "join/plan_changes.h"
+#include "join/replanning.h"
 #include "scan/column.h"
 #include "scan/condition_filter.h"
 #include "scan/scan_paths.h"
@@ -29,20 +27,38 @@
 #define ROW_SAVING 300
 
 /*
- * Reading a cached page in a batch, against visiting it for an index scan's tuples; and testing a
- * row in a batch, against returning it from a scan.
+ * The price of a batched scan, as fractions of random_page_cost for each page and of cpu_tuple_cost
+ * for each tuple. Its time follows the number of tuples more than that of pages. The two are fitted
+ * so that the scan wins against index lookups about where it does on cached tables.
  */
-#define PAGE_SHARE 0.75
-#define BATCHED_ROW_SHARE 0.15
+#define PAGE_FACTOR 0.3
+#define TUPLE_FACTOR 0.9
+
+/*
+ * No path is offered if lookups should take less than this fraction of the scan's time. Closer
+ * calls are left to the planner, which also knows the joins above.
+ */
+#define LOOKUP_ADVANTAGE 0.5
 
 /* The estimates are too rough to plan the join above for fewer rows than this. */
 #define MIN_ROWS 500
 
-/* What some filters on one table add up to. */
+/* The filter that a smaller table could supply. */
+typedef struct Filter
+{
+	const RelOptInfo *source;
+	double key_count;
+	double selectivity; /* the fraction of rows that pass */
+	Cost cost; /* of its key scan, and of those that narrow it */
+	double nanoseconds; /* likewise */
+} Filter;
+
+/* The filters on one table, and what they add up to. */
 typedef struct Filters
 {
-	double share;
-	Cost cost; /* of their key scans */
+	List *members;
+	double selectivity;
+	Cost cost;
 	double nanoseconds;
 } Filters;
 
@@ -53,14 +69,14 @@ typedef struct Filters
 static Cost
 page_scan_cost(const RelOptInfo *table, double divisor)
 {
-	Cost testing = table->tuples * BATCHED_ROW_SHARE * cpu_tuple_cost;
+	Cost testing = table->tuples * TUPLE_FACTOR * cpu_tuple_cost;
 
 	/*
 	 * The scan mostly waits for memory, so workers gain it little. They get enough credit to be
 	 * chosen over our serial path, and no more, or they would displace serial lookups that are
 	 * faster.
 	 */
-	return table->pages * PAGE_SHARE * random_page_cost + testing -
+	return table->pages * PAGE_FACTOR * random_page_cost + testing -
 		   Min(testing - testing / divisor, 2 * parallel_setup_cost);
 }
 
@@ -112,7 +128,7 @@ static Filters estimate_filters(PlannerInfo *root, RelOptInfo *table, Relids vis
 								const EquivalenceClass *used, double budget);
 
 /* Returns NULL unless a filter of `key`, in a smaller table, would remove many rows of `table`. */
-static Filters *
+static Filter *
 estimate_filter(PlannerInfo *root, RelOptInfo *table, Var *column, Var *key, Relids visited,
 				const EquivalenceClass *class)
 {
@@ -127,24 +143,28 @@ estimate_filter(PlannerInfo *root, RelOptInfo *table, Var *column, Var *key, Rel
 	Filters inputs =
 		estimate_filters(root, source, visited, class, bf_page_scan_nanoseconds(source));
 
-	if (conditions == NIL && inputs.share == 1)
+	if (conditions == NIL && inputs.selectivity == 1)
 		return NULL;
 
 	BfKeyEstimate keys = bf_estimate_keys(root, source, conditions, list_make1(key));
-	Filters *filter = palloc(sizeof(Filters));
+	Filter *filter = palloc(sizeof(Filter));
 
-	keys.rows *= inputs.share;
-	*filter = (Filters){.share = bf_estimate_share(root, table, list_make1(column), &keys),
-						.cost = inputs.cost + page_scan_cost(source, 1) * keys.nanoseconds /
-												  bf_page_scan_nanoseconds(source),
-						.nanoseconds = inputs.nanoseconds + keys.nanoseconds};
-	return filter->share <= BF_MAX_USEFUL_SHARE && bf_can_scan_pages(root, source) ? filter : NULL;
+	keys.rows *= inputs.selectivity;
+	*filter = (Filter){.source = source,
+					   .key_count = keys.rows,
+					   .selectivity = bf_filter_selectivity(root, table, list_make1(column), &keys),
+					   .cost = inputs.cost + page_scan_cost(source, 1) * keys.nanoseconds /
+												 bf_page_scan_nanoseconds(source),
+					   .nanoseconds = inputs.nanoseconds + keys.nanoseconds};
+	return filter->selectivity <= BF_MAX_USEFUL_SELECTIVITY && bf_can_scan_pages(root, source)
+			   ? filter
+			   : NULL;
 }
 
 static int
 compare_costs(const ListCell *a, const ListCell *b)
 {
-	double difference = ((Filters *) lfirst(a))->nanoseconds - ((Filters *) lfirst(b))->nanoseconds;
+	double difference = ((Filter *) lfirst(a))->nanoseconds - ((Filter *) lfirst(b))->nanoseconds;
 
 	return (difference > 0) - (difference < 0);
 }
@@ -161,7 +181,7 @@ candidate_filters(PlannerInfo *root, RelOptInfo *table, Relids visited,
 	{
 		const EquivalenceClass *class = list_nth(root->eq_classes, i);
 		Var *column = column_in_class(class, table->relid);
-		Filters *best = NULL;
+		Filter *best = NULL;
 
 		if (class == used || column == NULL || class->ec_has_const || class->ec_has_volatile ||
 			class->ec_broken)
@@ -169,11 +189,11 @@ candidate_filters(PlannerInfo *root, RelOptInfo *table, Relids visited,
 		foreach(cell, class->ec_members)
 		{
 			Var *key = column_of(lfirst(cell));
-			Filters *filter = key != NULL && !bms_is_member((int) key->varno, visited)
-								  ? estimate_filter(root, table, column, key, visited, class)
-								  : NULL;
+			Filter *filter = key != NULL && !bms_is_member((int) key->varno, visited)
+								 ? estimate_filter(root, table, column, key, visited, class)
+								 : NULL;
 
-			if (filter != NULL && (best == NULL || filter->share < best->share))
+			if (filter != NULL && (best == NULL || filter->selectivity < best->selectivity))
 				best = filter;
 		}
 		if (best != NULL)
@@ -191,7 +211,7 @@ static Filters
 estimate_filters(PlannerInfo *root, RelOptInfo *table, Relids visited, const EquivalenceClass *used,
 				 double budget)
 {
-	Filters all = {.share = 1};
+	Filters all = {.selectivity = 1};
 	ListCell *cell;
 
 	if (bms_num_members(visited) >= MAX_CHAIN + 1)
@@ -199,98 +219,53 @@ estimate_filters(PlannerInfo *root, RelOptInfo *table, Relids visited, const Equ
 	foreach(cell, candidate_filters(root, table,
 									bms_add_member(bms_copy(visited), (int) table->relid), used))
 	{
-		const Filters *filter = lfirst(cell);
-		double saved = table->rows * all.share * (1 - filter->share) * ROW_SAVING;
+		const Filter *filter = lfirst(cell);
+		double saved = table->rows * all.selectivity * (1 - filter->selectivity) * ROW_SAVING;
 
 		if (filter->nanoseconds >
 			(budget > 0 ? Max(budget, BF_NEGLIGIBLE_NANOSECONDS) : saved / BF_MIN_GAIN))
 			continue;
-		all.share *= filter->share;
+		all.members = lappend(all.members, lfirst(cell));
+		all.selectivity *= filter->selectivity;
 		all.cost += filter->cost;
 		all.nanoseconds += filter->nanoseconds;
 	}
 	return all;
 }
 
-static bool
-finds_volatile_function(Node *node, void *context)
-{
-	return contain_volatile_functions(node);
-}
-
-/*
- * Another plan evaluates the query's conditions on other rows. That must not raise an error where
- * the server's own plan has none, nor change what a volatile function does.
- */
-static bool
-may_change_plan(PlannerInfo *root)
-{
-	ListCell *cell;
-
-	/* Under a LIMIT, a Sort has the target list computed for all rows, an ordered scan for few. */
-	if (root->tuple_fraction > 0 && !root->parse->hasAggs &&
-		(root->parse->sortClause != NIL || root->parse->distinctClause != NIL) &&
-		!bf_is_infallible((Node *) get_tlist_exprs(root->processed_tlist, true)))
-		return false;
-
-	/* The cost of a subquery in FROM can change the joins of the query around it. */
-	for (const PlannerInfo *outer = root->parent_root; outer != NULL; outer = outer->parent_root)
-	{
-		if (bms_membership(outer->all_baserels) == BMS_MULTIPLE &&
-			!bf_is_infallible((Node *) outer->parse->jointree))
-			return false;
-	}
-
-	/* A scan also computes the columns of a UNION ALL, and those that an outer join can null. */
-	foreach(cell, root->append_rel_list)
-	{
-		const AppendRelInfo *link = lfirst(cell);
-
-		if (!OidIsValid(link->parent_reloid) && !bf_is_infallible((Node *) link->translated_vars))
-			return false;
-	}
-	foreach(cell, root->placeholder_list)
-	{
-		if (!bf_is_infallible((Node *) lfirst_node(PlaceHolderInfo, cell)->ph_var))
-			return false;
-	}
-	return bf_is_infallible((Node *) root->parse->jointree) &&
-		   !range_table_walker(root->parse->rtable, finds_volatile_function, NULL,
-							   QTW_IGNORE_JOINALIASES);
-}
-
 /* What holds for all partitions of a table. */
-typedef struct Prospect
+typedef struct TableFilters
 {
 	const RelOptInfo *table;
 	bool may_change_plan;
 	Filters filters;
 	MemoryContextCallback on_reset;
-} Prospect;
+} TableFilters;
 
 /* The planner takes a table's partitions one after another, so only the last is remembered. */
-static const Prospect *last_prospect;
+static const TableFilters *last_filters;
 
 static void
-forget_prospect(void *unused)
+forget_filters(void *unused)
 {
-	last_prospect = NULL;
+	last_filters = NULL;
 }
 
-static const Prospect *
-prospect_of(PlannerInfo *root, RelOptInfo *table)
+static const TableFilters *
+filters_of(PlannerInfo *root, RelOptInfo *table)
 {
-	if (last_prospect != NULL && last_prospect->table == table)
-		return last_prospect;
+	if (last_filters != NULL && last_filters->table == table)
+		return last_filters;
 
-	Prospect *prospect = MemoryContextAlloc(GetMemoryChunkContext(table), sizeof(Prospect));
+	TableFilters *known = MemoryContextAlloc(GetMemoryChunkContext(table), sizeof(TableFilters));
 
-	*prospect = (Prospect){
-		.table = table, .may_change_plan = may_change_plan(root), .on_reset.func = forget_prospect};
-	if (prospect->may_change_plan)
-		prospect->filters = estimate_filters(root, table, NULL, NULL, 0);
-	MemoryContextRegisterResetCallback(GetMemoryChunkContext(table), &prospect->on_reset);
-	return last_prospect = prospect;
+	*known = (TableFilters){.table = table,
+							.may_change_plan = bf_may_change_plan(root),
+							.on_reset.func = forget_filters};
+	if (known->may_change_plan)
+		known->filters = estimate_filters(root, table, NULL, NULL, 0);
+	MemoryContextRegisterResetCallback(GetMemoryChunkContext(table), &known->on_reset);
+	return last_filters = known;
 }
 
 static Path *
@@ -308,21 +283,21 @@ filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int wo
 		foreach(position, (List *) lfirst(filter))
 			batched = lappend(batched, list_nth(conditions, lfirst_int(position)));
 	}
-	if (batched == NIL && filters.share == 1)
+	if (batched == NIL && filters.selectivity == 1)
 		return NULL;
 
 	List *unbatched = list_difference_ptr(conditions, batched);
 
 	cost_qual_eval(&qual, unbatched, root);
 
-	double formed = filters.share *
+	double formed = filters.selectivity *
 					(unbatched == NIL
 						 ? table->rows
 						 : table->tuples * clauselist_selectivity(root, batched, (int) table->relid,
 																  JOIN_INNER, NULL));
 
 	path->rows =
-		clamp_row_est(Max(table->rows * filters.share, Min(table->rows, MIN_ROWS)) / divisor);
+		clamp_row_est(Max(table->rows * filters.selectivity, Min(table->rows, MIN_ROWS)) / divisor);
 	path->startup_cost += filters.cost;
 	path->total_cost = path->startup_cost + page_scan_cost(table, divisor) +
 					   (cpu_tuple_cost + qual.per_tuple) * formed / divisor +
@@ -334,17 +309,22 @@ filtered_scan_path(PlannerInfo *root, RelOptInfo *table, Filters filters, int wo
 	return path;
 }
 
-/* Has a path been added since the plan cache was last reset for SERIALIZABLE? */
-static bool has_added_paths;
-
-void
-bf_replan_if_serializable(void)
+/* The planner overprices lookups whose rows lie together, and would give them up for our path. */
+static bool
+has_faster_lookups(const RelOptInfo *table, const Filters *filters)
 {
-	if (has_added_paths && (IsolationIsSerializable() || DefaultXactIsoLevel == XACT_SERIALIZABLE))
+	double limit = LOOKUP_ADVANTAGE * bf_page_scan_nanoseconds(table);
+	ListCell *cell;
+
+	foreach(cell, filters->members)
 	{
-		has_added_paths = false;
-		ResetPlanCache();
+		const Filter *filter = lfirst(cell);
+
+		if (bf_lookups_take_less(limit, table, filter->source, filter->key_count,
+								 table->tuples * filter->selectivity))
+			return true;
 	}
+	return false;
 }
 
 void
@@ -355,8 +335,7 @@ bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 	 */
 	if (bf_join_filters != BF_JOIN_FILTERS_ON || !bf_is_worth_scanning_pages(table) ||
 		table->pages < MIN_PAGES || !enable_seqscan || IsolationIsSerializable() ||
-		root->qual_security_level > 0 || root->hasLateralRTEs ||
-		bms_membership(root->all_baserels) != BMS_MULTIPLE)
+		root->hasLateralRTEs || bms_membership(root->all_baserels) != BMS_MULTIPLE)
 		return;
 
 	/* A scan that an index already answers quickly is spared the search for filters. */
@@ -368,13 +347,14 @@ bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 	RelOptInfo *whole = table->top_parent_relids != NULL
 							? find_base_rel(root, bms_singleton_member(table->top_parent_relids))
 							: table;
-	const Prospect *prospect = prospect_of(root, whole);
+	const TableFilters *known = filters_of(root, whole);
 
-	if (!prospect->may_change_plan || bf_has_current_of(table) ||
-		!bf_has_only_plain_paths(table, table->relids) || !bf_can_scan_pages(root, table))
+	if (!known->may_change_plan || bf_has_current_of(table) ||
+		!bf_has_only_plain_paths(table, table->relids) || !bf_can_scan_pages(root, table) ||
+		has_faster_lookups(table, &known->filters))
 		return;
 
-	Filters filters = prospect->filters;
+	Filters filters = known->filters;
 	int workers = bf_scan_workers(table, table->pages);
 
 	filters.cost *= table->rows / Max(whole->rows, 1);
@@ -383,7 +363,7 @@ bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 
 	if (serial == NULL)
 		return;
-	has_added_paths = true;
+	bf_note_costed_path();
 	add_path(table, serial);
 	if (workers > 0)
 		add_partial_path(table, filtered_scan_path(root, table, filters, workers));

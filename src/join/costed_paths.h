@@ -17,10 +17,4 @@
 /* For set_rel_pathlist_hook. */
 extern void bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table);
 
-/*
- * A cached plan may have a path that was costed at another isolation level. Call this whenever the
- * level, or its default, may have changed.
- */
-extern void bf_replan_if_serializable(void);
-
 #endif

@@ -21,12 +21,8 @@ may_fail_after_first_row(const BfNode *node, bool is_started)
 	check_stack_depth();
 	if (is_started && (IsA(plan, Hash) || IsA(plan, Sort)))
 		return false;
-	foreach(cell, plan->targetlist)
-	{
-		if (!bf_is_infallible((Node *) lfirst_node(TargetEntry, cell)->expr))
-			return true;
-	}
-	if (!bf_is_infallible((Node *) bf_plan_expressions(plan)) ||
+	if (!bf_is_infallible((Node *) plan->targetlist) ||
+		!bf_is_infallible((Node *) bf_plan_expressions(plan)) ||
 		(node->cte != NULL && may_fail_after_first_row(node->cte, is_started)))
 		return true;
 	foreach(cell, node->children)
@@ -41,7 +37,7 @@ may_fail_after_first_row(const BfNode *node, bool is_started)
 }
 
 bool
-bf_must_await_table(const BfNode *join, BfJoinSide side)
+bf_must_await_hash_table(const BfNode *join, BfJoinSide side)
 {
 	return side == BF_OUTER_SIDE && IsA(join->plan, HashJoin) &&
 		   bf_drops_unmatched(join, BF_OUTER_SIDE) && bf_reads_outer_row_first(join) &&
@@ -69,7 +65,7 @@ bf_ask_for_plan_tree(EState *estate, const BfFilterEnd *end)
 }
 
 void
-bf_show_plan_tree(QueryDesc *query)
+bf_publish_plan_tree(QueryDesc *query)
 {
 	if (query != NULL && asking_estate == query->estate)
 		query->estate->es_param_exec_vals[asked_parameter].value =
@@ -92,7 +88,7 @@ find_joins(PlanState *node, JoinSearch *search)
 }
 
 bool
-bf_have_tables(EState *estate, const BfFilterEnd *end, List **joins)
+bf_have_hash_tables(EState *estate, const BfFilterEnd *end, List **joins)
 {
 	Datum top = estate->es_param_exec_vals[end->tree_parameter].value;
 	ListCell *cell;

@@ -14,7 +14,7 @@
 #include "executor/executor.h"
 
 /* Must a consumer on this side wait until the join has built its hash table? */
-extern bool bf_must_await_table(const BfNode *join, BfJoinSide side);
+extern bool bf_must_await_hash_table(const BfNode *join, BfJoinSide side);
 
 /* Is this side read only as far as its first match, and could a later row raise an error? */
 extern bool bf_may_fail_past_match(const BfNode *join, BfJoinSide side);
@@ -23,9 +23,9 @@ extern bool bf_may_fail_past_match(const BfNode *join, BfJoinSide side);
 extern void bf_ask_for_plan_tree(EState *estate, const BfFilterEnd *end);
 
 /* For ExecutorStart_hook: with NULL before the plan's nodes are initialized, and again after. */
-extern void bf_show_plan_tree(QueryDesc *query);
+extern void bf_publish_plan_tree(QueryDesc *query);
 
 /* Have all of `end->awaited_joins` built their tables? `joins` caches their nodes. */
-extern bool bf_have_tables(EState *estate, const BfFilterEnd *end, List **joins);
+extern bool bf_have_hash_tables(EState *estate, const BfFilterEnd *end, List **joins);
 
 #endif

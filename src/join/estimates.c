@@ -88,8 +88,7 @@ count_keys(PlannerInfo *root, RelOptInfo *table, List *keys)
 BfKeyEstimate
 bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions, List *keys)
 {
-	BfKeyEstimate estimate = {
-		.pages = table->pages, .tuples = table->tuples, .all_keys = count_keys(root, table, keys)};
+	BfKeyEstimate estimate = {.tuples = table->tuples, .all_keys = count_keys(root, table, keys)};
 	List *batched = NIL;
 	ListCell *cell;
 
@@ -112,7 +111,7 @@ bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions, List *k
  * in use, unless they are more than all that are.
  */
 double
-bf_estimate_share(PlannerInfo *root, RelOptInfo *table, List *keys, const BfKeyEstimate *source)
+bf_filter_selectivity(PlannerInfo *root, RelOptInfo *table, List *keys, const BfKeyEstimate *source)
 {
 	double tuples = Max(source->tuples, 1);
 	double fraction = 1 - pow(1 - Min(source->rows / tuples, 1), tuples / source->all_keys);

@@ -1,5 +1,4 @@
-/* What filters cost and pass. The costed paths and the finished plan are judged by the same rules.
- */
+/* What filters cost and pass. Costed paths and finished plans are judged by the same rules. */
 #ifndef BF_JOIN_ESTIMATES_H
 #define BF_JOIN_ESTIMATES_H
 
@@ -8,12 +7,17 @@
 /* A table, and the keys of those of its rows that meet some conditions. */
 typedef struct BfKeyEstimate
 {
-	double pages;
 	double tuples;
 	double rows; /* that meet the conditions */
 	double all_keys; /* distinct keys in the table */
 	double nanoseconds; /* to make a filter of those rows' keys */
 } BfKeyEstimate;
+
+/* A descent of a cached btree, with the rescan of its node. */
+#define BF_LOOKUP_NANOSECONDS 700
+
+/* The same beneath a Memoize, which answers most lookups itself. */
+#define BF_MEMOIZED_LOOKUP_NANOSECONDS 275
 
 /* A plan that costs less runs in about the time that adding filters would take, and gets none. */
 #define BF_MIN_PLAN_COST 200
@@ -25,7 +29,7 @@ typedef struct BfKeyEstimate
 #define BF_NEGLIGIBLE_NANOSECONDS 500000
 
 /* Above this fraction of passing rows, a filter is not counted on. */
-#define BF_MAX_USEFUL_SHARE 0.5
+#define BF_MAX_USEFUL_SELECTIVITY 0.5
 
 /*
  * Returns a PlannerInfo in which the server's estimators work for this table of a finished plan,
@@ -41,7 +45,7 @@ extern BfKeyEstimate bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List
 									  List *keys);
 
 /* Returns the fraction of a table's rows whose `keys` pass a filter of `source`. */
-extern double bf_estimate_share(PlannerInfo *root, RelOptInfo *table, List *keys,
-								const BfKeyEstimate *source);
+extern double bf_filter_selectivity(PlannerInfo *root, RelOptInfo *table, List *keys,
+									const BfKeyEstimate *source);
 
 #endif

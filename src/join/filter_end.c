@@ -5,7 +5,7 @@ bf_pack_filter_end(const BfFilterEnd *end)
 {
 	List *numbers = list_concat(
 		list_make4_int(end->number, end->parameter, end->filter_count, end->needs_single_run),
-		list_make4_int(end->goes_to_workers, end->stays_on, end->saving, end->patience));
+		list_make4_int(end->goes_to_workers, end->stays_on, end->saving, end->build_threshold));
 
 	numbers = list_concat(numbers, list_make2_int((int) end->comparison, end->tree_parameter));
 	return list_make5(end->keys, end->widths, end->functions, end->collations,
@@ -28,7 +28,7 @@ bf_unpack_filter_end(List *packed)
 						 .goes_to_workers = list_nth_int(numbers, 4),
 						 .stays_on = list_nth_int(numbers, 5),
 						 .saving = list_nth_int(numbers, 6),
-						 .patience = list_nth_int(numbers, 7),
+						 .build_threshold = list_nth_int(numbers, 7),
 						 .comparison = (Oid) list_nth_int(numbers, 8),
 						 .tree_parameter = list_nth_int(numbers, 9),
 						 .awaited_joins = list_copy_tail(numbers, 10)};

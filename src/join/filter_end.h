@@ -9,7 +9,7 @@
 
 #include "common/custom_node.h"
 
-/* For `patience`. */
+/* For `build_threshold`. */
 #define BF_NEVER_BUILDS (-1)
 
 typedef struct BfFilterEnd
@@ -18,7 +18,7 @@ typedef struct BfFilterEnd
 	int parameter; /* the first of the filter's two PARAM_EXEC slots; see producer.h */
 
 	/*
-	 * For each key: its expression; its size if it is an integer that stands for itself, or else 0;
+	 * For each key: its expression; its width if it is an integer, which is not hashed, or else 0;
 	 * its hash function; and its collation. A key without a function is only checked for NULL.
 	 */
 	List *keys;
@@ -37,7 +37,7 @@ typedef struct BfFilterEnd
 	/* Only for a consumer. */
 	bool stays_on; /* Must it test every row, even if it removes few? */
 	int saving; /* the nanoseconds that removing a row should save */
-	int patience; /* It has the filter built after this many rows; but see guard_node.h. */
+	int build_threshold; /* the rows to wait before having it built; but see BF_GUARD_TICK */
 	List *awaited_joins; /* their plan_node_ids; see early_stops.h */
 	int tree_parameter; /* the PARAM_EXEC slot through which it finds them */
 } BfFilterEnd;

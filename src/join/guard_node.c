@@ -72,8 +72,10 @@ begin(CustomScanState *node, EState *estate, int flags)
 	foreach(cell, guard->parameter_ids)
 		guard->parameters = bms_add_member(guard->parameters, lfirst_int(cell));
 
-	/* An older snapshot can see both a row that another transaction deleted, and our own with its
-	 * key. */
+	/*
+	 * Under a transaction snapshot, even a unique index can return two rows: one that another
+	 * transaction has since deleted, and one that we inserted with the same key.
+	 */
 	guard->is_unique = intVal(lsecond(packed)) && !IsolationUsesXactSnapshot();
 }
 
@@ -132,7 +134,7 @@ start_lookup(Guard *guard)
 static inline bool
 should_build(const Guard *guard)
 {
-	double cost = guard->base.consumer.end.patience;
+	double cost = guard->base.consumer.end.build_threshold;
 	double remaining = guard->expected_lookups - guard->lookups;
 
 	return guard->wasted_ticks > cost && (guard->lookups > 2 * guard->expected_lookups ||
@@ -149,7 +151,10 @@ next_row(CustomScanState *node)
 	guard->state = FINISHED;
 	guard->lookups++;
 
-	/* The keys are parameters, so any slot will do. */
+	/*
+	 * The keys are parameters, so any slot will do. A guard decides for itself when to build, so it
+	 * reports either no wait or an endless one.
+	 */
 	if (!bf_row_may_match(&guard->base, node->ss.ss_ScanTupleSlot,
 						  should_build(guard) ? PG_INT32_MAX : 0))
 		return NULL;

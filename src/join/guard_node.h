@@ -1,6 +1,5 @@
 /*
- * Bloom Guard: the inner side of a NestLoop, which spares its outer plan, the lookup, needless
- * runs.
+ * Bloom Guard sits between a NestLoop and its inner side, the lookup, and skips needless runs.
  *
  * It tests the loop's parameters against a filter, and if they cannot match, returns no row. Until
  * there is a filter, it adds up what the lookups that find nothing have cost, and has the filter
@@ -15,7 +14,7 @@
 
 #include "common/custom_node.h"
 
-/* A guard's patience is in units of this many nanoseconds. */
+/* A guard's `build_threshold` counts not rows, but ticks of this many nanoseconds. */
 #define BF_GUARD_TICK 100
 
 extern const CustomScanMethods bf_guard_methods;

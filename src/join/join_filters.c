@@ -85,7 +85,7 @@ use_hash_table(BfSurvey *survey, JoinReport *report, BfJoinSide side, const BfOr
 			const BfTarget *target = lfirst(cell);
 
 			report->has_collector = true;
-			if (!is_late || (!target->is_read_whole && target->gathers == NIL))
+			if (!is_late || (!target->is_below_blocking_node && target->gathers == NIL))
 				served = lappend(served, lfirst(cell));
 		}
 	}
@@ -103,6 +103,10 @@ add_transfer(JoinReport *report, BfJoinSide side, const BfOrigin *origin, List *
 	return transfer;
 }
 
+/*
+ * We cannot tell a policy from any other condition, and a key scan leaves some conditions out. Its
+ * filter would then hold hidden keys, which the counters of EXPLAIN ANALYZE could reveal.
+ */
 static bool
 can_scan(const BfSurvey *survey, JoinReport *report, const BfOrigin *origin)
 {
@@ -110,9 +114,9 @@ can_scan(const BfSurvey *survey, JoinReport *report, const BfOrigin *origin)
 
 	foreach(cell, origin->scans)
 	{
-		if (!bf_may_scan_for_keys(survey, ((BfScanKeys *) lfirst(cell))->scan))
+		if (bf_has_hidden_rows(survey, bf_relid_of(((BfScanKeys *) lfirst(cell))->scan)))
 		{
-			report->has_hidden_origin = survey->hides_rows;
+			report->has_hidden_origin = true;
 			return false;
 		}
 	}

@@ -1,6 +1,7 @@
 #include "join/join_keys.h"
 
 #include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -31,9 +32,14 @@ new_key(const BfSurvey *survey, const OpExpr *clause, bool outer_is_left)
 	if (!OidIsValid(clause->inputcollid) && type_is_collatable(exprType(linitial(clause->args))))
 		return NULL;
 
+	/* The equality of `name` obeys a nondeterministic collation, but its hash function does not. */
+	op_input_types(equality, &left, &right);
+	if ((left == NAMEOID || right == NAMEOID) &&
+		!get_collation_isdeterministic(clause->inputcollid))
+		return NULL;
+
 	BfJoinKey *key = palloc(sizeof(BfJoinKey));
 
-	op_input_types(equality, &left, &right);
 	*key = (BfJoinKey){.equality = equality,
 					   .collation = clause->inputcollid,
 					   .is_integer =
@@ -74,7 +80,10 @@ find_join_keys(const BfSurvey *survey, const BfNode *join)
 		Expr *outer = list_nth(clause->args, !outer_is_left);
 		Expr *inner = list_nth(clause->args, outer_is_left);
 
-		/* Bloom Collect evaluates the keys before its own too, and skips rows where one is NULL. */
+		/*
+		 * Like Hash, Bloom Collect evaluates all earlier keys, to skip a row at its first NULL. It
+		 * cannot do so past an operator that is not strict, or past a SubPlan.
+		 */
 		if (is_hash_join && (!op_strict(clause->opno) || contain_subplans(lsecond(clause->args))))
 			break;
 
@@ -143,8 +152,10 @@ replace_parameters(Node *node, List *parameters)
 	return node;
 }
 
-/* Returns NULL unless argument `column` of the clause is a key of the scan, and the other a value
- * of the loop. */
+/*
+ * Returns NULL unless argument `column` of the clause is a key of the scan, and the other argument
+ * is computed from the NestLoop's parameters.
+ */
 static BfJoinKey *
 match_lookup_clause(const LookupSearch *search, OpExpr *clause, int column, Index relid)
 {
@@ -247,7 +258,7 @@ find_lookup_scans(LookupSearch *search, BfNode *node, List *outputs)
 	check_stack_depth();
 	foreach(cell, outputs)
 		inputs = lappend(inputs, lfirst(cell) != NULL && bf_uses_only(lfirst(cell), OUTER_VAR)
-									 ? bf_look_through(plan, lfirst(cell))
+									 ? bf_expand_outputs(plan, lfirst(cell))
 									 : NULL);
 	if (OidIsValid(bf_heap_of(search->survey, node)))
 		return add_lookup_scan(search, node, inputs);

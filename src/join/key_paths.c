@@ -7,45 +7,45 @@
 #include "join/key_steps.h"
 
 BfKeySet
-bf_keys_within(const BfNode *node, BfKeySet outputs)
+bf_keys_on_inputs(const BfNode *node, BfKeySet outputs)
 {
 	return (BfKeySet){outputs.keys,
-					  (List *) bf_look_through(node->plan, (Expr *) outputs.expressions)};
+					  (List *) bf_expand_outputs(node->plan, (Expr *) outputs.expressions)};
 }
 
 static Expr *
-on_output_of(Expr *within, int varno)
+on_output_of(Expr *input_keys, int varno)
 {
-	if (!bf_uses_only(within, varno) || bf_uses_executor_state(within))
+	if (!bf_uses_only(input_keys, varno) || bf_uses_executor_state(input_keys))
 		return NULL;
-	return bf_move_columns(within, varno, OUTER_VAR);
+	return bf_move_columns(input_keys, varno, OUTER_VAR);
 }
 
 BfKeySet
-bf_keys_from(BfKeySet within, int varno)
+bf_keys_from(BfKeySet input_keys, int varno)
 {
 	BfKeySet found = {0};
 
-	for (int i = 0; i < list_length(within.keys); i++)
+	for (int i = 0; i < list_length(input_keys.keys); i++)
 	{
-		Expr *expression = on_output_of(list_nth(within.expressions, i), varno);
+		Expr *expression = on_output_of(list_nth(input_keys.expressions, i), varno);
 
 		if (expression != NULL)
-			bf_add_key(&found, list_nth(within.keys, i), expression);
+			bf_add_key(&found, list_nth(input_keys.keys, i), expression);
 	}
 	return found;
 }
 
 BfKeySet
-bf_keys_on_columns(BfKeySet within, const BfNode *scan)
+bf_keys_on_columns(BfKeySet input_keys, const BfNode *scan)
 {
 	BfKeySet found = {0};
 
-	for (int i = 0; i < list_length(within.keys); i++)
+	for (int i = 0; i < list_length(input_keys.keys); i++)
 	{
-		if (bf_column_of_key(list_nth(within.expressions, i), ((Scan *) scan->plan)->scanrelid) !=
-			NULL)
-			bf_add_key(&found, list_nth(within.keys, i), list_nth(within.expressions, i));
+		if (bf_column_of_key(list_nth(input_keys.expressions, i),
+							 ((Scan *) scan->plan)->scanrelid) != NULL)
+			bf_add_key(&found, list_nth(input_keys.keys, i), list_nth(input_keys.expressions, i));
 	}
 	return found;
 }
@@ -67,7 +67,7 @@ hashes_alike(const BfJoinKey *key, const BfJoinKey *equality)
 }
 
 BfJoinKey *
-bf_matching_equality(const BfNode *join, List *equalities, const BfJoinKey *key, Expr *within)
+bf_matching_equality(const BfNode *join, List *equalities, const BfJoinKey *key, Expr *input_keys)
 {
 	ListCell *cell;
 
@@ -75,7 +75,7 @@ bf_matching_equality(const BfNode *join, List *equalities, const BfJoinKey *key,
 		return NULL;
 	for (BfJoinSide side = BF_OUTER_SIDE; side <= BF_INNER_SIDE; side++)
 	{
-		Expr *value = on_output_of(within, varno_of(side));
+		Expr *value = on_output_of(input_keys, varno_of(side));
 
 		foreach(cell, value != NULL ? equalities : NIL)
 		{
@@ -93,21 +93,21 @@ bf_matching_equality(const BfNode *join, List *equalities, const BfJoinKey *key,
 }
 
 BfKeySet
-bf_keys_from_side(const BfNode *join, BfKeySet within, BfJoinSide side, bool takes_own,
+bf_keys_from_side(const BfNode *join, BfKeySet input_keys, BfJoinSide side, bool takes_own,
 				  List *equalities)
 {
 	BfKeySet found = {0};
 
-	for (int i = 0; i < list_length(within.keys); i++)
+	for (int i = 0; i < list_length(input_keys.keys); i++)
 	{
-		BfJoinKey *key = list_nth(within.keys, i);
+		BfJoinKey *key = list_nth(input_keys.keys, i);
 		Expr *expression =
-			takes_own ? on_output_of(list_nth(within.expressions, i), varno_of(side)) : NULL;
+			takes_own ? on_output_of(list_nth(input_keys.expressions, i), varno_of(side)) : NULL;
 
 		if (expression == NULL)
 		{
 			BfJoinKey *equality =
-				bf_matching_equality(join, equalities, key, list_nth(within.expressions, i));
+				bf_matching_equality(join, equalities, key, list_nth(input_keys.expressions, i));
 
 			expression = equality != NULL ? equality->sides[side] : NULL;
 		}

@@ -1,5 +1,6 @@
 #include "join/key_scan_node.h"
 
+#include "access/parallel.h"
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "utils/memutils.h"
@@ -27,18 +28,42 @@ plan_of(const CustomScanState *node)
 	return (CustomScan *) node->ss.ps.plan;
 }
 
-static void
+/*
+ * A partition that the executor pruned at startup gives the join no keys. It may have been dropped
+ * since, and from 18 it is not even locked. Before 18, the sign is that no node has opened it. That
+ * says nothing in a worker, which has only part of the plan, or before the plan is initialized.
+ */
+static bool
+was_pruned(const EState *estate, Index relid, int flags)
+{
+#if PG_VERSION_NUM >= 180000
+	return !bms_is_member((int) relid, estate->es_unpruned_relids);
+#else
+	return estate->es_relations[relid - 1] == NULL && !IsParallelWorker() &&
+		   !(flags & EXEC_FLAG_EXPLAIN_ONLY);
+#endif
+}
+
+/* Returns the packed BfFilterEnd of each scan in `custom_ps`. */
+static List *
 begin_scans(CustomScanState *node, int flags)
 {
-	ListCell *cell;
+	EState *estate = node->ss.ps.state;
+	List *ends = NIL;
+	ListCell *plan, *end;
 
-	foreach(cell, plan_of(node)->custom_plans)
+	forboth(plan, plan_of(node)->custom_plans, end, plan_of(node)->custom_private)
 	{
-		PlanState *scan = ExecInitNode(lfirst(cell), node->ss.ps.state, flags);
+		if (was_pruned(estate, ((Scan *) lfirst(plan))->scanrelid, flags))
+			continue;
+
+		PlanState *scan = ExecInitNode(lfirst(plan), estate, flags);
 
 		bf_scan_by_pages((BfScanState *) scan);
 		node->custom_ps = lappend(node->custom_ps, scan);
+		ends = lappend(ends, lfirst(end));
 	}
+	return ends;
 }
 
 static void
@@ -102,14 +127,13 @@ build_once(KeyScan *self)
 	self->was_tried = true;
 
 	MemoryContext caller = MemoryContextSwitchTo(node->ss.ps.state->es_query_cxt);
+	List *ends = begin_scans(node, 0);
 	bool has_all_keys = true;
 
-	if (node->custom_ps == NIL)
-		begin_scans(node, 0);
 	bf_join_bits_init(&self->bits, self->end.filter_count);
 	for (int i = 0; i < list_length(node->custom_ps) && has_all_keys; i++)
 	{
-		BfFilterEnd end = bf_unpack_filter_end(list_nth(plan_of(node)->custom_private, i));
+		BfFilterEnd end = bf_unpack_filter_end(list_nth(ends, i));
 
 		has_all_keys = add_keys(self, list_nth(node->custom_ps, i), &end);
 	}

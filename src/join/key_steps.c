@@ -268,9 +268,11 @@ step_for_function(Link *link)
 			return change_case;
 		case F_JSONB_OBJECT_FIELD_TEXT:
 			return input_is_first ? take_json_field : NULL;
+		case F_INT2_NUMERIC:
 		case F_INT4_NUMERIC:
 		case F_INT8_NUMERIC:
 			return numeric_to_integer;
+		case F_INT2_JSONB:
 		case F_INT4_JSONB:
 		case F_INT8_JSONB:
 			return json_to_integer;
@@ -281,12 +283,22 @@ step_for_function(Link *link)
 		case F_INT8_INT2:
 		case F_INT8_INT4:
 			return compute_integer;
+		case F_INT2PL:
+		case F_INT24PL:
+		case F_INT42PL:
+		case F_INT28PL:
+		case F_INT82PL:
 		case F_INT4PL:
 		case F_INT8PL:
 		case F_INT48PL:
 		case F_INT84PL:
 			link->addend = constant;
 			return compute_integer;
+		case F_INT2MI:
+		case F_INT24MI:
+		case F_INT42MI:
+		case F_INT28MI:
+		case F_INT82MI:
 		case F_INT4MI:
 		case F_INT84MI:
 		case F_INT48MI:
@@ -294,6 +306,11 @@ step_for_function(Link *link)
 			link->factor = input_is_first ? 1 : -1;
 			return pg_mul_s64_overflow(constant, -link->factor, &link->addend) ? NULL
 																			   : compute_integer;
+		case F_INT2MUL:
+		case F_INT24MUL:
+		case F_INT42MUL:
+		case F_INT28MUL:
+		case F_INT82MUL:
 		case F_INT4MUL:
 		case F_INT8MUL:
 		case F_INT48MUL:

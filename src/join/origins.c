@@ -18,11 +18,11 @@ bf_origin_in_scans(List *scans)
 }
 
 static List *
-in_scan(BfNode *scan, BfKeySet within)
+in_scan(BfNode *scan, BfKeySet input_keys)
 {
 	BfScanKeys *found = palloc(sizeof(BfScanKeys));
 
-	*found = (BfScanKeys){scan, bf_keys_on_columns(within, scan)};
+	*found = (BfScanKeys){scan, bf_keys_on_columns(input_keys, scan)};
 	return found->keys.keys != NIL ? list_make1(bf_origin_in_scans(list_make1(found))) : NIL;
 }
 
@@ -45,16 +45,16 @@ through_append(const BfSurvey *survey, BfNode *append, BfKeySet keys)
 }
 
 static List *
-in_hash_table(BfNode *join, List *equalities, BfKeySet within)
+in_hash_table(BfNode *join, List *equalities, BfKeySet input_keys)
 {
 	BfOrigin *origin = palloc0(sizeof(BfOrigin));
 
 	origin->hash_join = join;
-	for (int i = 0; i < list_length(within.keys); i++)
+	for (int i = 0; i < list_length(input_keys.keys); i++)
 	{
-		BfJoinKey *key = list_nth(within.keys, i);
+		BfJoinKey *key = list_nth(input_keys.keys, i);
 		BfJoinKey *matched =
-			bf_matching_equality(join, equalities, key, list_nth(within.expressions, i));
+			bf_matching_equality(join, equalities, key, list_nth(input_keys.expressions, i));
 
 		/* A collector evaluates keys in the order of the Hash. */
 		if (matched == NULL ||
@@ -68,20 +68,24 @@ in_hash_table(BfNode *join, List *equalities, BfKeySet within)
 }
 
 static List *
-through_join(const BfSurvey *survey, BfNode *join, BfKeySet within)
+through_join(const BfSurvey *survey, BfNode *join, BfKeySet input_keys)
 {
 	List *equalities = bf_all_equalities(survey, join);
 	List *origins = NIL;
 
 	for (BfJoinSide side = BF_OUTER_SIDE; side <= BF_INNER_SIDE; side++)
-		origins =
-			list_concat(origins, descend(survey, bf_join_side(join, side),
-										 bf_keys_from_side(join, within, side, true, equalities)));
-	return IsA(join->plan, HashJoin) ? list_concat(origins, in_hash_table(join, equalities, within))
-									 : origins;
+		origins = list_concat(origins,
+							  descend(survey, bf_join_side(join, side),
+									  bf_keys_from_side(join, input_keys, side, true, equalities)));
+	return IsA(join->plan, HashJoin)
+			   ? list_concat(origins, in_hash_table(join, equalities, input_keys))
+			   : origins;
 }
 
-/* From a NULL that a node adds, a key that is not strict would make a value of its own. */
+/*
+ * An outer join or a grouping set adds NULLs. A key that is not strict, such as COALESCE, would
+ * turn them into a value that no row of the table has.
+ */
 static BfKeySet
 strict_keys(BfKeySet keys)
 {
@@ -103,23 +107,23 @@ descend(const BfSurvey *survey, BfNode *node, BfKeySet outputs)
 	if (outputs.keys == NIL)
 		return NIL;
 
-	BfKeySet within = strict_keys(bf_keys_within(node, outputs));
+	BfKeySet input_keys = strict_keys(bf_keys_on_inputs(node, outputs));
 
 	if (OidIsValid(bf_heap_of(survey, node)))
-		return in_scan(node, within);
+		return in_scan(node, input_keys);
 	switch (nodeTag(node->plan))
 	{
 		case T_HashJoin:
 		case T_MergeJoin:
 		case T_NestLoop:
-			return through_join(survey, node, within);
+			return through_join(survey, node, input_keys);
 		case T_Append:
 		case T_MergeAppend:
-			return through_append(survey, node, bf_keys_from(within, OUTER_VAR));
+			return through_append(survey, node, bf_keys_from(input_keys, OUTER_VAR));
 		case T_SubqueryScan:
 		case T_CteScan:
 			return descend(survey, node->cte != NULL ? node->cte : linitial(node->children),
-						   bf_keys_from(within, (int) ((Scan *) node->plan)->scanrelid));
+						   bf_keys_from(input_keys, (int) ((Scan *) node->plan)->scanrelid));
 		case T_Agg:
 		case T_Gather:
 		case T_GatherMerge:
@@ -133,9 +137,9 @@ descend(const BfSurvey *survey, BfNode *node, BfKeySet outputs)
 		case T_Sort:
 		case T_Unique:
 		case T_WindowAgg:
-			return node->children != NIL
-					   ? descend(survey, linitial(node->children), bf_keys_from(within, OUTER_VAR))
-					   : NIL;
+			return node->children != NIL ? descend(survey, linitial(node->children),
+												   bf_keys_from(input_keys, OUTER_VAR))
+										 : NIL;
 		default:
 			return NIL;
 	}

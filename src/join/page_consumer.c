@@ -8,7 +8,7 @@
 #include "join/key_steps.h"
 
 /* Testing an integer costs about this fraction of passing its row to a join. */
-#define BREAK_EVEN_SHARE 0.12
+#define BREAK_EVEN_FRACTION 0.12
 
 /* The join hashes a passing row's keys again, so beyond this cost a filter can only lose. */
 #define MAX_KEY_COST 20
@@ -66,7 +66,7 @@ test_page(BfScanFilter *base, BfPage *page, bool *keep)
 	if (bf_has_order(&self->consumer.order))
 		keep_rows_past_last_key(self, filter, count, keep);
 	bf_consumer_judge(&self->consumer, count, count - (int) pg_popcount((const char *) keep, count),
-					  Min(BREAK_EVEN_SHARE * self->keys.cost, 0.5));
+					  Min(BREAK_EVEN_FRACTION * self->keys.cost, 0.5));
 	return BF_TESTED;
 }
 

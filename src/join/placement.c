@@ -5,20 +5,28 @@
 #include "scan/scan_node.h"
 
 BfFilterEnd *
-bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys, const BfFilterEnd *producer,
-				int patience)
+bf_new_consumer_end(BfKeySet keys, BfJoinSide side, const BfFilterEnd *producer)
 {
-	BfFilterEnd *end = bf_new_filter_end(bf_restrict_keys(target->keys, keys), side);
+	BfFilterEnd *end = bf_new_filter_end(keys, side);
+
+	end->number = producer->number;
+	end->parameter = producer->parameter;
+	return end;
+}
+
+BfFilterEnd *
+bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys, const BfFilterEnd *producer,
+				int build_threshold)
+{
+	BfFilterEnd *end = bf_new_consumer_end(bf_restrict_keys(target->keys, keys), side, producer);
 	List **consumers =
 		target->in_scan ? &target->node->page_consumers : &target->node->row_consumers;
 	ListCell *cell;
 
 	Assert(list_length(end->keys) == list_length(keys));
-	end->number = producer->number;
-	end->parameter = producer->parameter;
 	end->stays_on = target->is_grouped || bf_join_filters == BF_JOIN_FILTERS_FORCE;
 	end->saving = (int) target->saving;
-	end->patience = patience;
+	end->build_threshold = build_threshold;
 	end->awaited_joins = target->awaited_joins;
 	foreach(cell, *consumers)
 	{
@@ -37,7 +45,7 @@ bf_rows_at(BfSurvey *survey, const BfTarget *target)
 
 	if (target->in_scan && (IsA(plan, SeqScan) || bf_is_bloom_scan(plan)))
 		rows = bf_table_for_estimates(survey, ((const Scan *) plan)->scanrelid)->tuples;
-	return rows * target->node->loops;
+	return rows * target->node->expected_runs;
 }
 
 void

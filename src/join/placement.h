@@ -4,9 +4,13 @@
 
 #include "join/targets.h"
 
+/* Describes a consumer of the producer's filter, without placing it. */
+extern BfFilterEnd *bf_new_consumer_end(BfKeySet keys, BfJoinSide side,
+										const BfFilterEnd *producer);
+
 /* Returns the new end. The target uses those of its keys that are among `keys`. */
 extern BfFilterEnd *bf_add_consumer(const BfTarget *target, BfJoinSide side, List *keys,
-									const BfFilterEnd *producer, int patience);
+									const BfFilterEnd *producer, int build_threshold);
 
 /* Estimates the rows that a filter at the target would test. */
 extern double bf_rows_at(BfSurvey *survey, const BfTarget *target);

@@ -14,7 +14,7 @@
 #include "scan/scan_conversion.h"
 #include "scan/dropped_rows.h"
 
-/* In a smaller table, batches would not make up for the time that it takes to set them up. */
+/* A scan that reads fewer tuples would not make up for setting up its batches and filling one. */
 #define MIN_BATCHED_TUPLES 1000
 
 static void
@@ -29,14 +29,13 @@ add_join_filters(const BfSurvey *survey, CustomScan *scan, List *packed)
 
 /* A semi or anti join takes only the first row of its inner side. */
 static bool
-is_read_through(const BfNode *node)
+is_read_to_end(const BfNode *node)
 {
 	const Join *join = node->parent != NULL && IsA(node->parent->plan, NestLoop)
 						   ? (Join *) node->parent->plan
 						   : NULL;
 
-	return join == NULL || node->plan == outerPlan(join) ||
-		   (join->jointype != JOIN_SEMI && join->jointype != JOIN_ANTI && !join->inner_unique);
+	return join == NULL || node->plan == outerPlan(join) || !bf_stops_at_match(join);
 }
 
 /* Without join filters, a sequential scan gains only through its conditions. */
@@ -55,9 +54,10 @@ gains_from_batches(BfSurvey *survey, BfNode *node)
 
 	if (IsA(plan, SeqScan) || bf_is_bloom_scan(plan))
 		return has_conditions && OidIsValid(bf_heap_of(survey, node)) &&
-			   (is_forced || bf_table_for_estimates(survey, relid)->tuples >= MIN_BATCHED_TUPLES);
-	if (!node->only_moves_forward || !is_read_through(node) ||
-		(!is_forced && bf_fetched_tuples(plan) * node->loops < MIN_BATCHED_TUPLES))
+			   (is_forced || bf_table_for_estimates(survey, relid)->tuples * node->fraction >=
+								 MIN_BATCHED_TUPLES);
+	if (!node->only_moves_forward || !is_read_to_end(node) ||
+		(!is_forced && bf_fetched_tuples(plan) * node->expected_runs < MIN_BATCHED_TUPLES))
 		return false;
 	return (has_conditions || IsA(plan, IndexScan) ||
 			bf_bitmap_as_index_scan((BitmapHeapScan *) plan) != NULL) &&
@@ -90,26 +90,26 @@ convert_scan(BfSurvey *survey, const BfNode *node)
 		packed = lappend(packed, pack_end(survey, lfirst(cell)));
 	add_join_filters(survey, scan, packed);
 	bf_batch_conditions(scan, survey->hides_rows);
-	bf_expect_fewer_rows(plan, node->share);
+	bf_expect_fewer_rows(plan, node->selectivity);
 	if (plan->qual == NIL && scan->custom_plans == NIL)
 		bf_expect_fewer_rows(
 			plan, Min(plan->plan_rows /
 						  Max(bf_table_for_estimates(survey, scan->scan.scanrelid)->tuples, 1),
 					  1));
-	*node->place = plan;
+	*node->link = plan;
 }
 
 static CustomScan *
 wrap(BfSurvey *survey, const BfNode *node, const CustomScanMethods *methods, BfFilterEnd *end)
 {
-	CustomScan *wrapper = bf_new_pass_through_plan(*node->place, methods);
+	CustomScan *wrapper = bf_new_pass_through_plan(*node->link, methods);
 
 	end->filter_count = survey->filter_count;
 	wrapper->scan.plan.plan_node_id = ++survey->last_node_id;
 	wrapper->scan.plan.parallel_aware =
 		methods == &bf_collect_methods && node->parent->plan->parallel_aware;
 	wrapper->custom_private = pack_end(survey, end);
-	*node->place = &wrapper->scan.plan;
+	*node->link = &wrapper->scan.plan;
 	return wrapper;
 }
 
@@ -120,7 +120,7 @@ add_guard(BfSurvey *survey, const BfNode *node)
 
 	bf_complete_guard(wrap(survey, node, &bf_guard_methods, node->guard),
 					  castNode(NestLoop, node->parent->plan)->nestParams, is_unique,
-					  bf_join_filters == BF_JOIN_FILTERS_FORCE ? 0 : node->loops);
+					  bf_join_filters == BF_JOIN_FILTERS_FORCE ? 0 : node->expected_runs);
 }
 
 /* Adds an InitPlan to the top of the statement. EXPLAIN shows `name` as its heading. */
@@ -212,8 +212,7 @@ bf_rewrite_plan(BfSurvey *survey)
 	foreach(cell, survey->key_scans)
 		add_key_scan(survey, lfirst(cell));
 
-	/* The server has no way to add a line to one of its own nodes. An InitPlan that nobody runs
-	 * does. */
+	/* We cannot add a line to EXPLAIN's output, but we can name an InitPlan that nobody runs. */
 	foreach(cell, survey->notes)
 		add_init_plan(survey, (Plan *) makeNode(Result), lfirst(cell));
 }

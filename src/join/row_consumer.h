@@ -23,8 +23,8 @@ extern bool bf_row_is_past_last_key(BfRowConsumer *self, const BfJoinBits *filte
 									TupleTableSlot *row);
 
 /*
- * `waited` counts towards the consumer's patience. The counts go in the node's Instrumentation,
- * which the server sums over workers.
+ * `waited` counts towards the consumer's build_threshold. The counts go in the node's
+ * Instrumentation, which the server sums over workers.
  */
 static inline bool
 bf_row_may_match(BfRowConsumer *self, TupleTableSlot *row, int waited)

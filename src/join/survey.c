@@ -1,5 +1,6 @@
 #include "join/survey.h"
 
+#include "access/genam.h"
 #include "access/table.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
@@ -7,6 +8,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
 
 #include "common/plain_scan.h"
@@ -25,16 +27,43 @@ typedef struct Demand
 
 static const Demand unknown_demand = {.only_moves_forward = true, .runs = 1, .fraction = 1};
 
-static BfNode *survey_node(BfSurvey *survey, Plan **place, Demand demand);
+static BfNode *survey_node(BfSurvey *survey, Plan **link, Demand demand);
 
 static BfNode *
 survey_subplan(BfSurvey *survey, int plan_id, Demand demand)
 {
-	Plan **place = (Plan **) &lfirst(list_nth_cell(survey->statement->subplans, plan_id - 1));
+	Plan **link = (Plan **) &lfirst(list_nth_cell(survey->statement->subplans, plan_id - 1));
 
-	if (survey->subplans[plan_id - 1] == NULL && *place != NULL)
-		survey->subplans[plan_id - 1] = survey_node(survey, place, demand);
+	if (survey->subplans[plan_id - 1] == NULL && *link != NULL)
+		survey->subplans[plan_id - 1] = survey_node(survey, link, demand);
 	return survey->subplans[plan_id - 1];
+}
+
+static double
+first_row_fraction(const Plan *plan)
+{
+	return 1 / Max(plan->plan_rows, 1);
+}
+
+/* EXISTS takes only the first row of its subquery. */
+static void
+survey_link(BfSurvey *survey, const SubPlan *link, bool runs_once)
+{
+	const Plan *plan = list_nth(survey->statement->subplans, link->plan_id - 1);
+	Demand demand = unknown_demand;
+
+	demand.runs_once = runs_once;
+	if (link->subLinkType == EXISTS_SUBLINK && plan != NULL)
+		demand.fraction = first_row_fraction(plan);
+	survey_subplan(survey, link->plan_id, demand);
+}
+
+static bool
+survey_links_in(Node *node, BfSurvey *survey)
+{
+	if (node != NULL && IsA(node, SubPlan))
+		survey_link(survey, (SubPlan *) node, false);
+	return expression_tree_walker(node, survey_links_in, survey);
 }
 
 static bool finds_side_effect(Node *node, BfSurvey *survey);
@@ -52,8 +81,7 @@ finds_subplan_with_side_effects(Node *node, BfSurvey *survey)
 	if (node == NULL)
 		return false;
 	if (IsA(node, SubPlan) &&
-		runs_with_side_effects(survey,
-							   survey_subplan(survey, ((SubPlan *) node)->plan_id, unknown_demand)))
+		runs_with_side_effects(survey, survey->subplans[((SubPlan *) node)->plan_id - 1]))
 		return true;
 	return expression_tree_walker(node, finds_subplan_with_side_effects, survey);
 }
@@ -71,28 +99,36 @@ belongs_to_extension(const Plan *plan)
 	return IsA(plan, CustomScan) || IsA(plan, ForeignScan);
 }
 
-static Demand
-demand_on(const Plan *parent, Plan *const *place, Demand demand)
+bool
+bf_stops_at_match(const Join *join)
 {
-	const Plan *child = *place;
+	return join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI || join->inner_unique;
+}
+
+static Demand
+demand_on(const Plan *parent, Plan *const *link, Demand demand)
+{
+	const Plan *child = *link;
 	double run_cost = child->total_cost - child->startup_cost;
 
-	if (IsA(parent, MergeJoin) && place == &parent->righttree)
+	if (IsA(parent, MergeJoin) && link == &parent->righttree)
 		demand.only_moves_forward = ((const MergeJoin *) parent)->skip_mark_restore;
 	else if (bf_is_join(parent) || IsA(parent, Agg) || IsA(parent, Sort) || IsA(parent, Material))
 		demand.only_moves_forward = true;
 
-	/* A Materialize replays its rows to a loop without parameters. */
-	if (IsA(parent, NestLoop) && place == &parent->righttree)
+	/* A Material on the inner side of a NestLoop without parameters runs its input once. */
+	if (IsA(parent, NestLoop) && link == &parent->righttree)
 	{
 		if (((const NestLoop *) parent)->nestParams == NIL && IsA(child, Material))
 			return demand;
 		return (Demand){.only_moves_forward = true,
 						.runs = demand.runs * demand.fraction * outerPlan(parent)->plan_rows,
-						.fraction = 1};
+						.fraction = bf_stops_at_match((const Join *) parent) &&
+											((const Join *) parent)->joinqual == NIL
+										? first_row_fraction(child)
+										: 1};
 	}
-	if (belongs_to_extension(parent) ||
-		(IsA(parent, RecursiveUnion) && place == &parent->righttree))
+	if (belongs_to_extension(parent) || (IsA(parent, RecursiveUnion) && link == &parent->righttree))
 		demand.runs_once = false;
 	if (IsA(parent, Limit) && run_cost > 0)
 		demand.fraction *= Min(Max(parent->total_cost - child->startup_cost, 0) / run_cost, 1);
@@ -102,25 +138,27 @@ demand_on(const Plan *parent, Plan *const *place, Demand demand)
 }
 
 static BfNode *
-survey_node(BfSurvey *survey, Plan **place, Demand demand)
+survey_node(BfSurvey *survey, Plan **link, Demand demand)
 {
-	Plan *plan = *place;
+	Plan *plan = *link;
 	BfNode *node = palloc(sizeof(BfNode));
 	ListCell *cell;
 
 	check_stack_depth();
 	*node = (BfNode){.plan = plan,
-					 .place = place,
+					 .link = link,
 					 .runs_once = demand.runs_once,
 					 .only_moves_forward = demand.only_moves_forward,
 					 .is_replaceable = !plan->async_capable,
 					 .has_side_effects = IsA(plan, LockRows) || IsA(plan, ModifyTable),
-					 .loops = demand.runs * demand.fraction,
-					 .share = 1};
+					 .fraction = demand.fraction,
+					 .expected_runs = demand.runs * demand.fraction,
+					 .selectivity = 1};
 	survey->last_node_id = Max(survey->last_node_id, plan->plan_node_id);
 	foreach(cell, plan->initPlan)
-		survey_subplan(survey, lfirst_node(SubPlan, cell)->plan_id,
-					   (Demand){demand.runs_once, true, 1, 1});
+		survey_link(survey, lfirst(cell), demand.runs_once);
+	if (survey->statement->subplans != NIL)
+		survey_links_in((Node *) list_make2(plan->targetlist, bf_plan_expressions(plan)), survey);
 	foreach(cell, bf_plan_children(plan))
 	{
 		BfNode *child = survey_node(survey, lfirst(cell), demand_on(plan, lfirst(cell), demand));
@@ -142,12 +180,11 @@ survey_node(BfSurvey *survey, Plan **place, Demand demand)
 	return node;
 }
 
-/* A view that a statement changes is merged into it, and its entry does not get the mark. */
-static bool
-is_barrier(const PlannedStmt *statement, const RangeTblEntry *entry)
+/* The rewriter merges a view that a statement modifies without setting security_barrier. */
+bool
+bf_is_barrier(const RangeTblEntry *entry, bool statement_modifies)
 {
-	if (entry->security_barrier || entry->relkind != RELKIND_VIEW ||
-		(statement->commandType == CMD_SELECT && !statement->hasModifyingCTE))
+	if (entry->security_barrier || entry->relkind != RELKIND_VIEW || !statement_modifies)
 		return entry->security_barrier;
 
 	Relation view = table_open(entry->relid, AccessShareLock);
@@ -166,7 +203,8 @@ bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound)
 	survey->statement = statement;
 	survey->subplans = palloc0(list_length(statement->subplans) * sizeof(BfNode *));
 	foreach(cell, statement->rtable)
-		survey->has_barrier |= is_barrier(statement, lfirst_node(RangeTblEntry, cell));
+		survey->has_barrier |= bf_is_barrier(lfirst(cell), statement->commandType != CMD_SELECT ||
+															   statement->hasModifyingCTE);
 
 	/* The policies of an inlined function's tables show only in `dependsOnRole`. */
 	survey->hides_rows = has_row_security || statement->dependsOnRole || survey->has_barrier;
@@ -223,17 +261,33 @@ on_table_columns(const Plan *scan, Expr *expression)
 	return bf_replace_columns(expression, INDEX_VAR, ((const IndexOnlyScan *) scan)->indextlist);
 }
 
+/* The planner leaves out of a scan's conditions those that its index's predicate implies. */
+static List *
+with_predicate(const Plan *scan, Oid index_oid, List *conditions)
+{
+	Relation index = index_open(index_oid, NoLock);
+	List *predicate = RelationGetIndexPredicate(index);
+
+	index_close(index, NoLock);
+	ChangeVarNodes((Node *) predicate, 1, (int) ((const Scan *) scan)->scanrelid, 0);
+	return list_concat_unique(conditions, predicate);
+}
+
 List *
 bf_scan_conditions(const Plan *scan)
 {
 	switch (nodeTag(scan))
 	{
 		case T_IndexScan:
-			return list_concat_copy(((const IndexScan *) scan)->indexqualorig, scan->qual);
+			return with_predicate(
+				scan, ((const IndexScan *) scan)->indexid,
+				list_concat_copy(((const IndexScan *) scan)->indexqualorig, scan->qual));
 		case T_IndexOnlyScan:
-			return (List *) on_table_columns(
-				scan,
-				(Expr *) list_concat_copy(((const IndexOnlyScan *) scan)->recheckqual, scan->qual));
+			return with_predicate(
+				scan, ((const IndexOnlyScan *) scan)->indexid,
+				(List *) on_table_columns(
+					scan, (Expr *) list_concat_copy(((const IndexOnlyScan *) scan)->recheckqual,
+													scan->qual)));
 		case T_BitmapHeapScan:
 			return list_concat_copy(((const BitmapHeapScan *) scan)->bitmapqualorig, scan->qual);
 		case T_CustomScan:
@@ -260,7 +314,7 @@ bf_safe_conditions(const BfNode *scan)
 }
 
 Expr *
-bf_look_through(const Plan *plan, Expr *expression)
+bf_expand_outputs(const Plan *plan, Expr *expression)
 {
 	return on_table_columns(plan, bf_replace_columns(expression, OUTER_VAR, plan->targetlist));
 }

@@ -12,7 +12,7 @@
 typedef struct BfNode
 {
 	Plan *plan;
-	Plan **place; /* where its parent points to it */
+	Plan **link; /* where its parent points to it */
 	struct BfNode *parent; /* NULL at the top of a plan or subplan */
 	List *children; /* of BfNode, the outer one first */
 	struct BfNode *cte; /* for a CteScan */
@@ -20,23 +20,25 @@ typedef struct BfNode
 
 	bool runs_once;
 	bool only_moves_forward; /* It is never run backward, nor to a mark. */
-	bool is_replaceable; /* False if its parent is another extension's node. */
-	bool has_side_effects; /* in the subtree, but for the node's own target list */
-	double loops; /* an estimate, which is below 1 if a LIMIT should cut the node short */
+	bool is_replaceable; /* False beneath a CustomScan or ForeignScan, or if async-capable. */
+	bool has_side_effects; /* in the subtree, not counting the node's own target list */
+	double fraction; /* of its rows that each run should be asked for */
+	double expected_runs; /* the number of runs, times that fraction */
 
-	/* What has been looked up, since the descents of many joins pass the node. */
+	/* Cached, since the search for each join visits this node again. */
 	bool knows_heap;
 	Oid heap;
 	bool knows_keys;
 	List *keys;
 	struct BfLookup *lookup;
+	List *narrowing_filters; /* each BfKeyScanInput that a key scan of its table could use */
 
 	/* What has been decided for the node. The lists hold BfFilterEnd pointers. */
 	List *page_consumers;
 	List *row_consumers;
 	List *collectors; /* of the node's rows */
 	BfFilterEnd *guard;
-	double share; /* the fraction of its rows that its consumers should pass */
+	double selectivity; /* the fraction of its rows that its consumers should pass */
 } BfNode;
 
 /* One of the scans of a Bloom Keys node. */
@@ -66,8 +68,20 @@ typedef struct BfSurvey
 	PlannerInfo *estimator; /* see estimates.h */
 } BfSurvey;
 
+static inline Index
+bf_relid_of(const BfNode *scan)
+{
+	return ((const Scan *) scan->plan)->scanrelid;
+}
+
 /* `may_be_rewound` says whether the plan can be that of a scrollable cursor. */
 extern BfSurvey *bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound);
+
+/* Does the join move on to the next outer row as soon as one inner row has matched? */
+extern bool bf_stops_at_match(const Join *join);
+
+/* Is the entry that of a security_barrier view? */
+extern bool bf_is_barrier(const RangeTblEntry *entry, bool statement_modifies);
 
 /* Could a policy or a security barrier hide some rows of this table? */
 extern bool bf_has_hidden_rows(const BfSurvey *survey, Index relid);
@@ -75,7 +89,9 @@ extern bool bf_has_hidden_rows(const BfSurvey *survey, Index relid);
 /* Returns the table that the node scans, if it is a heap that holds all of its rows. */
 extern Oid bf_heap_of(const BfSurvey *survey, BfNode *node);
 
-/* Returns all conditions that a scan's rows meet, those of its index too, on the table's columns.
+/*
+ * Returns all conditions that a scan's rows meet, on the table's columns. They include its index's
+ * quals and predicate.
  */
 extern List *bf_scan_conditions(const Plan *scan);
 
@@ -86,7 +102,7 @@ extern List *bf_scan_conditions(const Plan *scan);
 extern List *bf_safe_conditions(const BfNode *scan);
 
 /* Rewrites an expression on a node's output, as OUTER_VAR, in terms of the node's own input. */
-extern Expr *bf_look_through(const Plan *plan, Expr *expression);
+extern Expr *bf_expand_outputs(const Plan *plan, Expr *expression);
 
 /* Gives a filter its number and its PARAM_EXEC slots. */
 extern void bf_number_filter(BfSurvey *survey, BfFilterEnd *producer);

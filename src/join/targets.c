@@ -7,6 +7,7 @@
 #include "common/guc.h"
 #include "common/plan_tree.h"
 #include "join/early_stops.h"
+#include "join/estimates.h"
 #include "join/key_paths.h"
 #include "planner/infallible.h"
 #include "scan/scan_conversion.h"
@@ -14,8 +15,6 @@
 /* Roughly what a row costs in each kind of node, in nanoseconds. */
 #define SCAN_ROW 50
 #define JOIN_ROW 40
-#define LOOKUP_ROW 700
-#define MEMOIZED_LOOKUP_ROW 250
 #define MAX_LOOP_ROW 2000
 #define STORED_ROW 90
 #define SORTED_ROW 250
@@ -47,7 +46,7 @@ cost_of_join_row(const Plan *join, BfJoinSide side)
 		return JOIN_ROW;
 	if (((const NestLoop *) join)->nestParams == NIL)
 		return Min(JOIN_ROW * inner->plan_rows, MAX_LOOP_ROW);
-	return IsA(inner, Memoize) ? MEMOIZED_LOOKUP_ROW : LOOKUP_ROW;
+	return IsA(inner, Memoize) ? BF_MEMOIZED_LOOKUP_NANOSECONDS : BF_LOOKUP_NANOSECONDS;
 }
 
 /* A row of the child costs `cost` in the node, and the rest only if the node passes it on. */
@@ -61,7 +60,10 @@ descend_to(Descent descent, const BfNode *node, BfNode *child, BfKeySet keys, do
 	return descend(descent, child);
 }
 
-/* A filter may pass into a side whose rows the join never replaces with NULLs, and never counts. */
+/*
+ * A filter may enter any side but the nullable one of an outer join and the inner one of an anti
+ * join. Dropping a row there would add rows to the output.
+ */
 static bool
 passes_rows_of(const BfNode *join, BfJoinSide side)
 {
@@ -71,14 +73,14 @@ passes_rows_of(const BfNode *join, BfJoinSide side)
 static Descent
 entering(Descent descent, const BfNode *join, BfJoinSide side)
 {
-	if (descent.target.keys.keys != NIL && bf_must_await_table(join, side))
+	if (descent.target.keys.keys != NIL && bf_must_await_hash_table(join, side))
 		descent.target.awaited_joins =
 			lappend_int(list_copy(descent.target.awaited_joins), join->plan->plan_node_id);
 	return descent;
 }
 
 static List *
-through_join(Descent descent, BfNode *join, BfKeySet within)
+through_join(Descent descent, BfNode *join, BfKeySet input_keys)
 {
 	List *equalities = bf_all_equalities(descent.survey, join);
 	List *targets = NIL;
@@ -88,10 +90,10 @@ through_join(Descent descent, BfNode *join, BfKeySet within)
 	for (BfJoinSide side = BF_OUTER_SIDE; side <= BF_INNER_SIDE; side++)
 	{
 		BfKeySet keys =
-			bf_keys_from_side(join, within, side, passes_rows_of(join, side), equalities);
+			bf_keys_from_side(join, input_keys, side, passes_rows_of(join, side), equalities);
 
-		/* A loop's inner side has nothing left to drop for keys that its outer side was filtered
-		 * by. */
+		/* Once a NestLoop's outer rows have passed the filter, so would the rows that match them.
+		 */
 		if (side == BF_INNER_SIDE && IsA(join->plan, NestLoop) && targets != NIL &&
 			list_difference_ptr(keys.keys, outer_keys) == NIL)
 			break;
@@ -111,9 +113,9 @@ through_join(Descent descent, BfNode *join, BfKeySet within)
 
 /* A group's rows may come from several children, which must then all have the same filter. */
 static List *
-through_append(Descent descent, BfNode *append, BfKeySet within)
+through_append(Descent descent, BfNode *append, BfKeySet input_keys)
 {
-	BfKeySet keys = bf_keys_from(within, OUTER_VAR);
+	BfKeySet keys = bf_keys_from(input_keys, OUTER_VAR);
 	List *targets = NIL;
 	ListCell *cell;
 
@@ -182,11 +184,14 @@ groups_like_join(const Grouping *grouping, const BfJoinKey *key, Expr *input)
 
 /* Marks that the node takes in all of its input before it returns a row. */
 static void
-read_whole(Descent *descent)
+enter_blocking_node(Descent *descent)
 {
-	descent->target.is_read_whole = descent->target.needs_single_run = true;
+	descent->target.is_below_blocking_node = descent->target.needs_single_run = true;
 
-	/* A grouping above would still compute whichever group the merge join takes last. */
+	/*
+	 * Beneath this node it no longer matters where a merge join stops, unless a streaming Agg lies
+	 * between them. That would compute a later group than it does without us.
+	 */
 	descent->target.feeds_merge &= descent->group_is_streaming;
 	descent->feeds_other_merge &= descent->group_is_streaming;
 	descent->group_is_streaming = false;
@@ -194,10 +199,10 @@ read_whole(Descent *descent)
 
 /* Part of a group would give a result that the query never has, which could raise an error. */
 static List *
-through_grouping(Descent descent, BfNode *node, BfKeySet within)
+through_grouping(Descent descent, BfNode *node, BfKeySet input_keys)
 {
 	Grouping grouping = grouping_of(node->plan);
-	BfKeySet inputs = bf_keys_from(within, OUTER_VAR);
+	BfKeySet inputs = bf_keys_from(input_keys, OUTER_VAR);
 	BfKeySet keys = {0};
 
 	for (int i = 0; i < list_length(inputs.keys); i++)
@@ -208,15 +213,14 @@ through_grouping(Descent descent, BfNode *node, BfKeySet within)
 	descent.target.is_grouped = descent.target.needs_single_run = true;
 	descent.group_is_streaming = true;
 	if (grouping.is_hashed)
-		read_whole(&descent);
+		enter_blocking_node(&descent);
 	return descend_to(descent, node, linitial(node->children), keys,
 					  IsA(node->plan, WindowAgg) ? SORTED_ROW : STORED_ROW);
 }
 
-/* There is a rule for each type of node. Any other may count or combine rows, and ends the search.
- */
+/* A type of node that has no rule here may count or combine rows, and so ends the search. */
 static List *
-through_node(Descent descent, BfNode *node, BfKeySet within)
+through_node(Descent descent, BfNode *node, BfKeySet input_keys)
 {
 	double cost = 0;
 
@@ -226,28 +230,28 @@ through_node(Descent descent, BfNode *node, BfKeySet within)
 		case T_MergeJoin:
 		case T_NestLoop:
 			descent.target.needs_early_filter |= descent.group_is_streaming;
-			return through_join(descent, node, within);
+			return through_join(descent, node, input_keys);
 		case T_Append:
 		case T_MergeAppend:
-			return through_append(descent, node, within);
+			return through_append(descent, node, input_keys);
 		case T_Agg:
 		case T_Group:
 		case T_Unique:
 		case T_WindowAgg:
-			return through_grouping(descent, node, within);
+			return through_grouping(descent, node, input_keys);
 		case T_SubqueryScan:
 			return descend_to(descent, node, linitial(node->children),
-							  bf_keys_from(within, (int) ((Scan *) node->plan)->scanrelid), 0);
+							  bf_keys_from(input_keys, (int) ((Scan *) node->plan)->scanrelid), 0);
 		case T_CteScan:
 			descent.target.needs_single_run = true;
 			if (node->cte->reader_count > 1)
 				return NIL;
 			return descend_to(descent, node, node->cte,
-							  bf_keys_from(within, (int) ((Scan *) node->plan)->scanrelid),
+							  bf_keys_from(input_keys, (int) ((Scan *) node->plan)->scanrelid),
 							  STORED_ROW);
 		case T_Hash:
 		case T_Sort:
-			read_whole(&descent);
+			enter_blocking_node(&descent);
 			cost = IsA(node->plan, Sort) ? SORTED_ROW : STORED_ROW;
 			break;
 		case T_IncrementalSort:
@@ -272,7 +276,7 @@ through_node(Descent descent, BfNode *node, BfKeySet within)
 	}
 	if (node->children == NIL)
 		return NIL;
-	return descend_to(descent, node, linitial(node->children), bf_keys_from(within, OUTER_VAR),
+	return descend_to(descent, node, linitial(node->children), bf_keys_from(input_keys, OUTER_VAR),
 					  cost);
 }
 
@@ -303,8 +307,8 @@ descend(Descent descent, BfNode *node)
 	if (target->keys.keys == NIL)
 		return NIL;
 
-	BfKeySet within = bf_keys_within(node, target->keys);
-	List *lower = through_node(descent, node, within);
+	BfKeySet input_keys = bf_keys_on_inputs(node, target->keys);
+	List *lower = through_node(descent, node, input_keys);
 
 	if (lower != NIL || !node->is_replaceable || IsA(node->plan, Hash))
 		return lower;
@@ -317,10 +321,10 @@ descend(Descent descent, BfNode *node)
 	if (target->is_grouped && target->awaited_joins != NIL)
 		return NIL;
 
-	/* A step that gives up keeps some rows of a group, so a group's keys must be infallible. */
+	/* A row passes if its key cannot be computed, which would keep only part of a group. */
 	if (OidIsValid(bf_heap_of(descent.survey, node)))
 		target->column_keys =
-			safe_keys(&descent, bf_keys_on_columns(within, node), target->is_grouped);
+			safe_keys(&descent, bf_keys_on_columns(input_keys, node), target->is_grouped);
 	target->node = node;
 	target->needs_early_filter |= descent.group_is_streaming;
 	target->in_scan = target->column_keys.keys != NIL && bf_fills_batches(node->plan);
@@ -328,9 +332,9 @@ descend(Descent descent, BfNode *node)
 	if (target->in_scan)
 		target->saving += SCAN_ROW;
 
-	target->pays = target->in_scan || target->saving >= MIN_ROW_FILTER_SAVING ||
-				   target->is_grouped || bf_join_filters == BF_JOIN_FILTERS_FORCE;
-	if (target->keys.keys == NIL || (!target->pays && target->column_keys.keys == NIL))
+	target->is_worthwhile = target->in_scan || target->saving >= MIN_ROW_FILTER_SAVING ||
+							target->is_grouped || bf_join_filters == BF_JOIN_FILTERS_FORCE;
+	if (target->keys.keys == NIL || (!target->is_worthwhile && target->column_keys.keys == NIL))
 		return NIL;
 	return list_make1(memcpy(palloc(sizeof(BfTarget)), target, sizeof(BfTarget)));
 }

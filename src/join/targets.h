@@ -14,13 +14,13 @@ typedef struct BfTarget
 	BfKeySet keys; /* on the node's output as OUTER_VAR, or if `in_scan` on its table's columns */
 	bool in_scan; /* a page consumer, as opposed to a Bloom Filter node */
 	BfKeySet column_keys; /* on its table's columns, if it is a scan of any kind */
-	bool pays; /* If not, the target serves only to narrow a key scan of its table. */
+	bool is_worthwhile; /* If not, the target serves only to narrow a key scan of its table. */
 
 	/* What lies between the join and the node. */
 	List *gathers;
 	List *awaited_joins; /* see early_stops.h */
 	double saving; /* the nanoseconds that dropping a row should save */
-	bool is_read_whole; /* before the join gets its first row? */
+	bool is_below_blocking_node; /* before the join gets its first row? */
 	bool needs_single_run; /* Is there a node that keeps rows, or workers, for a rescan? */
 	bool feeds_merge; /* Does the join merge the node's rows as they come? See last_key.h. */
 	bool is_grouped; /* A group must lose all of its rows or none. */

@@ -263,6 +263,49 @@ bf_is_infallible_call(Node *node)
 		   is_scalar_comparison(&call);
 }
 
+/* These would overflow only after billions of the largest values. */
+static bool
+is_known_aggregate(const Aggref *aggregate)
+{
+	switch (aggregate->aggfnoid)
+	{
+		case F_COUNT_:
+		case F_COUNT_ANY:
+		case F_SUM_INT2:
+		case F_SUM_INT4:
+		case F_SUM_INT8:
+		case F_SUM_NUMERIC:
+		case F_AVG_INT2:
+		case F_AVG_INT4:
+		case F_AVG_INT8:
+		case F_AVG_NUMERIC:
+		case F_BOOL_AND:
+		case F_BOOL_OR:
+		case F_MIN_INT4:
+		case F_MAX_INT4:
+		case F_MIN_INT8:
+		case F_MAX_INT8:
+		case F_MIN_NUMERIC:
+		case F_MAX_NUMERIC:
+		case F_MIN_DATE:
+		case F_MAX_DATE:
+		case F_MIN_TIMESTAMP:
+		case F_MAX_TIMESTAMP:
+		case F_MIN_TIMESTAMPTZ:
+		case F_MAX_TIMESTAMPTZ:
+			return true;
+		default:
+			return false;
+	}
+}
+
+static bool
+is_ranking(const WindowFunc *call)
+{
+	return call->winfnoid == F_ROW_NUMBER || call->winfnoid == F_RANK_ ||
+		   call->winfnoid == F_DENSE_RANK_;
+}
+
 static bool
 can_fail(Node *node, void *context)
 {
@@ -274,6 +317,14 @@ can_fail(Node *node, void *context)
 			if (((ArrayExpr *) node)->multidims)
 				return true;
 			break;
+		case T_Aggref:
+			if (!is_known_aggregate((Aggref *) node))
+				return true;
+			break;
+		case T_WindowFunc:
+			return !is_ranking((WindowFunc *) node);
+		case T_TargetEntry:
+		case T_SortGroupClause:
 		case T_Var:
 		case T_Const:
 		case T_Param:

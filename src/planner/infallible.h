@@ -12,7 +12,7 @@
 
 #include "nodes/primnodes.h"
 
-/* Takes an expression, a list of them, or a join tree. Parameters count as values at hand. */
+/* Takes an expression, a list of them, a target list or a join tree. Parameters cannot fail. */
 extern bool bf_is_infallible(Node *expression);
 
 /* Takes a FuncExpr, an OpExpr or a ScalarArrayOpExpr, and does not look into its arguments. */

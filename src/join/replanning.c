@@ -1,0 +1,62 @@
+#include "join/replanning.h"
+
+#include "access/xact.h"
+#include "utils/inval.h"
+#include "utils/plancache.h"
+#include "utils/syscache.h"
+
+#include "common/guc.h"
+#include "join/estimates.h"
+
+/* Any value would do. A real function with the same hash only causes a needless replanning. */
+#define MARK_HASH 0xB100F117
+
+/* Plans from before the library was loaded have no mark. */
+static bool may_have_unmarked_plans = true;
+
+static bool may_have_costed_plans;
+
+void
+bf_mark_for_replanning(PlannedStmt *statement)
+{
+	if (statement->planTree->total_cost < BF_MIN_PLAN_COST)
+		return;
+
+	PlanInvalItem *mark = makeNode(PlanInvalItem);
+
+	mark->cacheId = PROCOID;
+	mark->hashValue = MARK_HASH;
+	statement->invalItems = lappend(statement->invalItems, mark);
+}
+
+void
+bf_replan_for_mode(int mode, void *extra)
+{
+	if (mode == bf_join_filters)
+		return;
+
+	/* Under `force`, the cheapest plans have filters too. */
+	if (may_have_unmarked_plans || mode == BF_JOIN_FILTERS_FORCE ||
+		bf_join_filters == BF_JOIN_FILTERS_FORCE)
+		ResetPlanCache();
+	else
+		CallSyscacheCallbacks(PROCOID, MARK_HASH);
+	may_have_unmarked_plans = false;
+}
+
+void
+bf_note_costed_path(void)
+{
+	may_have_costed_plans = true;
+}
+
+void
+bf_replan_if_serializable(void)
+{
+	if (may_have_costed_plans &&
+		(IsolationIsSerializable() || DefaultXactIsoLevel == XACT_SERIALIZABLE))
+	{
+		may_have_costed_plans = false;
+		CallSyscacheCallbacks(PROCOID, MARK_HASH);
+	}
+}
