@@ -74,6 +74,8 @@ test("rows, hash keys and refusals", async () => {
   const expected = await valueOf("SELECT bf_agg((1, 'a'::text), bf_create(hash_key => 'secret'))");
   assert.deepEqual(filter.freeze().toBytes(), expected.toBytes());
   assert.throws(() => BloomFilter.build([1], { kind: "fuse" }).mutable(), /built once/);
+  const hex = Buffer.from(expected.toBytes()).toString("hex");
+  assert.throws(() => expected.union(hex), /not "424c4d46.{7}\.\.\.$/);
   assert.throws(() => expected.union(filter), /give its freeze\(\)/);
   await assert.rejects(valueOf("SELECT $1::bloomfilter", filter), /give its freeze\(\)/);
   assert.throws(() => new MutableBloomFilter(expected.toBytes()), TypeError);

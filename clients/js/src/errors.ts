@@ -4,7 +4,7 @@ export class InvalidFilterError extends Error {
 }
 
 const MAX_SHOWN = 80;
-const MAX_SHOWN_OF_FILTER = 16; // a hash key may follow
+export const MAX_SHOWN_OF_FILTER = 16; // a hash key may follow
 
 /** In the order of BfFault. */
 const ERRORS = [TypeError, RangeError, InvalidFilterError, RangeError];

@@ -1,6 +1,6 @@
 import { buildBytes, type Settings } from "./build.js";
 import { Core, FIXED_HEADER_SIZE, MAX_SHORT_TEXT } from "./core.js";
-import { show } from "./errors.js";
+import { MAX_SHOWN_OF_FILTER, show } from "./errors.js";
 import { Hasher, type Key, requireSeveral } from "./keys.js";
 import { writeUtf8 } from "./utf8.js";
 
@@ -71,7 +71,10 @@ export class BloomFilter {
     inOneCore = (filters, work) => {
       for (const filter of filters as unknown[]) {
         if (!(filter instanceof BloomFilter)) {
-          const given = filter instanceof MutableBloomFilter ? MUTABLE_GIVEN : show(filter);
+          const given =
+            filter instanceof MutableBloomFilter
+              ? MUTABLE_GIVEN
+              : show(filter, MAX_SHOWN_OF_FILTER);
           throw new TypeError(`expected a BloomFilter, not ${given}`);
         }
       }
