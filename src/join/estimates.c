@@ -4,6 +4,7 @@
 
 #include "access/table.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
@@ -17,6 +18,14 @@
 #define BATCHED_ROW_COST 5
 #define FORMED_ROW_COST 100
 #define KEY_COST 10
+
+/*
+ * The price of a batched scan, as fractions of random_page_cost for each page and of cpu_tuple_cost
+ * for each tuple. Its time follows the number of tuples more than that of pages. The two are fitted
+ * so that the scan wins against index lookups about where it does on cached tables.
+ */
+#define PAGE_FACTOR 0.3
+#define TUPLE_FACTOR 0.9
 
 /* As in the server's plan_cluster_use_sort, a few fields are enough. */
 static PlannerInfo *
@@ -71,9 +80,27 @@ bf_page_scan_nanoseconds(const RelOptInfo *table)
 	return START_COST + (double) table->pages * PAGE_COST + table->tuples * BATCHED_ROW_COST;
 }
 
+/*
+ * The rival is an index scan, whose pages the planner prices at random_page_cost even if they are
+ * cached. Pricing ours at seq_page_cost would replace cached lookups with a slower scan.
+ */
+Cost
+bf_page_scan_cost(const RelOptInfo *table, double divisor)
+{
+	Cost testing = table->tuples * TUPLE_FACTOR * cpu_tuple_cost;
+
+	/*
+	 * The scan mostly waits for memory, so workers gain it little. They get enough credit to be
+	 * chosen over our serial path, and no more, or they would displace serial lookups that are
+	 * faster.
+	 */
+	return table->pages * PAGE_FACTOR * random_page_cost + testing -
+		   Min(testing - testing / divisor, 2 * parallel_setup_cost);
+}
+
 /* The server would count only the keys of the rows that meet the table's conditions. */
-static double
-count_keys(PlannerInfo *root, RelOptInfo *table, List *keys)
+double
+bf_count_keys(PlannerInfo *root, RelOptInfo *table, List *keys)
 {
 	double rows = table->rows;
 
@@ -88,7 +115,8 @@ count_keys(PlannerInfo *root, RelOptInfo *table, List *keys)
 BfKeyEstimate
 bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions, List *keys)
 {
-	BfKeyEstimate estimate = {.tuples = table->tuples, .all_keys = count_keys(root, table, keys)};
+	BfKeyEstimate estimate = {.tuples = table->tuples,
+							  .all_keys = bf_count_keys(root, table, keys)};
 	List *batched = NIL;
 	ListCell *cell;
 
@@ -111,11 +139,11 @@ bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions, List *k
  * in use, unless they are more than all that are.
  */
 double
-bf_filter_selectivity(PlannerInfo *root, RelOptInfo *table, List *keys, const BfKeyEstimate *source)
+bf_filter_selectivity(double table_keys, const BfKeyEstimate *source)
 {
 	double tuples = Max(source->tuples, 1);
 	double fraction = 1 - pow(1 - Min(source->rows / tuples, 1), tuples / source->all_keys);
-	double if_all_in_use = Max(fraction * source->all_keys, 1) / count_keys(root, table, keys);
+	double if_all_in_use = Max(fraction * source->all_keys, 1) / table_keys;
 
 	return if_all_in_use < 1 ? if_all_in_use : sqrt(fraction);
 }

@@ -40,12 +40,17 @@ extern RelOptInfo *bf_table_for_estimates(BfSurvey *survey, Index relid);
 /* The time for a Bloom Scan to read the table and test one column. */
 extern double bf_page_scan_nanoseconds(const RelOptInfo *table);
 
+/* The same in the planner's units. `divisor` is that of the parallel workers. */
+extern Cost bf_page_scan_cost(const RelOptInfo *table, double divisor);
+
 /* The conditions are plain expressions that bf_is_infallible accepts. */
 extern BfKeyEstimate bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions,
 									  List *keys);
 
-/* Returns the fraction of a table's rows whose `keys` pass a filter of `source`. */
-extern double bf_filter_selectivity(PlannerInfo *root, RelOptInfo *table, List *keys,
-									const BfKeyEstimate *source);
+/* Estimates the distinct values of `keys` in the whole table. */
+extern double bf_count_keys(PlannerInfo *root, RelOptInfo *table, List *keys);
+
+/* Returns the fraction of rows that pass a filter of `source`, in a table with so many keys. */
+extern double bf_filter_selectivity(double table_keys, const BfKeyEstimate *source);
 
 #endif

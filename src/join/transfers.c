@@ -108,8 +108,8 @@ add_inputs(BfSurvey *survey, BfTransfer *transfer, const BfNode *scan, BfKeyEsti
 		if (!may_narrow(transfer, input->transfer))
 			continue;
 
-		double selectivity = bf_filter_selectivity(survey->estimator, table,
-												   input->keys.expressions, &source->estimate);
+		double selectivity = bf_filter_selectivity(
+			bf_count_keys(survey->estimator, table, input->keys.expressions), &source->estimate);
 
 		if (bf_join_filters == BF_JOIN_FILTERS_FORCE ||
 			(source->is_narrowed && selectivity <= BF_MAX_USEFUL_SELECTIVITY &&
@@ -165,7 +165,7 @@ bf_selectivity_at(BfSurvey *survey, BfTransfer *transfer, const BfTarget *target
 
 	RelOptInfo *table = bf_table_for_estimates(survey, bf_relid_of(target->node));
 
-	return bf_filter_selectivity(survey->estimator, table, keys, source);
+	return bf_filter_selectivity(bf_count_keys(survey->estimator, table, keys), source);
 }
 
 static int
