@@ -12,8 +12,8 @@
 #define FETCHED_ROW_COST 45
 #define VISITED_PAGE_COST 300
 
-/* The entries that are read at each end of the index. A leaf page has at least as many. */
-#define SAMPLE_SIZE 128
+/* The entries that are read at each end of the index. */
+#define SAMPLE_SIZE 64
 
 static double
 page_visits_per_entry(IndexScanDesc scan, ScanDirection direction)
@@ -36,13 +36,16 @@ page_visits_per_entry(IndexScanDesc scan, ScanDirection direction)
 }
 
 /*
- * Samples how often consecutive entries of a btree point to different heap pages. Like the server's
+ * Do consecutive entries of the btree visit fewer than `limit` heap pages each? Like the server's
  * get_actual_variable_range, this reads the two ends of the index. It reads no heap page. One end
- * may hold an untypical key, such as -1 for "unknown", so the worse of the two counts.
+ * may hold an untypical key, such as -1 for "unknown", so both must agree.
  */
-static double
-sample_page_visits(const IndexOptInfo *info)
+static bool
+visits_fewer_pages(const IndexOptInfo *info, double limit)
 {
+	if (limit > 1)
+		return true;
+
 	Relation index = index_open(info->indexoid, NoLock);
 	Relation heap = table_open(index->rd_index->indrelid, NoLock);
 	IndexScanDesc scan = index_beginscan(heap, index, SnapshotAny,
@@ -50,13 +53,13 @@ sample_page_visits(const IndexOptInfo *info)
 										 NULL,
 #endif
 										 1, 0);
-	double first = page_visits_per_entry(scan, ForwardScanDirection);
-	double last = page_visits_per_entry(scan, BackwardScanDirection);
+	bool is_below = page_visits_per_entry(scan, ForwardScanDirection) < limit &&
+					page_visits_per_entry(scan, BackwardScanDirection) < limit;
 
 	index_endscan(scan);
 	table_close(heap, NoLock);
 	index_close(index, NoLock);
-	return Max(first, last);
+	return is_below;
 }
 
 /* Returns the btree that the path looks its parameters up in, or NULL. */
@@ -93,7 +96,7 @@ bf_lookups_take_less(double nanoseconds, const RelOptInfo *table, const RelOptIn
 		const IndexOptInfo *index = btree_of(path);
 
 		if (index != NULL && bms_equal(PATH_REQ_OUTER(path), source->relids) &&
-			rows * sample_page_visits(index) * VISITED_PAGE_COST < left_for_pages)
+			visits_fewer_pages(index, left_for_pages / (Max(rows, 1) * VISITED_PAGE_COST)))
 			return true;
 	}
 	return false;
