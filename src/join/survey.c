@@ -10,6 +10,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "common/plain_scan.h"
 #include "common/plan_tree.h"
@@ -265,6 +266,10 @@ on_table_columns(const Plan *scan, Expr *expression)
 static List *
 with_predicate(const Plan *scan, Oid index_oid, List *conditions)
 {
+	/* An index that another extension has made up for EXPLAIN cannot be opened. */
+	if (!SearchSysCacheExists1(INDEXRELID, ObjectIdGetDatum(index_oid)))
+		return conditions;
+
 	Relation index = index_open(index_oid, NoLock);
 	List *predicate = RelationGetIndexPredicate(index);
 
