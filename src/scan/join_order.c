@@ -1,6 +1,8 @@
 #include "scan/join_order.h"
 
 #include "access/table.h"
+#include "access/transam.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -22,6 +24,26 @@ typedef struct FilterSearch
 	Relids side;
 	Index found; /* the relation of `side` whose column is a probe's filter */
 } FilterSearch;
+
+/*
+ * Does the relation return a column that could hold filters? We are called for each pair of
+ * relations in every query, and this spares nearly all of them a search of their expressions.
+ */
+static bool
+may_return_filters(const RelOptInfo *relation)
+{
+	ListCell *cell;
+
+	foreach(cell, relation->reltarget->exprs)
+	{
+		const Var *column = lfirst(cell);
+
+		if (!IsA(column, Var) || column->vartype == BYTEAOID ||
+			column->vartype >= FirstNormalObjectId)
+			return true;
+	}
+	return false;
+}
 
 static bool
 find_filter(Node *node, void *context)
@@ -125,14 +147,16 @@ void
 bf_charge_for_filter_lookups(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 							 RelOptInfo *inner, JoinType type, JoinPathExtraData *extra)
 {
+	if (type != JOIN_INNER || extra->sjinfo->jointype != JOIN_INNER || !may_return_filters(inner))
+		return;
+
 	List *expressions = list_make2(extra->restrictlist, root->processed_tlist);
 	FilterSearch in_inner = {.side = inner->relids};
 	FilterSearch in_outer = {.side = outer->relids};
 	ListCell *cell;
 
 	/* With filters on both sides, neither join order is better. */
-	if (type != JOIN_INNER || extra->sjinfo->jointype != JOIN_INNER ||
-		!find_filter((Node *) expressions, &in_inner) ||
+	if (!find_filter((Node *) expressions, &in_inner) ||
 		find_filter((Node *) expressions, &in_outer))
 		return;
 
