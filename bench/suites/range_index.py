@@ -13,6 +13,9 @@ BURST = 20
 LOOKUPS = 100
 COPY_ROWS = ROWS // 50
 
+# BRIN's metapage and range map alone outweigh our index of a small trial.
+LEAST_BRIN_BYTES = 8 * 8192
+
 # Each is an expression of a number. Rows have about 150 bytes with their header.
 KEYS = {"uuid": "md5(({})::text)::uuid", "text": "'req-' || left(md5(({})::text), 24)"}
 MESSAGE_BYTES = {"uuid": 74, "text": 48}
@@ -126,7 +129,7 @@ def fastest_brin(
     choices = (32, 64, 128) if column == "trace" else (16, 48)
     for choice in itertools.product(choices, (0.0001, 0.001)):
         definition = brin_definition(session, column, *choice)
-        if create_index(session, "theirs", definition) <= 1.1 * size:
+        if create_index(session, "theirs", definition) <= max(1.1 * size, LEAST_BRIN_BYTES):
             (times,) = race(lookups(session, "theirs", conditions, 10), rounds=5)
             seconds[choice] = statistics.median(times)
     return min(seconds, key=lambda choice: seconds[choice])
