@@ -121,7 +121,7 @@ def brin_definition(session: Session, column: str, pages: int, rate: float) -> s
 def fastest_brin(
     session: Session, column: str, size: float, conditions: list[str]
 ) -> tuple[int, float]:
-    """The pages and the rate of the fastest of several BRIN indexes that are no larger than ours.
+    """The pages and the rate of the fastest BRIN index that is at most a tenth larger than ours.
 
     A filter must fit a page, which limits the ranges.
     """
