@@ -1,6 +1,6 @@
 \set ECHO none
--- Tables, and a generator of join queries over them, for sql/join_generated*.sql. A seed gives the
--- same query on every server version.
+-- Tables, and a generator of join queries over them, for sql/join_generated*.sql. A seed and a form
+-- give the same query on every server version.
 
 CREATE SEQUENCE draws;
 
@@ -81,6 +81,7 @@ BEGIN
 	END LOOP;
 	CREATE UNIQUE INDEX ON large (id);
 	CREATE INDEX ON large USING gin (a);
+	CREATE INDEX ON small (i4) WHERE i4 < 300 AND id % 2 = 0;
 
 	-- Only a table of this size gets a costed path.
 	CREATE TABLE huge AS SELECT large.* FROM large, generate_series(1, 8);
@@ -247,6 +248,65 @@ BEGIN
 	RETURN result;
 END $$;
 
+-- MERGE fails if it would change a row twice, so most sources have each key only once.
+CREATE FUNCTION merge_source() RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	key text := any_key();
+BEGIN
+	CASE one_of('table', 'table', 'table', 'table', 'table', 'distinct', 'distinct', 'any')
+	WHEN 'table' THEN
+		RETURN one_of('large r ON l.i4 + 1200 = r.id', 'medium r ON l.i4 + 4500 = r.id', 'small r ON l.i8 + 5000 = r.id',
+			'large r ON l.i4 = r.id') || one_of('', ' AND r.id % 4 = $1', ' AND r.f8 > 600', ' AND l.id % 10 = 1');
+	WHEN 'distinct' THEN
+		RETURN format('(SELECT DISTINCT ON (%1$s) * FROM (%2$s) s ORDER BY %1$s, id, i4, t) r ON l.%1$s = r.%1$s',
+			key, relation(draw(3), '$1'));
+	WHEN 'any' THEN
+		RETURN format('(%s) r ON %s', relation(draw(2), '$1'), join_condition());
+	END CASE;
+END $$;
+
+-- The WHEN clauses decide which side's unmatched rows the join must keep.
+CREATE FUNCTION merge_statement(form text) RETURNS text LANGUAGE sql AS $$
+	SELECT concat_ws(' ', 'MERGE INTO', one_of('altered', 'altered', 'parted'), 'l USING', merge_source(),
+		CASE WHEN chance(40) THEN 'WHEN MATCHED AND (l.id + r.id) % 3 = 0 THEN ' || one_of('DELETE', 'DO NOTHING') END,
+		'WHEN MATCHED THEN', one_of('UPDATE SET id = l.id + r.id', 'UPDATE SET i4 = -l.i4, t = r.t', 'DELETE'),
+		CASE WHEN form IN ('merge not matched', 'merge both') THEN format(
+			'WHEN NOT MATCHED %s THEN INSERT (id, i4, t) VALUES (r.id, r.i4, r.t)', one_of('', 'AND r.id % 2 = 0')) END,
+		CASE WHEN form IN ('merge by source', 'merge both') THEN format(
+			'WHEN NOT MATCHED BY SOURCE AND l.id %% 7 = 0 THEN %s', one_of('DELETE', 'UPDATE SET id = -l.id')) END)
+$$;
+
+CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM small WHERE id % 3 > 0;
+
+-- These forms come up only when they are asked for. They need add_indexes, and a server of this version.
+CREATE TABLE special_forms (form text, version integer, settings jsonb);
+INSERT INTO special_forms VALUES
+	('merge', 15, '{}'), ('merge not matched', 15, '{}'), ('merge by source', 17, '{}'), ('merge both', 17, '{}'),
+	-- The server's own hash join loses rows here, since it hashes a name without its collation.
+	('name key', 14, '{"enable_hashjoin": false, "enable_mergejoin": true, "enable_memoize": false}'),
+	('partial index', 14, '{"enable_hashjoin": false, "enable_mergejoin": true, "enable_nestloop": false,
+		"enable_seqscan": false, "enable_indexscan": true, "enable_bitmapscan": false}'),
+	('pruned at startup', 14, '{"plan_cache_mode": "force_generic_plan"}'),
+	('barrier', 14, '{"enable_hashjoin": true, "enable_mergejoin": false, "enable_nestloop": false}'),
+	('first row', 14, '{}');
+
+CREATE FUNCTION special_query(form text) RETURNS text LANGUAGE sql AS $$
+	SELECT CASE WHEN form LIKE 'merge%' THEN merge_statement(form)
+	ELSE format('SELECT (count(*), sum(id), sum(i4), sum(hashtext(t)))::text FROM (%s) s', CASE form
+		WHEN 'name key' THEN format('SELECT l.* FROM (%s) l JOIN small r ON l.ci = r.t::name COLLATE nocase', scan('$1'))
+		-- The join ends with the index, just before the division fails.
+		WHEN 'partial index' THEN format('SELECT * FROM %s WHERE 1 / (i4 < %s)::integer > 0
+			AND i4 IN (SELECT i4 FROM small WHERE i4 < 300 AND id %% 2 = 0)', one_of('large', 'altered', 'huge'),
+			(SELECT max(i4) FROM small WHERE i4 < 300 AND id % 2 = 0) + 3 + draw(6))
+		WHEN 'pruned at startup' THEN joined(scan('$1'), 'SELECT * FROM parted WHERE i4 ' ||
+			one_of('> $1 * 1000 - 1500', 'BETWEEN $1 * 1300 - 2400 AND $1 * 1300 - 1500'))
+		WHEN 'barrier' THEN CASE WHEN chance(50) THEN joined(scan('$1'), 'TABLE barrier')
+			ELSE chain(2) || ' WHERE t0.i4 < (SELECT max(i4) FROM barrier)' END
+		WHEN 'first row' THEN format('SELECT * FROM small o WHERE id %% 20 = 0 AND (i2 IS NULL OR
+			EXISTS (SELECT FROM (%s) s WHERE i4 > o.i4 + 600 AND t LIKE ''%%1''))', relation(draw(2), '$1'))
+		END) END
+$$;
+
 -- A query of one value, which may use $1.
 CREATE FUNCTION new_query() RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -326,21 +386,30 @@ CREATE FUNCTION new_settings() RETURNS jsonb LANGUAGE sql AS $$
 $$;
 
 CREATE TABLE trials (seed integer, mode text, query text, settings jsonb, answer text, plan jsonb,
-	has_costed_path boolean);
+	has_costed_path boolean, form text);
 
 CREATE FUNCTION execution(parameter integer) RETURNS text LANGUAGE sql AS $$
 	SELECT format('EXECUTE generated (%s, named_filter(''known'')::bytea)', parameter)
 $$;
 
+-- MERGE has no RETURNING before 17, so its answer is what it leaves in the tables.
+CREATE FUNCTION tables_after(statement text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+	EXECUTE statement;
+	RETURN (SELECT (count(*), sum(hashtext(concat(id, ' ', i4, t))))::text
+		FROM (SELECT id, i4, t FROM altered UNION ALL SELECT id, i4, t FROM parted) s);
+END $$;
+
 -- The answers for these parameters in turn. The first error stands for them all.
-CREATE FUNCTION answers(parameters integer[]) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION answers(parameters integer[], is_merge boolean) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
 	parameter integer;
 	answer text;
 	result text := '';
 BEGIN
 	FOREACH parameter IN ARRAY parameters LOOP
-		answer := answer_of(execution(parameter));
+		answer := answer_of(CASE WHEN is_merge THEN format('SELECT tables_after(%L)', execution(parameter))
+			ELSE execution(parameter) END);
 		IF answer LIKE 'ERROR%' THEN
 			RETURN answer;
 		END IF;
@@ -351,7 +420,7 @@ END $$;
 
 -- Runs the seed's query in each mode, and as 'plain' with comparisons in place of its probes. A generic
 -- plan runs again with another parameter, and where the server chooses, the query runs past its sixth time.
-CREATE PROCEDURE try(seed integer) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE try(seed integer, form text = NULL) LANGUAGE plpgsql AS $$
 DECLARE
 	query text;
 	settings jsonb;
@@ -362,8 +431,8 @@ BEGIN
 	PERFORM setval('draws', seed * 10000::bigint);
 	PERFORM set_config('generator.favourite_key',
 		one_of(VARIADIC key_columns() || array_fill('i4'::text, '{10}') || '{i8, i8, ci, ci, ci}'), true);
-	query := new_query();
-	settings := new_settings();
+	query := CASE WHEN form IS NULL THEN new_query() ELSE special_query(form) END;
+	settings := new_settings() || coalesce((SELECT f.settings FROM special_forms f WHERE f.form = try.form), '{}');
 	parameters := CASE WHEN query NOT LIKE '%$1%' AND query NOT LIKE '%<<cast%' THEN '{1}'
 		WHEN settings ->> 'plan_cache_mode' = 'auto' THEN '{1, 1, 1, 1, 1, 1, 2}'
 		WHEN settings ->> 'plan_cache_mode' = 'force_generic_plan' THEN '{1, 2}' ELSE '{1}' END;
@@ -373,10 +442,13 @@ BEGIN
 		PERFORM set_config('bloomfilter.join_filters', replace(mode, 'plain', 'off'), true);
 		EXECUTE 'PREPARE generated (integer, bytea) AS ' ||
 			CASE mode WHEN 'plain' THEN without_probes(query) ELSE with_probes(query) END;
-		answer := answers(parameters);
+		answer := answers(parameters, query LIKE 'MERGE%');
+
+		-- For a MERGE into several partitions, the server's EXPLAIN ANALYZE writes invalid JSON.
 		INSERT INTO trials VALUES (seed, mode, query, settings, answer,
-			CASE WHEN mode IN ('on', 'force') AND answer NOT LIKE 'ERROR%' THEN analyzed_and_undone(execution(1)) END,
-			CASE WHEN mode = 'on' AND query LIKE '%FROM (SELECT t0.*%' THEN has_costed_path(query) END);
+			CASE WHEN mode IN ('on', 'force') AND answer NOT LIKE 'ERROR%' AND query NOT LIKE 'MERGE INTO parted%'
+				THEN analyzed_and_undone(execution(1)) END,
+			CASE WHEN mode = 'on' AND query LIKE '%FROM (SELECT t0.*%' AND form IS NULL THEN has_costed_path(query) END, form);
 		DEALLOCATE generated;
 	END LOOP;
 END $$;
