@@ -9,6 +9,7 @@
 #include "join/key_scan_node.h"
 #include "join/guard_node.h"
 #include "join/row_filter_node.h"
+#include "scan/bitmap_tids.h"
 #include "scan/index_match.h"
 #include "scan/condition_filter.h"
 #include "scan/scan_conversion.h"
@@ -60,7 +61,8 @@ gains_from_batches(BfSurvey *survey, BfNode *node)
 		(!is_forced && bf_fetched_tuples(plan) * node->expected_runs < MIN_BATCHED_TUPLES))
 		return false;
 	return (has_conditions || IsA(plan, IndexScan) ||
-			bf_bitmap_as_index_scan((BitmapHeapScan *) plan) != NULL) &&
+			bf_bitmap_as_index_scan((BitmapHeapScan *) plan) != NULL ||
+			bf_can_list_bitmap_tids((BitmapHeapScan *) plan)) &&
 		   OidIsValid(bf_heap_of(survey, node));
 }
 

@@ -10,6 +10,7 @@
 #include "utils/guc.h"
 #include "utils/rel.h"
 
+#include "scan/bitmap_tids.h"
 #include "scan/buffer_guess.h"
 
 /* A process tracks eight pins in an array, and any more in a slower hash table. */
@@ -26,7 +27,10 @@
 
 struct BfIndexPages
 {
-	IndexScanState *source;
+	ScanState *source;
+	IndexScanDesc index; /* for an index scan, once it has started */
+	ScanDirection direction;
+	BfBitmapTids *bitmap; /* for a bitmap scan */
 	BfBufferGuesser guesser;
 	bool has_started;
 	bool index_ended;
@@ -62,27 +66,33 @@ pin_limit(const ScanState *scan)
 }
 
 BfIndexPages *
-bf_begin_index_pages(IndexScanState *source)
+bf_begin_index_pages(ScanState *source)
 {
 	BfIndexPages *pages = palloc(sizeof(BfIndexPages));
 
-	Assert(source->iss_NumOrderByKeys == 0);
 	memset(pages, 0, offsetof(BfIndexPages, pins));
 	pages->source = source;
-	pages->guesser = bf_buffer_guesser(source->ss.ss_currentRelation);
+	pages->guesser = bf_buffer_guesser(source->ss_currentRelation);
 	pages->queue_limit = FIRST_QUEUE_LENGTH;
-	pages->pin_limit = pin_limit(&source->ss);
+	pages->pin_limit = pin_limit(source);
 	pages->prefetches_from_files = effective_io_concurrency > 0;
 
 	/* Reading ahead would take predicate locks on tuples that the query may never ask for. */
 	pages->one_at_a_time = IsolationIsSerializable();
+	if (IsA(source, BitmapHeapScanState))
+	{
+		pages->bitmap = palloc0(sizeof(BfBitmapTids));
+		pages->bitmap->source = (BitmapHeapScanState *) source;
+	}
 	return pages;
 }
 
 static void
-start_scan(BfIndexPages *pages)
+begin_index_scan(BfIndexPages *pages)
 {
-	IndexScanState *source = pages->source;
+	IndexScanState *source = castNode(IndexScanState, pages->source);
+
+	Assert(source->iss_NumOrderByKeys == 0);
 
 	/* A parallel scan has been begun by now. */
 	if (source->iss_ScanDesc == NULL)
@@ -93,9 +103,22 @@ start_scan(BfIndexPages *pages)
 							&source->iss_Instrument,
 #endif
 							source->iss_NumScanKeys, 0);
+	pages->index = source->iss_ScanDesc;
+	pages->direction = ScanDirectionIsBackward(((IndexScan *) source->ss.ps.plan)->indexorderdir)
+						   ? BackwardScanDirection
+						   : ForwardScanDirection;
+}
 
-	/* This computes the run-time keys and passes them to the index. */
-	ExecReScan(&source->ss.ps);
+static void
+start_scan(BfIndexPages *pages)
+{
+	if (pages->bitmap != NULL)
+		bf_reset_bitmap_tids(pages->bitmap);
+	else
+		begin_index_scan(pages);
+
+	/* This computes the run-time keys and passes them to the indexes. */
+	ExecReScan(&pages->source->ps);
 	pages->has_started = true;
 	pages->index_ended = false;
 	pages->queue_length = pages->next = 0;
@@ -121,6 +144,35 @@ line_pointer_at(const BfIndexPages *pages, int position, Buffer buffer)
 						 ItemPointerGetOffsetNumber(&pages->tuples[position].t_self));
 }
 
+/* Puts the next TID at this position of the queue. Returns false if the queue must end before it.
+ */
+static inline bool
+take_tid(BfIndexPages *pages, int position)
+{
+	ItemPointer queued = &pages->tuples[position].t_self;
+	BfBitmapTids *bitmap = pages->bitmap;
+
+	if (bitmap == NULL)
+	{
+		ItemPointer tid = index_getnext_tid(pages->index, pages->direction);
+
+		pages->index_ended = tid == NULL;
+		if (pages->index_ended)
+			return false;
+		*queued = *tid;
+		pages->needs_recheck |= pages->index->xs_recheck;
+		return true;
+	}
+	pages->index_ended = bitmap->next == bitmap->count && !bf_next_bitmap_page(bitmap);
+
+	/* A recheck could fail on the tuples of an exact page, which the server does not recheck. */
+	if (pages->index_ended || (position > 0 && bitmap->needs_recheck != pages->needs_recheck))
+		return false;
+	ItemPointerSet(queued, bitmap->block, bitmap->offsets[bitmap->next++]);
+	pages->needs_recheck = bitmap->needs_recheck;
+	return true;
+}
+
 /*
  * Takes the next TIDs from the index, and prefetches their tuples into the CPU's cache. If the last
  * pages had to be read from files, it also calls PrefetchBuffer, as a bitmap scan would.
@@ -128,9 +180,6 @@ line_pointer_at(const BfIndexPages *pages, int position, Buffer buffer)
 static void
 fill_queue(BfIndexPages *pages)
 {
-	IndexScanDesc index = pages->source->iss_ScanDesc;
-	bool is_backward =
-		ScanDirectionIsBackward(((IndexScan *) pages->source->ss.ps.plan)->indexorderdir);
 	int limit = pages->one_at_a_time ? 1 : pages->queue_limit;
 	int length = 0;
 	bool is_uncached = pages->prefetches_from_files && pages->queue_length > 0 &&
@@ -139,14 +188,8 @@ fill_queue(BfIndexPages *pages)
 	pages->needs_recheck = false;
 	for (int page_count = 0; length < limit && page_count < MAX_QUEUED_PAGES; length++)
 	{
-		ItemPointer tid =
-			index_getnext_tid(index, is_backward ? BackwardScanDirection : ForwardScanDirection);
-
-		pages->index_ended = tid == NULL;
-		if (pages->index_ended)
+		if (!take_tid(pages, length))
 			break;
-		pages->tuples[length].t_self = *tid;
-		pages->needs_recheck |= index->xs_recheck;
 
 		Buffer guess = pages->buffers[length] =
 			bf_guess_buffer(&pages->guesser, block_at(pages, length));
@@ -154,7 +197,8 @@ fill_queue(BfIndexPages *pages)
 
 		page_count += is_new_page;
 		if (is_new_page && is_uncached && length > 0)
-			PrefetchBuffer(index->heapRelation, MAIN_FORKNUM, block_at(pages, length));
+			PrefetchBuffer(pages->source->ss_currentRelation, MAIN_FORKNUM,
+						   block_at(pages, length));
 		if (is_new_page && BufferIsValid(guess))
 			bf_prefetch_buffer(guess);
 		if (BufferIsValid(guess))
@@ -187,13 +231,15 @@ fill_queue(BfIndexPages *pages)
 static bool
 fetch_from_one_page(BfIndexPages *pages, BfPage *page)
 {
-	IndexScanDesc index = pages->source->iss_ScanDesc;
+	Relation heap = pages->source->ss_currentRelation;
+	Relation counted = pages->index != NULL ? pages->index->indexRelation : heap;
+	Snapshot snapshot = pages->source->ps.state->es_snapshot;
 	BlockNumber block = block_at(pages, pages->next);
 	Buffer buffer = bf_read_guessed_buffer(&pages->guesser, block, NULL);
 	bool has_dead_entries = false;
 
 	pages->pins[pages->pin_count++] = buffer;
-	heap_page_prune_opt(index->heapRelation, buffer);
+	heap_page_prune_opt(heap, buffer);
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 	for (; pages->next < pages->queue_length && block_at(pages, pages->next) == block;
 		 pages->next++)
@@ -202,13 +248,12 @@ fetch_from_one_page(BfIndexPages *pages, BfPage *page)
 		ItemPointerData tid = tuple->t_self;
 		bool all_dead;
 
-		if (heap_hot_search_buffer(&tid, index->heapRelation, buffer, index->xs_snapshot, tuple,
-								   &all_dead, true))
+		if (heap_hot_search_buffer(&tid, heap, buffer, snapshot, tuple, &all_dead, true))
 		{
 			pages->buffers[pages->next] = buffer;
 			page->offsets[page->count] = pages->next;
 			page->tuples[page->count++] = tuple->t_data;
-			pgstat_count_heap_fetch(index->indexRelation);
+			pgstat_count_heap_fetch(counted);
 		}
 		else
 			has_dead_entries |= all_dead;
@@ -224,9 +269,9 @@ fetch_from_one_page(BfIndexPages *pages, BfPage *page)
 static void
 note_dead_entries(BfIndexPages *pages)
 {
-	IndexScanDesc index = pages->source->iss_ScanDesc;
+	IndexScanDesc index = pages->index;
 
-	if (index->xactStartedInRecovery)
+	if (index == NULL || index->xactStartedInRecovery)
 		return;
 	index->kill_prior_tuple = pages->queue_length == 1 && !pages->index_ended;
 	pages->one_at_a_time = true;
@@ -235,7 +280,7 @@ note_dead_entries(BfIndexPages *pages)
 bool
 bf_read_index_pages(BfIndexPages *pages, BfPage *page, bool *needs_recheck)
 {
-	Instrumentation *instrument = pages->source->ss.ps.instrument;
+	Instrumentation *instrument = pages->source->ps.instrument;
 
 	release_buffers(pages);
 	page->count = 0;

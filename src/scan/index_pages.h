@@ -1,5 +1,5 @@
 /*
- * Reads the heap tuples of an index scan in batches, in the index's order.
+ * Reads the heap tuples of an index or bitmap scan in batches, in that scan's order.
  *
  * An IndexScan node locks a buffer and fills a slot for each tuple, and waits for memory three
  * times: for the page header, the line pointer and the tuple. We take several TIDs from its index
@@ -14,8 +14,11 @@
 
 typedef struct BfIndexPages BfIndexPages;
 
-/* The node supplies the scan keys and any parallel state, and is never run itself. */
-extern BfIndexPages *bf_begin_index_pages(IndexScanState *source);
+/*
+ * Takes an IndexScanState, or a BitmapHeapScanState that bitmap_tids.h accepts. The node supplies
+ * the scan keys and any parallel state, and is never run itself.
+ */
+extern BfIndexPages *bf_begin_index_pages(ScanState *source);
 
 /* Fills `page` with the next batch, which may be empty. Returns false at the end of the scan. */
 extern bool bf_read_index_pages(BfIndexPages *pages, BfPage *page, bool *needs_recheck);

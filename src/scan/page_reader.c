@@ -11,6 +11,8 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "scan/bitmap_tids.h"
+
 #if PG_VERSION_NUM >= 160000
 #define TUPLES_RETURNED(relation) ((relation)->pgstat_info->counts.tuples_returned)
 #define TUPLES_FETCHED(relation) ((relation)->pgstat_info->counts.tuples_fetched)
@@ -127,8 +129,9 @@ bf_reader_use_source(BfPageReader *reader, ScanState *source)
 {
 	Assert(source->ps.qual == NULL);
 	reader->source = source;
-	if (IsA(source, IndexScanState))
-		reader->index_pages = bf_begin_index_pages((IndexScanState *) source);
+	if (IsA(source, IndexScanState) ||
+		bf_can_list_bitmap_tids(castNode(BitmapHeapScan, source->ps.plan)))
+		reader->index_pages = bf_begin_index_pages(source);
 }
 
 ExprState *
@@ -136,8 +139,9 @@ bf_source_conditions(const BfPageReader *reader)
 {
 	if (reader->source == NULL)
 		return NULL;
-	return reader->index_pages != NULL ? ((IndexScanState *) reader->source)->indexqualorig
-									   : ((BitmapHeapScanState *) reader->source)->bitmapqualorig;
+	return IsA(reader->source, IndexScanState)
+			   ? ((IndexScanState *) reader->source)->indexqualorig
+			   : ((BitmapHeapScanState *) reader->source)->bitmapqualorig;
 }
 
 static void

@@ -5,7 +5,7 @@
  *   locks and the division of pages among workers. We fetch the first tuple of each page from it,
  *   and then take the whole list of visible tuples that it has made for that page.
  * - cached_pages.h, for as long as a sequential scan finds its pages in shared buffers.
- * - index_pages.h, for an index scan.
+ * - index_pages.h, for an index scan and for most bitmap scans.
  */
 #ifndef BF_SCAN_PAGE_READER_H
 #define BF_SCAN_PAGE_READER_H
@@ -53,7 +53,7 @@ typedef struct BfPageReader
 
 	/* In place of `scan`: an IndexScanState or a BitmapHeapScanState without a qual. */
 	ScanState *source;
-	BfIndexPages *index_pages; /* for an IndexScanState */
+	BfIndexPages *index_pages; /* unless the server's bitmap scan runs */
 	ExprState *recheck; /* the source's conditions, if the rows of this page may not meet them */
 
 	HeapTupleData stored;

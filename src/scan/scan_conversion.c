@@ -53,7 +53,7 @@ reduce_to_source(Plan *plan, int id)
 	IndexScan *plain =
 		IsA(plan, BitmapHeapScan) ? bf_bitmap_as_index_scan((BitmapHeapScan *) plan) : NULL;
 
-	/* We can prefetch the tuples of an index scan, and not those of a bitmap. */
+	/* An index scan returns the same TIDs without building and sorting a bitmap. */
 	if (plain != NULL)
 		plan = &plain->scan.plan;
 	plan->plan_node_id = id;
