@@ -46,6 +46,12 @@ ANALYZE sparse;
 SET work_mem = '64kB';
 \set lossy 'SELECT count(*), sum(id) FROM sparse JOIN small USING (k) WHERE third < 1 AND tenth = 0'
 SELECT *, has(analyzed(:'lossy'), '@."Lossy Heap Blocks" > 0') AS is_lossy FROM verify(:'lossy', '{bitmap scan}');
+
+-- The planner expects few rows in an unknown range. So we list the bitmap's TIDs ourselves, and meet lossy pages with HOT chains.
+UPDATE sparse SET filler = 'y' WHERE id % 2 = 0;
+\set lossy 'SELECT count(*), sum(id), count(*) FILTER (WHERE filler = ''y'') FROM sparse WHERE third BETWEEN (SELECT 0) AND (SELECT 0) AND k < 200'
+SELECT *, has(analyzed(:'lossy'), '@."Lossy Heap Blocks" > 0 && @."Exact Heap Blocks" > 0') AS is_partly_lossy
+FROM verify(:'lossy', '{batched condition}');
 RESET work_mem;
 
 -- Rows keep the order of the index, in either direction.

@@ -8,13 +8,8 @@
 /* A lookup in the mapping table takes as long as reading this many buffer descriptors. */
 #define DESCRIPTORS_FOR_A_LOOKUP 100
 
-#if PG_VERSION_NUM >= 160000
-#define IS_IN_FILE(tag, file) \
-	(BufTagMatchesRelFileLocator(tag, &(file)) && BufTagGetForkNum(tag) == MAIN_FORKNUM)
-#else
-#define IS_IN_FILE(tag, file) \
-	(RelFileNodeEquals((tag)->rnode, file) && (tag)->forkNum == MAIN_FORKNUM)
-#endif
+/* A table whose pages are not in consecutive buffers gets notes after so many wrong guesses. */
+#define WRONG_GUESSES_FOR_NOTES 64
 
 void
 bf_prefetch_buffer(Buffer buffer)
@@ -23,26 +18,25 @@ bf_prefetch_buffer(Buffer buffer)
 	__builtin_prefetch(BufferGetPage(buffer));
 }
 
-/* The tags are read without a lock, since they only serve as guesses. */
 static void
-read_descriptors(BfBufferGuesser *guesser)
+learn_from_wrong_guess(BfBufferGuesser *guesser, BlockNumber block, Buffer buffer, bool was_cached)
 {
-	Relation relation = guesser->relation;
-	BlockNumber block_count = RelationGetNumberOfBlocks(relation);
+	BfBufferNotes *notes = &guesser->notes;
 
-	/* This also bounds the memory, at a two-thousandth of shared_buffers. */
-	if (block_count > (BlockNumber) NBuffers)
-		return;
-	guesser->buffers = MemoryContextAllocExtended(guesser->memory, block_count * sizeof(Buffer),
-												  MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-	guesser->block_count = block_count;
-	for (int i = 0; i < NBuffers; i++)
+	guesser->distance = (int64) buffer - block;
+	if (was_cached)
 	{
-		BufferTag tag = GetBufferDescriptor(i)->tag;
+		int64 count = ++guesser->wrong_guesses;
 
-		if (IS_IN_FILE(&tag, RELATION_FILE_LOCATOR(relation)) && tag.blockNum < block_count)
-			guesser->buffers[tag.blockNum] = i + 1;
+		if (count == 1)
+			*notes = bf_find_buffer_notes(guesser->relation);
+		else if (count == WRONG_GUESSES_FOR_NOTES)
+			*notes = bf_provide_buffer_notes(guesser->relation);
+		else if (count == WRONG_GUESSES_FOR_NOTES + 1 + NBuffers / DESCRIPTORS_FOR_A_LOOKUP)
+			bf_refresh_buffer_notes(*notes, guesser->relation);
 	}
+	if (block < notes->block_count)
+		notes->buffers[block] = buffer;
 }
 
 Buffer
@@ -63,14 +57,7 @@ bf_read_guessed_buffer(BfBufferGuesser *guesser, BlockNumber block, BufferAccess
 	int64 hits = pgBufferUsage.shared_blks_hit;
 	Buffer buffer = ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_NORMAL, strategy);
 
-	if (buffer == guess || BufferIsLocal(buffer))
-		return buffer;
-	guesser->distance = (int64) buffer - block;
-	if (block < guesser->block_count)
-		guesser->buffers[block] = buffer;
-	else if (pgBufferUsage.shared_blks_hit > hits &&
-			 guesser->wrong_guesses <= NBuffers / DESCRIPTORS_FOR_A_LOOKUP &&
-			 guesser->wrong_guesses++ == NBuffers / DESCRIPTORS_FOR_A_LOOKUP)
-		read_descriptors(guesser);
+	if (buffer != guess && !BufferIsLocal(buffer))
+		learn_from_wrong_guess(guesser, block, buffer, pgBufferUsage.shared_blks_hit > hits);
 	return buffer;
 }

@@ -7,8 +7,9 @@
  * costs time.
  *
  * A table that was read into free buffers lies in consecutive ones, so at first we guess that the
- * difference between buffer and block number is what it was for the last page. Once the wrong
- * guesses have cost as much as reading all buffer descriptors, we do that and note each page's.
+ * difference between buffer and block number is what it was for the last page. If that often
+ * fails, we note each page's buffer as we find it (buffer_notes.h). Once the wrong guesses have
+ * cost as much as reading all buffer descriptors, we do that to complete the notes.
  */
 #ifndef BF_SCAN_BUFFER_GUESS_H
 #define BF_SCAN_BUFFER_GUESS_H
@@ -18,29 +19,29 @@
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 
+#include "scan/buffer_notes.h"
+
 typedef struct BfBufferGuesser
 {
 	Relation relation;
-	MemoryContext memory;
 	int64 distance; /* from a block number to its buffer */
-	int wrong_guesses;
-	Buffer *buffers; /* by block number, once the descriptors have been read */
-	BlockNumber block_count;
+	int64 wrong_guesses;
+	BfBufferNotes notes;
 } BfBufferGuesser;
 
 static inline BfBufferGuesser
 bf_buffer_guesser(Relation relation)
 {
-	return (BfBufferGuesser){
-		.relation = relation, .memory = CurrentMemoryContext, .distance = PG_INT32_MAX};
+	return (BfBufferGuesser){.relation = relation, .distance = PG_INT32_MAX};
 }
 
 /* Returns a shared buffer that may hold the block, or InvalidBuffer. */
 static inline Buffer
 bf_guess_buffer(const BfBufferGuesser *guesser, BlockNumber block)
 {
-	int64 buffer =
-		block < guesser->block_count ? guesser->buffers[block] : block + guesser->distance;
+	Buffer noted =
+		block < guesser->notes.block_count ? guesser->notes.buffers[block] : InvalidBuffer;
+	int64 buffer = noted != InvalidBuffer ? noted : block + guesser->distance;
 
 	return buffer > 0 && buffer <= NBuffers ? (Buffer) buffer : InvalidBuffer;
 }

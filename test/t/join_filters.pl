@@ -52,6 +52,8 @@ my @cases = (
 	[ 'workers', "$by_pages $workers", $join ],
 	[ 'no leader', "$by_pages $workers SET parallel_leader_participation = off;", $join ],
 	[ 'index', "$by_index SET enable_nestloop = off; SET enable_mergejoin = off;", $join ],
+	[ 'bitmap', 'SET enable_seqscan = off; SET enable_indexscan = off;',
+		'SELECT count(*), sum(id) FROM facts WHERE (k < 20 OR k > 990) AND tenth < 5' ],
 	[ 'parallel index', "$by_index $workers SET enable_nestloop = off;", "$join AND f.k < 900" ],
 	[ 'guard', "$by_index SET enable_hashjoin = off; SET enable_mergejoin = off;",
 		'SELECT count(id) FROM dim d LEFT JOIN facts f ON f.k = d.k AND f.tenth = 3' ],
@@ -84,12 +86,20 @@ for my $node ($primary, $standby)
 	}
 }
 
+# A session's notes on buffers go stale as pages are evicted, and outgrow their room with these four tables.
+$primary->safe_psql('postgres', "CREATE TABLE copy$_ WITH (fillfactor = 50) AS TABLE facts; CREATE INDEX ON copy$_ (k)") for 1 .. 4;
+my $rounds = join ' ', $by_index, map { "SELECT count(*), sum(id) FROM copy$_ WHERE k < 100;" } (1, 1, 2, 3, 4, 1, 2, 2, 4);
+like($primary->safe_psql('postgres', "SET bloomfilter.join_filters = force; $by_index EXPLAIN SELECT id FROM copy1 WHERE k < 100"),
+	qr/Bloom Scan/, 'stale notes: the plan');
+is($primary->safe_psql('postgres', "SET bloomfilter.join_filters = force; $rounds"),
+	$primary->safe_psql('postgres', $rounds), 'stale notes');
+
 my $offset = -s $primary->logfile;
 $primary->safe_psql(
 	'postgres', qq{
 	LOAD 'auto_explain';
 	SET auto_explain.log_min_duration = 0; SET auto_explain.log_analyze = on; SET auto_explain.log_verbose = on;
-	SET bloomfilter.join_filters = force; $cases[5][1] $cases[5][2]});
+	SET bloomfilter.join_filters = force; $cases[6][1] $cases[6][2]});
 like(slurp_file($primary->logfile, $offset), qr/Bloom Keys.*Bloom Guard.*Rows Removed: [1-9]/s, 'auto_explain');
 
 done_testing();
