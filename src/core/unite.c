@@ -179,21 +179,24 @@ static BfStatus
 merge_sparse_layers(BfBuilder *builder, const BfLayer *layer, bool *merged)
 {
 	BfFilter *into = &builder->filter;
-	const BfKind *kind = into->settings.kind;
 	const BfLayer *own = into->layers;
 	uint32_t fewer = BF_MIN(own->hash_count, layer->hash_count);
 	uint32_t more = BF_MAX(own->hash_count, layer->hash_count);
 	BfLayer both;
 
+	*merged = false;
+	if (fewer < BF_MAX(MIN_MERGED_HASHES, more / MAX_MERGED_RATIO) || builder->waiting.count > 0)
+		return BF_OK;
+
 	/* Under a quota, the layer must not gather more keys than it could keep when it turns dense. */
-	*merged = fewer >= BF_MAX(MIN_MERGED_HASHES, more / MAX_MERGED_RATIO) &&
-			  builder->quota.first_layer == 0 && builder->waiting.count == 0 &&
-			  bf_may_be_sparse(into, builder->quota, own->shape, (size_t) fewer + more);
+	if (builder->quota.first_layer > 0)
+		return BF_OK;
+	BF_TRY(bf_sparse_unite(into->settings.kind, own, layer, into->arena, &both));
+	*merged = bf_may_be_sparse(into, builder->quota, both.shape, both.hash_count);
 	if (*merged)
-	{
-		BF_TRY(bf_sparse_unite(kind, own, layer, into->arena, &both));
 		bf_replace_last_layer(into, &both);
-	}
+	else
+		bf_free_layer(&both);
 	return BF_OK;
 }
 
