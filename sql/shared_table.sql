@@ -62,6 +62,7 @@ SELECT command || E'\n\t' || after(command) FROM unnest(ARRAY[
 	$$ALTER TABLE f ADD extra int; ALTER TABLE f DROP extra; SELECT fill('f', 50000)$$,
 	$$ALTER TABLE f ALTER bits SET STORAGE EXTENDED$$,
 	$$ALTER TABLE f SET (fillfactor = 10); SELECT fill('f', 50000)$$,
+	$$CREATE TABLE parent (LIKE f) PARTITION BY LIST ((1 + length(bits))); ALTER TABLE parent ATTACH PARTITION f DEFAULT$$,
 	$$ALTER TABLE f DISABLE TRIGGER ALL$$,
 	$$DROP TRIGGER bf_shared_row ON f$$,
 	$$CREATE INDEX ON f (md5(bits))$$

@@ -101,6 +101,14 @@ check_indexes(Relation table)
 	}
 }
 
+/* A subscription could reach a partition through its parent, and we would not see that. */
+static void
+check_is_no_partition(Relation table)
+{
+	if (table->rd_rel->relispartition)
+		refuse_altered(table, "It has been attached as a partition.", "Detach it.");
+}
+
 const Trigger *
 bf_check_definition(Relation table, Oid function)
 {
@@ -108,6 +116,7 @@ bf_check_definition(Relation table, Oid function)
 
 	check_columns(table);
 	check_indexes(table);
+	check_is_no_partition(table);
 	bf_check_not_subscribed(table);
 	return for_statement;
 }
