@@ -1,6 +1,7 @@
 """Functions on stored values, for each kind, sparse and dense: does the cost follow the job?
 
-Each query is prepared, reads its filters from a table, and calls the function for each row.
+Each query is prepared, reads its filters from a table, and calls the function for each row. The
+calls share a transaction, so filters that fit in work_mem stay cached.
 """
 
 from database import Session
@@ -10,10 +11,10 @@ from suites.corners import KINDS, seconds_a_call
 
 SIZES = (100, 300_000)
 WITH_SPARSE_FORM = ("blocked", "classic", "counting")
-ROWS = 8
+VERSIONS = 8
 SMALL_ROWS = 256
 
-# Each of the ROWS rows of `versions` has a filter f, the same with 20 more keys as g, and the patch
+# Each of the VERSIONS rows of `versions` has a filter f, the same with 20 more keys as g, and the patch
 # between them. Each row of `small` has a filter of 20 keys, with the same settings.
 EACH_ROW = {
     "Copying `f`": ("set_byte(f::bytea, 0, 0)", KINDS),
@@ -21,7 +22,7 @@ EACH_ROW = {
     "`bf_overlap(f, g)`": ("bf_overlap(f, g)", WITH_SPARSE_FORM),
     "`bf_intersect(f, g)`": ("bf_intersect(f, g)", WITH_SPARSE_FORM),
     "`bf_union(f, g)`": ("bf_union(f, g, 1)", KINDS),
-    "`bf_union_agg(f)`": ("bf_union_agg(f, 1)", WITH_SPARSE_FORM),
+    "`bf_union_agg(f)`, of equal filters": ("bf_union_agg(f, 1)", WITH_SPARSE_FORM),
     "`bf_diff(f, g)`": ("bf_diff(f, g)", KINDS),
     "`bf_patch(f, patch)`": ("bf_patch(f, patch)", KINDS),
     "`bf_to_parquet(f)`": ("bf_to_parquet(f)", ("blocked",)),
@@ -37,8 +38,8 @@ ONE_FILTER = {
 
 
 def create_tables(session: Session, kind: str, form: str, keys: int) -> None:
-    # The union of all rows still fits the capacity, and the sparse form stays sparse.
-    capacity = (keys + 20 * ROWS) * (1 if form == "dense" else 20)
+    # The added keys still fit the capacity, and the sparse form stays sparse.
+    capacity = (keys + 20 * VERSIONS) * (1 if form == "dense" else 20)
     settings = f"bf_create({capacity}, kind => '{kind}')"
     parquet = "bf_to_parquet(f)" if kind == "blocked" else "NULL::bytea"
 
@@ -50,7 +51,7 @@ def create_tables(session: Session, kind: str, form: str, keys: int) -> None:
         DROP TABLE IF EXISTS versions, small;
         CREATE TEMPORARY TABLE versions AS
         SELECT id, f, g, bf_diff(f, g) AS patch, {parquet} AS parquet
-        FROM generate_series(0, {ROWS - 1}) AS id,
+        FROM generate_series(0, {VERSIONS - 1}) AS id,
             (SELECT {filter_of("1", str(keys))}, {filter_of("-19", str(keys))} OFFSET 0) AS v (f, g);
         CREATE TEMPORARY TABLE small AS
         SELECT {filter_of("20 * id", "20 * id + 19")} AS f
@@ -59,7 +60,7 @@ def create_tables(session: Session, kind: str, form: str, keys: int) -> None:
 
 def time_calls(session: Session, kind: str) -> dict[str, float]:
     seconds = {
-        work: seconds_a_call(session, f"{call} IS NULL FROM versions") / ROWS
+        work: seconds_a_call(session, f"{call} IS NULL FROM versions") / VERSIONS
         for work, (call, kinds) in EACH_ROW.items()
         if kind in kinds
     }

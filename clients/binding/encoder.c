@@ -199,7 +199,7 @@ put_moment_text(BfEncoder *encoder, BfKeyCode code, BfBytes text)
 	if (moment.infinity == 0)
 		return bf_put_moment(encoder, code, moment.days, moment.microseconds);
 
-	uint64_t latest = code == BF_KEY_DATE ? BF_LAST_DATE_KEY : BF_LAST_TIMESTAMP_KEY;
+	uint64_t latest = code == BF_KEY_DATE ? BF_INFINITE_DATE_KEY : BF_INFINITE_TIMESTAMP_KEY;
 
 	return put_bits(encoder, code, moment.infinity > 0 ? latest : ~latest, 8);
 }

@@ -11,15 +11,18 @@
 #define BF_MICROSECONDS_A_SECOND INT64_C(1000000)
 #define BF_MICROSECONDS_A_DAY (86400 * BF_MICROSECONDS_A_SECOND)
 
-/* The keys of "infinity". Those of "-infinity" are their complements. */
-#define BF_LAST_DATE_KEY ((int64_t) INT32_MAX)
-#define BF_LAST_TIMESTAMP_KEY INT64_MAX
+/* The keys of "infinity". Those of "-infinity" are their bitwise complements. */
+#define BF_INFINITE_DATE_KEY ((int64_t) INT32_MAX)
+#define BF_INFINITE_TIMESTAMP_KEY INT64_MAX
 
 /* The key of a date in the proleptic Gregorian calendar, where 1 BC is year 0. */
 static inline int64_t
 bf_date_key(int year, int month, int day)
 {
-	/* Years start in March, so that a leap day ends one, and are shifted to stay positive. */
+	/*
+	 * Years start in March, so that a leap day ends one, and are shifted to stay positive. There
+	 * are 146097 days in 400 years, and 719468 between 0000-03-01 and 1970-01-01.
+	 */
 	const int shift = 400 * 1000;
 	const int64_t days_to_1970 = INT64_C(146097) * 1000 + 719468;
 	int64_t years = (int64_t) year + shift - (month < 3);

@@ -103,7 +103,7 @@ bf_parse_decimal(BfBytes text, BfDecimal *decimal)
 }
 
 static bool
-fits_int64(const BfDecimal *decimal, uint64_t *bits)
+convert_to_int64(const BfDecimal *decimal, uint64_t *bits)
 {
 	uint64_t magnitude = 0;
 
@@ -131,7 +131,7 @@ bf_encode_decimal(const BfDecimal *decimal, uint8_t *encoding)
 {
 	uint64_t bits;
 
-	if (fits_int64(decimal, &bits))
+	if (convert_to_int64(decimal, &bits))
 	{
 		if (encoding != NULL)
 			bf_store64(encoding, bits);

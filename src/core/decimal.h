@@ -7,7 +7,7 @@
 
 #include "core/text.h"
 
-/* Starts the encoding of a number that is no int64, and makes it longer than an int64's 8 bytes. */
+/* Starts the encoding of a number that does not fit an int64, which is then longer than 8 bytes. */
 #define BF_DECIMAL_PREFIX "numeric:"
 
 /* A parsed number. It points into the text that it was parsed from. */
@@ -18,7 +18,7 @@ typedef struct BfDecimal
 	BfBytes whole, fraction; /* the digits before and after the point, as written */
 	int64_t exponent;
 
-	/* The powers of ten of the first and last digit in the encoding, which includes the units. */
+	/* The powers of ten of the first and last digit to encode. They enclose the units digit. */
 	int64_t highest, lowest;
 } BfDecimal;
 

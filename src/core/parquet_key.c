@@ -172,7 +172,7 @@ convert_time(const BfParquetColumn *column, int64_t count, BfBytes *encoding, ui
 	int64_t epoch =
 		column->code == BF_KEY_TIME ? 0 : BF_DAYS_FROM_1970_TO_2000 * BF_MICROSECONDS_A_DAY;
 
-	if (count == BF_LAST_TIMESTAMP_KEY || count == ~BF_LAST_TIMESTAMP_KEY)
+	if (count == BF_INFINITE_TIMESTAMP_KEY || count == ~BF_INFINITE_TIMESTAMP_KEY)
 		return BF_PARQUET_KEY_INFINITE;
 	if (column->physical == BF_PARQUET_INT96)
 	{
@@ -203,7 +203,7 @@ convert_time(const BfParquetColumn *column, int64_t count, BfBytes *encoding, ui
 static BfParquetKeyFault
 convert_date(int64_t days, BfBytes *encoding, uint8_t *room)
 {
-	if (days == BF_LAST_DATE_KEY || days == ~BF_LAST_DATE_KEY)
+	if (days == BF_INFINITE_DATE_KEY || days == ~BF_INFINITE_DATE_KEY)
 		return BF_PARQUET_KEY_INFINITE;
 	store_int32(days + BF_DAYS_FROM_1970_TO_2000, encoding, room);
 	return BF_PARQUET_KEY_OK;

@@ -28,7 +28,7 @@ extern const CustomScanMethods bf_remote_filter_methods;
 /* For set_rel_pathlist_hook. It changes no path and no estimate. */
 extern void bf_plan_remote_filters(PlannerInfo *root, RelOptInfo *relation);
 
-/* Once all other filters have their numbers, gives the remote ones their share of the memory. */
+/* Once all other filters have their numbers, gives the remote ones their part of the memory. */
 extern void bf_count_remote_filters(BfSurvey *survey);
 
 /* For ExecutorStart_hook, once the plan's nodes are initialized. */

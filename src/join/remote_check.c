@@ -19,8 +19,8 @@
 #include "utils/timestamp.h"
 
 /*
- * A check takes longer than a query of a small table, so its outcome is remembered for this long.
- * It is only ever used to go without a filter.
+ * A check takes longer than a query of a small table, so for a table without local statistics
+ * its outcome is remembered for this long. It is only ever used to go without a filter.
  */
 #define REMEMBERED_MILLISECONDS 60000
 
@@ -79,7 +79,7 @@ remote_name(List *options, const char *option, const char *local_name)
 	return quote_literal_cstr(local_name);
 }
 
-/* It has subqueries in place of joins, which take longer to plan than all of this takes to run. */
+/* The query uses subqueries, since joins would take longer to plan than all of it takes to run. */
 char *
 bf_remote_check_sql(Oid table, const Var *column, Oid schema)
 {

@@ -36,7 +36,10 @@ enum
 static inline Cost
 bf_remote_allowance(double rows)
 {
-	return 0.06 * rows * 32 * cpu_tuple_cost;
+	const double max_overhead_fraction = 0.06;
+	const Cost fetched_row_cost = 32 * cpu_tuple_cost;
+
+	return max_overhead_fraction * rows * fetched_row_cost;
 }
 
 #define BF_REMOTE_CHECK_COST (70000 * cpu_tuple_cost) /* to ask one server about one table */
@@ -46,7 +49,8 @@ bf_remote_allowance(double rows)
 static inline bool
 bf_remote_filters_are_on(void)
 {
-	return bf_join_filters == BF_JOIN_FILTERS_ON || bf_join_filters == BF_JOIN_FILTERS_FORCE;
+	return bf_enable_scan &&
+		   (bf_join_filters == BF_JOIN_FILTERS_ON || bf_join_filters == BF_JOIN_FILTERS_FORCE);
 }
 
 static inline bool
@@ -58,19 +62,19 @@ bf_remote_can_afford(Cost cost, Cost allowance)
 /* remote_keys.c */
 
 /* A scan of a local table. Foreign rows whose `column` is not among its keys cannot be needed. */
-typedef struct BfKeyScan
+typedef struct BfRemoteKeyScan
 {
 	Var *column;
 	PlannerInfo *root;
 	Path *path;
-} BfKeyScan;
+} BfRemoteKeyScan;
 
 /*
  * Plans the most selective key scan for `relation` that costs at most `allowance`, or returns NULL.
  * `user` is the role as which the foreign table is read, with InvalidOid for the current one.
  */
-extern BfKeyScan *bf_plan_key_scan(PlannerInfo *root, RelOptInfo *relation, Oid user,
-								   Cost allowance);
+extern BfRemoteKeyScan *bf_plan_remote_key_scan(PlannerInfo *root, RelOptInfo *relation, Oid user,
+												Cost allowance);
 
 /* remote_check.c */
 

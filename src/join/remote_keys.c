@@ -31,7 +31,7 @@ typedef struct Search
 	RelOptInfo *foreign;
 	Oid user;
 	Cost allowance;
-	BfKeyScan *best;
+	BfRemoteKeyScan *best;
 	double best_fraction;
 } Search;
 
@@ -45,7 +45,7 @@ without_relabeling(Node *node)
 
 /* Stops at anything that could change while the filter is in use, or that the key query lacks. */
 static bool
-finds_outside_value(Node *node, void *context)
+has_outside_reference(Node *node, void *context)
 {
 	if (node == NULL)
 		return false;
@@ -53,14 +53,15 @@ finds_outside_value(Node *node, void *context)
 		return ((Var *) node)->varattno <= 0 || ((Var *) node)->varlevelsup > 0;
 	if (IsA(node, Param))
 		return ((Param *) node)->paramkind != PARAM_EXTERN;
-	return IsA(node, PlaceHolderVar) || expression_tree_walker(node, finds_outside_value, context);
+	return IsA(node, PlaceHolderVar) ||
+		   expression_tree_walker(node, has_outside_reference, context);
 }
 
 /* A key scan meets rows that the query itself might never have read. */
 static bool
 suits_key_scan(Node *expression)
 {
-	return bf_is_infallible(expression) && !finds_outside_value(expression, NULL);
+	return bf_is_infallible(expression) && !has_outside_reference(expression, NULL);
 }
 
 /* Do values that this equality calls equal have the same encoding, here and on the other server? */
@@ -193,7 +194,7 @@ make_key_query(PlannerInfo *root, RelOptInfo *local, Node *key)
 }
 
 /* The plan is serial, so that its cost is all the work that it adds. */
-static BfKeyScan
+static BfRemoteKeyScan
 plan_key_query(PlannerInfo *root, Query *query)
 {
 	bool may_be_parallel = root->glob->parallelModeOK;
@@ -205,8 +206,9 @@ plan_key_query(PlannerInfo *root, Query *query)
 	PlannerInfo *subroot = subquery_planner(root->glob, query, root, false, 0);
 #endif
 	root->glob->parallelModeOK = may_be_parallel;
-	return (BfKeyScan){.root = subroot,
-					   .path = fetch_upper_rel(subroot, UPPERREL_FINAL, NULL)->cheapest_total_path};
+	return (BfRemoteKeyScan){
+		.root = subroot,
+		.path = fetch_upper_rel(subroot, UPPERREL_FINAL, NULL)->cheapest_total_path};
 }
 
 /* The number of distinct values by the statistics, or `otherwise` if there are none. */
@@ -241,7 +243,7 @@ consider_equality(Search *search, Node *foreign_key, Node *local_key, List *fami
 	if (query == NULL || !bf_plain_scan_finds_rows(root->simple_rte_array[local->relid]->relid))
 		return;
 
-	BfKeyScan scan = plan_key_query(root, query);
+	BfRemoteKeyScan scan = plan_key_query(root, query);
 	double keys = Min(scan.path->rows, count_distinct(root, local_key, scan.path->rows));
 
 	/* Without statistics, assume so many remote keys that the smallest set of local ones wins. */
@@ -253,7 +255,7 @@ consider_equality(Search *search, Node *foreign_key, Node *local_key, List *fami
 		(search->best != NULL && fraction >= search->best_fraction))
 		return;
 	scan.column = column;
-	search->best = palloc(sizeof(BfKeyScan));
+	search->best = palloc(sizeof(BfRemoteKeyScan));
 	*search->best = scan;
 	search->best_fraction = fraction;
 }
@@ -304,8 +306,8 @@ consider_outer_join_clauses(Search *search, List *clauses, bool nullable_is_righ
 	}
 }
 
-BfKeyScan *
-bf_plan_key_scan(PlannerInfo *root, RelOptInfo *relation, Oid user, Cost allowance)
+BfRemoteKeyScan *
+bf_plan_remote_key_scan(PlannerInfo *root, RelOptInfo *relation, Oid user, Cost allowance)
 {
 	Search search = {.root = root, .foreign = relation, .user = user, .allowance = allowance};
 	ListCell *cell;

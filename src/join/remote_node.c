@@ -22,7 +22,7 @@
 #define PEAK_BYTES_PER_KEY 24
 
 /* What the foreign scans of one relation share in an execution. */
-typedef struct Producer
+typedef struct RemoteKeysState
 {
 	PlanState *key_scan;
 
@@ -34,12 +34,12 @@ typedef struct Producer
 	bool has_run;
 	int64 keys;
 	Datum filter; /* 0 if there were too many keys */
-} Producer;
+} RemoteKeysState;
 
 typedef struct RemoteFilterState
 {
 	CustomScanState node;
-	Producer *producer;
+	RemoteKeysState *producer;
 	ForeignScanState *scan;
 	FdwRoutine *routine; /* postgres_fdw's own */
 	FdwRoutine first_call; /* the scan's routine until its first row is requested */
@@ -55,7 +55,7 @@ private_item(const RemoteFilterState *state, int item)
 
 /* Leaves `filter` at 0 if the scan returns more than `max_keys` keys. */
 static void
-build_filter(Producer *producer, double max_keys)
+build_filter(RemoteKeysState *producer, double max_keys)
 {
 	Node *key = (Node *) linitial_node(TargetEntry, producer->key_scan->plan->targetlist)->expr;
 	BfSqlType type = bf_sql_type(exprType(key), InvalidOid);
@@ -99,14 +99,14 @@ build_filter(Producer *producer, double max_keys)
 
 /* What all scans together can spend on building. Those of unknown size are taken to have `rows`. */
 static Cost
-build_allowance(const Producer *producer, double rows)
+build_allowance(const RemoteKeysState *producer, double rows)
 {
 	return bf_remote_allowance(producer->known_rows + producer->scans_of_unknown_size * rows) -
 		   producer->scans * BF_REMOTE_CHECK_COST - producer->key_scan->plan->total_cost;
 }
 
 static bool
-is_worthwhile(const Producer *producer, double rows)
+is_worthwhile(const RemoteKeysState *producer, double rows)
 {
 	double keys = producer->has_run ? (double) producer->keys : producer->key_scan->plan->plan_rows;
 
@@ -127,14 +127,13 @@ most_keys(const RemoteFilterState *state, double rows)
 	return Min(by_memory, build_allowance(state->producer, rows) / BF_REMOTE_BUILD_COST);
 }
 
-/* Gets the filter ready and returns NULL, or says why the scan goes without. Cheap tests are first.
- */
+/* Returns NULL once the filter is ready, or else why the scan goes without one. */
 static const char *
 prepare_filter(RemoteFilterState *state)
 {
 	const char *const too_few_rows = "too few remote rows";
 	const char *const too_many_keys = "too many keys";
-	Producer *producer = state->producer;
+	RemoteKeysState *producer = state->producer;
 	double planned_rows = floatVal(private_item(state, BF_REMOTE_ROWS));
 	double rows = planned_rows != BF_ROWS_UNKNOWN
 					  ? planned_rows
@@ -220,7 +219,7 @@ on_first_async_request(AsyncRequest *request)
 }
 
 /* As CTE scans do, the nodes find their shared state in the value of an executor parameter. */
-static Producer *
+static RemoteKeysState *
 find_producer(const RemoteFilterState *state, EState *estate)
 {
 	ParamExecData *shared =
@@ -228,13 +227,13 @@ find_producer(const RemoteFilterState *state, EState *estate)
 
 	if (shared->value == 0)
 	{
-		Producer *producer = palloc0(sizeof(Producer));
+		RemoteKeysState *producer = palloc0(sizeof(RemoteKeysState));
 
 		producer->key_scan =
 			list_nth(estate->es_subplanstates, intVal(private_item(state, BF_REMOTE_KEY_PLAN)) - 1);
 		shared->value = PointerGetDatum(producer);
 	}
-	return (Producer *) DatumGetPointer(shared->value);
+	return (RemoteKeysState *) DatumGetPointer(shared->value);
 }
 
 static void
@@ -312,7 +311,7 @@ begin_remote_filter(CustomScanState *node, EState *estate, int flags)
 
 /* The keys depend on no parameter that changes, so a rescan sends the same filter again. */
 static void
-keep_filter(CustomScanState *node)
+do_nothing(CustomScanState *node)
 {
 }
 
@@ -320,8 +319,8 @@ static const CustomExecMethods exec_methods = {
 	.CustomName = "Bloom Remote Filter",
 	.BeginCustomScan = begin_remote_filter,
 	.ExecCustomScan = exec_remote_filter,
-	.EndCustomScan = keep_filter,
-	.ReScanCustomScan = keep_filter,
+	.EndCustomScan = do_nothing,
+	.ReScanCustomScan = do_nothing,
 	.ExplainCustomScan = explain_remote_filter,
 };
 

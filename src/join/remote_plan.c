@@ -30,18 +30,18 @@
 #define EXTENSION_NAME "bloomfilter"
 
 /* What the foreign scans of one relation share. */
-typedef struct Producer
+typedef struct RemoteKeysPlan
 {
 	Oid schema;
 	Oid filter_type;
 	Oid probe_operator;
-	BfKeyScan *keys;
+	BfRemoteKeyScan *keys;
 	Param *parameter; /* NULL until the first scan needs the InitPlan */
 	int plan_id;
-} Producer;
+} RemoteKeysPlan;
 
 /* A foreign table that could take a filter: the relation itself, or one of its descendants. */
-typedef struct Consumer
+typedef struct ForeignTarget
 {
 	FdwRoutine routine; /* first, since the relation's fdwroutine will point here */
 	GetForeignPlan_function get_plan;
@@ -49,8 +49,8 @@ typedef struct Consumer
 	List *ancestry; /* the AppendRelInfos that lead to it, topmost first */
 	double rows;
 	Var *column;
-	Producer *producer;
-} Consumer;
+	RemoteKeysPlan *producer;
+} ForeignTarget;
 
 static bool
 server_takes_filters(Oid server_id)
@@ -80,7 +80,7 @@ server_takes_filters(Oid server_id)
 
 /* False if the library is loaded but the extension is not installed in this database. */
 static bool
-find_probe_operator(Producer *producer)
+find_probe_operator(RemoteKeysPlan *producer)
 {
 	Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
 	ScanKeyData name;
@@ -159,9 +159,9 @@ find_consumers(PlannerInfo *root, RelOptInfo *relation, List *ancestry, List *co
 		!bf_remote_can_afford(BF_REMOTE_CHECK_COST, bf_remote_allowance(likely_rows)))
 		return consumers;
 
-	Consumer *consumer = palloc(sizeof(Consumer));
+	ForeignTarget *consumer = palloc(sizeof(ForeignTarget));
 
-	*consumer = (Consumer){.relation = relation, .ancestry = ancestry, .rows = rows};
+	*consumer = (ForeignTarget){.relation = relation, .ancestry = ancestry, .rows = rows};
 	return lappend(consumers, consumer);
 }
 
@@ -197,7 +197,7 @@ may_stop_early(const PlannerInfo *root)
 
 /* The consumer's column for one of the topmost relation's. NULL if it is an expression there. */
 static Var *
-translate_column(const Consumer *consumer, Var *column)
+translate_column(const ForeignTarget *consumer, Var *column)
 {
 	ListCell *cell;
 
@@ -212,7 +212,7 @@ translate_column(const Consumer *consumer, Var *column)
 }
 
 static void
-make_init_plan(PlannerInfo *root, Producer *producer)
+make_init_plan(PlannerInfo *root, RemoteKeysPlan *producer)
 {
 	Plan *plan = create_plan(producer->keys->root, producer->keys->path);
 
@@ -227,9 +227,9 @@ make_init_plan(PlannerInfo *root, Producer *producer)
 }
 
 static RestrictInfo *
-make_probe(PlannerInfo *root, const Consumer *consumer)
+make_probe(PlannerInfo *root, const ForeignTarget *consumer)
 {
-	const Producer *producer = consumer->producer;
+	const RemoteKeysPlan *producer = consumer->producer;
 
 	return make_simple_restrictinfo(
 		root, make_opclause(producer->probe_operator, BOOLOID, false, (Expr *) consumer->column,
@@ -238,9 +238,9 @@ make_probe(PlannerInfo *root, const Consumer *consumer)
 
 /* Returns NULL if postgres_fdw would not send the probe. */
 static Plan *
-make_filter_node(const Consumer *consumer, Oid table, const ForeignScan *filtered)
+make_filter_node(const ForeignTarget *consumer, Oid table, const ForeignScan *filtered)
 {
-	const Producer *producer = consumer->producer;
+	const RemoteKeysPlan *producer = consumer->producer;
 	ListCell *cell;
 
 	foreach(cell, filtered->fdw_exprs)
@@ -266,7 +266,7 @@ static ForeignScan *
 get_foreign_plan(PlannerInfo *root, RelOptInfo *relation, Oid table, ForeignPath *path,
 				 List *target_list, List *clauses, Plan *outer_plan)
 {
-	const Consumer *consumer = (Consumer *) relation->fdwroutine;
+	const ForeignTarget *consumer = (ForeignTarget *) relation->fdwroutine;
 	Plan *filter_node = NULL;
 
 	/*
@@ -308,26 +308,26 @@ bf_plan_remote_filters(PlannerInfo *root, RelOptInfo *relation)
 	if (consumers == NIL || may_stop_early(root) || may_call_volatile_functions(root))
 		return;
 
-	Producer *producer = palloc0(sizeof(Producer));
-	Oid user = ((Consumer *) linitial(consumers))->relation->userid;
+	RemoteKeysPlan *producer = palloc0(sizeof(RemoteKeysPlan));
+	Oid user = ((ForeignTarget *) linitial(consumers))->relation->userid;
 	Cost allowance = 0;
 	ListCell *cell;
 
 	foreach(cell, consumers)
 	{
-		double rows = ((Consumer *) lfirst(cell))->rows;
+		double rows = ((ForeignTarget *) lfirst(cell))->rows;
 
 		allowance += rows == BF_ROWS_UNKNOWN ? get_float8_infinity()
 											 : bf_remote_allowance(rows) - BF_REMOTE_CHECK_COST;
 	}
 	if (!find_probe_operator(producer))
 		return;
-	producer->keys = bf_plan_key_scan(root, relation, user, allowance);
+	producer->keys = bf_plan_remote_key_scan(root, relation, user, allowance);
 	if (producer->keys == NULL)
 		return;
 	foreach(cell, consumers)
 	{
-		Consumer *consumer = lfirst(cell);
+		ForeignTarget *consumer = lfirst(cell);
 
 		consumer->column = translate_column(consumer, producer->keys->column);
 		if (consumer->column == NULL || consumer->relation->userid != user)

@@ -14,7 +14,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Operations qw(@KINDS start_node as_owner is_wanted);
 
-# The aim is one second. This leaves room for a busy machine.
+# This limit catches a loop with no check for interrupts.
 my $LONGEST_SILENCE = 5;
 my $node = start_node('main');
 

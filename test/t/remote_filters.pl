@@ -116,6 +116,7 @@ my $join = 'SELECT id FROM orders JOIN customers c USING (k)';
 my $few = '(SELECT * FROM customers WHERE segment = 0) AS c';
 
 check(10, "$join WHERE segment = 0");
+check('', "$join WHERE segment = 0", 'SET bloomfilter.enable_scan = off');
 like($plan, qr/WHERE \(\(k OPERATOR\(public\.<@\) \$1::public\.bloomfilter\)\)/, 'the remote SQL');
 ok($fetched >= 99 && $fetched < 200, "99 rows match, and $fetched of 2000 are fetched");
 like(

@@ -7,6 +7,7 @@
 
 #define KERNEL
 
+/* The key's bit in each of the four words of one half of a block. */
 static inline uint8x16_t
 half_mask(uint64_t hash, size_t half)
 {
@@ -31,6 +32,7 @@ block_may_contain(const uint8_t *block, uint64_t hash)
 	return vmaxvq_u32(vreinterpretq_u32_u8(missing)) == 0;
 }
 
+/* Counts the set bits of `a | b` in each of four words. */
 static inline uint32x4_t
 word_counts(const uint8_t *a, const uint8_t *b)
 {
@@ -44,6 +46,8 @@ measure(const uint8_t *a, const uint8_t *b, size_t block_count, BfLoad *load)
 	{
 		uint32x4_t low = word_counts(a + at, b + at);
 		uint32x4_t high = word_counts(a + at + 16, b + at + 16);
+
+		/* The product of four counts fits in 32 bits, but that of all eight needs 64. */
 		uint32x4_t pairs = vmulq_u32(low, high);
 		uint64x2_t quads = vmull_u32(vget_low_u32(pairs), vget_high_u32(pairs));
 

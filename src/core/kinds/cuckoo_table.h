@@ -5,7 +5,7 @@
 #include "core/hash.h"
 #include "core/kind.h"
 
-#define SLOTS 4 /* a bucket */
+#define SLOTS 4 /* in each bucket */
 #define MAX_ONE_WORD_WIDTH 16 /* up to here, one load covers a bucket */
 
 /* Buckets that a search for room may visit. That fills a large table to over 96%. */
@@ -38,6 +38,10 @@ table_of(const BfLayer *layer)
 				   .ones = width <= MAX_ONE_WORD_WIDTH ? two_ones | two_ones << 2 * width : 0};
 }
 
+/*
+ * An entry has a bucket in each half of the table. The right one is the left one plus an offset
+ * from the fingerprint, modulo `half`.
+ */
 static inline uint32_t
 other_bucket(const Table *table, uint32_t bucket, uint64_t fingerprint)
 {
@@ -55,7 +59,7 @@ entry_at(const Table *table, uint32_t left, uint64_t fingerprint)
 	return (Entry){fingerprint, left, other_bucket(table, left, fingerprint)};
 }
 
-/* The fingerprint takes what the choice of bucket leaves of the hash. */
+/* The high part of hash * half chooses the bucket, and the low part the fingerprint. */
 static inline Entry
 entry_of(const Table *table, uint64_t hash)
 {
@@ -83,7 +87,11 @@ prefetched(const Table *table, Entry entry)
 	return entry;
 }
 
-/* In the bucket that starts at `bit`: where the first slot with `value` ends, or 0 if none has. */
+/*
+ * In the bucket that starts at `bit`: where the first slot with `value` ends, or 0 if none has.
+ * Narrow slots are tested all at once. After the XOR a matching slot is 0, and subtracting 1 from
+ * each slot borrows through the top bit of that one.
+ */
 static inline uint32_t
 find(const Table *table, uint32_t bit, uint64_t value)
 {
