@@ -161,11 +161,30 @@ FROM (VALUES
 	('subquery', 'JOIN (SELECT k, sum(%s) AS s FROM large GROUP BY k) l ON l.k = f.k AND s > 0', 'divisor', '1 / divisor'),
 	('CTE', 'JOIN (WITH c AS MATERIALIZED (SELECT k, %s AS s FROM large) TABLE c) l ON l.k = f.k AND s > 0', 'divisor', '1 / divisor'),
 	('InitPlan', 'AND f.id > (SELECT %s FROM small)', 'max(k)', 'k'),
+	('ties', 'AND f.id > (SELECT k FROM small ORDER BY tenth FETCH FIRST ROW %s)', 'ONLY', 'WITH TIES'),
 	('barrier', 'AND f.id > (SELECT max(x) FROM %s)', 'no_barrier', 'barrier')
 ) AS queries (name, rest, harmless, harmful), unnest(ARRAY[harmless, harmful]) AS value, unnest('{8, 16, 50}'::integer[]) AS last,
 	format('SELECT count(f.id) FROM dimension d JOIN facts f ON f.k = d.k AND d.k BETWEEN 2 AND %s %s', last, format(rest, value)) AS query,
 	verify(query)
 GROUP BY name, value, value = harmful ORDER BY name COLLATE "C", value = harmful;
+
+-- Beneath a LIMIT, the server's own plan stops before the last group, or the last row of a CTE, which has the divisor 0.
+SELECT name, value, bool_or(has_costed_path(query)) AS is_costed, bool_or(answer LIKE 'ERROR%BUT%') AS adds_error
+FROM (VALUES
+	('groups', 'SELECT sum(x) FROM (SELECT d.k, sum(%s) AS x FROM dimension d JOIN facts USING (k)
+		WHERE d.k BETWEEN 1 AND %s GROUP BY d.k ORDER BY d.k DESC LIMIT %s) s'),
+	('rows', 'WITH c AS MATERIALIZED (SELECT %s AS x FROM dimension d JOIN facts USING (k)
+		WHERE d.k BETWEEN 1 AND %s ORDER BY d.k DESC) SELECT sum(x) FROM (TABLE c LIMIT %s) s')
+) AS queries (name, template), unnest('{divisor, 1 / divisor}'::text[]) AS value, unnest('{12, 30, 50}'::integer[]) AS last,
+	format(template, value, last, last - 2) AS query, verify(query)
+GROUP BY name, value ORDER BY name, value DESC;
+
+-- A cached plan loses its costed path as soon as SERIALIZABLE becomes the default.
+PREPARE costed AS SELECT count(f.id) FROM dimension d JOIN facts f USING (k) WHERE d.k BETWEEN 2 AND 40;
+SELECT plan('EXECUTE costed') -> 'Total Cost' AS first_cost \gset
+SELECT set_config('default_transaction_isolation', 'serializable', false);
+SELECT plan('EXECUTE costed') -> 'Total Cost' > :'first_cost' AS is_replanned;
+RESET default_transaction_isolation;
 
 -- Lookups are kept if the rows of a key lie together, although the table as a whole is in no order.
 CREATE TABLE runs AS SELECT id, abs(hashint4(id / 100)) % 1000 AS k FROM generate_series(1, 100000) AS id;

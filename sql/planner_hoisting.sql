@@ -192,12 +192,16 @@ SELECT name, nodes(query, 'exists (@."Workers Planned")') > 0 AS parallel, (run(
 BEGIN;
 REVOKE EXECUTE ON FUNCTION bf_once_get FROM PUBLIC;
 PREPARE skipped (boolean, bytea) AS SELECT count(*) FROM t WHERE $1 OR bf_contains($2, k);
+PREPARE unless_empty (bytea) AS SELECT count(*) FROM t WHERE $1 <> '' AND bf_contains($1, k);
+CREATE FUNCTION is_blocked(k bigint) RETURNS boolean STABLE PARALLEL SAFE RETURN CASE WHEN k < 0 THEN missing() @> k ELSE false END;
 SELECT name, init_plans(query), result, calls <= 3 AS few_calls FROM (VALUES
 	('CASE', 'SELECT count(*) FROM t WHERE CASE WHEN k < 0 THEN missing() @> k ELSE true END'),
 	('no rows', 'SELECT count(missing() @> k) FROM t WHERE k < 0'),
 	('select list', 'SELECT missing() @> k FROM t WHERE k < 0'),
 	('argument', 'SELECT count(*) FROM t WHERE k < 0 AND (missing() @> k)::integer = 1'),
 	('bad bytes', 'EXECUTE skipped(true, ''\x00'')'),
+	('no bytes', 'EXECUTE unless_empty('''')'),
+	('inlined', 'SELECT count(*) FROM t WHERE is_blocked(k)'),
 	('once under CASE', 'SELECT count(*) FROM t WHERE CASE WHEN k > 5 THEN first(10) @> k END'),
 	('once in a group', 'SELECT count(*) FROM t GROUP BY first(10) @> k ORDER BY 1')
 ) AS v (name, query), run(query);

@@ -146,9 +146,6 @@ on_executor_start(QueryDesc *query, int flags)
 {
 	bf_start_with_collectors(next_executor_start, query, flags);
 	bf_attach_remote_filters(query);
-
-	/* The default can also change without a utility statement, as through set_config. */
-	bf_replan_if_serializable();
 }
 
 static void

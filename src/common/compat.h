@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #if PG_VERSION_NUM >= 160000
+#include "catalog/pg_proc_d.h"
 #include "nodes/miscnodes.h"
 #include "varatt.h"
 #else
@@ -27,6 +28,14 @@
 	object_aclcheck(ProcedureRelationId, function, role, mode)
 #else
 #define FUNCTION_ACLCHECK(function, role, mode) pg_proc_aclcheck(function, role, mode)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define INDEX_BEGINSCAN(heap, index, snapshot, instrument, key_count) \
+	index_beginscan(heap, index, snapshot, instrument, key_count, 0)
+#else
+#define INDEX_BEGINSCAN(heap, index, snapshot, instrument, key_count) \
+	index_beginscan(heap, index, snapshot, key_count, 0)
 #endif
 
 #if PG_VERSION_NUM < 150000

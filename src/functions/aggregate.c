@@ -59,7 +59,7 @@ runs_on_a_shard(FunctionCallInfo fcinfo)
 	{
 		const char *name = get_func_name(aggref->aggfnoid);
 
-		has_the_name = name != NULL && strcmp(name, "bit_or") == 0;
+		has_the_name = name != NULL && strcmp(name, BF_SHARD_AGGREGATE) == 0;
 		checked_aggregate = aggref->aggfnoid;
 	}
 	return aggref != NULL && has_the_name;

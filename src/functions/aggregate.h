@@ -12,6 +12,9 @@
  */
 #define BF_SHARD_PARTS 128
 
+/* The name of the aggregates that run on Citus workers; see planner/citus.c. */
+#define BF_SHARD_AGGREGATE "bit_or"
+
 /* The memory context of the calling aggregate's state. */
 extern MemoryContext bf_aggregate_context(FunctionCallInfo fcinfo);
 

@@ -1,6 +1,5 @@
 #include "join/costed_paths.h"
 
-#include "access/xact.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -32,15 +31,9 @@ filtered_scan_path(PlannerInfo *root, RelOptInfo *table, BfExpectedFilters filte
 	Path *path = create_seqscan_path(root, table, NULL, workers);
 	double divisor = bf_parallel_divisor(workers);
 	List *conditions = extract_actual_clauses(table->baserestrictinfo, false);
-	List *batched = NIL;
-	ListCell *filter, *position;
+	List *batched = bf_batched_clauses(conditions, table->relid);
 	QualCost qual;
 
-	foreach(filter, bf_choose_batched_conditions(conditions, table->relid, false))
-	{
-		foreach(position, (List *) lfirst(filter))
-			batched = lappend(batched, list_nth(conditions, lfirst_int(position)));
-	}
 	if (batched == NIL && filters.selectivity == 1)
 		return NULL;
 
@@ -92,7 +85,7 @@ bf_add_filtered_scan_paths(PlannerInfo *root, RelOptInfo *table)
 	 * Under SERIALIZABLE there are no key scans, and a sequential scan locks more than lookups do.
 	 */
 	if (bf_join_filters != BF_JOIN_FILTERS_ON || !bf_is_worth_scanning_pages(table) ||
-		table->pages < MIN_PAGES || !enable_seqscan || IsolationIsSerializable() ||
+		table->pages < MIN_PAGES || !enable_seqscan || bf_may_be_serializable() ||
 		root->hasLateralRTEs || bms_membership(root->all_baserels) != BMS_MULTIPLE)
 		return;
 

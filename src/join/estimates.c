@@ -117,11 +117,8 @@ bf_estimate_keys(PlannerInfo *root, RelOptInfo *table, List *conditions, List *k
 {
 	BfKeyEstimate estimate = {.tuples = table->tuples,
 							  .all_keys = bf_count_keys(root, table, keys)};
-	List *batched = NIL;
-	ListCell *cell;
+	List *batched = bf_batched_clauses(conditions, table->relid);
 
-	foreach(cell, bf_choose_batched_conditions(conditions, table->relid, false))
-		batched = list_concat(batched, lfirst(cell));
 	estimate.rows = table->tuples *
 					clauselist_selectivity(root, conditions, (int) table->relid, JOIN_INNER, NULL);
 	estimate.nanoseconds = bf_page_scan_nanoseconds(table) + estimate.rows * KEY_COST;

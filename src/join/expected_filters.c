@@ -20,17 +20,17 @@ typedef struct Source
 	const EquivalenceClass *class;
 	bool is_useful; /* Does anything narrow its keys, and can it be scanned? */
 	BfKeyEstimate keys;
-	BfExpectedFilter filter; /* but for its selectivity */
+	BfExpectedFilter filter; /* with all fields set except `selectivity` */
 } Source;
 
-/* What has been worked out for a query level. Without it, the search would be cubic in the tables.
+/* What is known of a query level. Without this, the search would be cubic in the tables.
  */
 typedef struct Level
 {
 	PlannerInfo *root;
 	bool may_change_plan;
 	List **sources; /* by relid */
-	const RelOptInfo *last_table; /* whose partitions the planner takes one after another */
+	const RelOptInfo *last_table; /* The planner asks again for each of its partitions. */
 	BfExpectedFilters last_filters;
 	MemoryContextCallback on_reset;
 } Level;

@@ -29,9 +29,10 @@ plan_of(const CustomScanState *node)
 }
 
 /*
- * A partition that the executor pruned at startup gives the join no keys. It may have been dropped
- * since, and from 18 it is not even locked. Before 18, the sign is that no node has opened it. That
- * says nothing in a worker, which has only part of the plan, or before the plan is initialized.
+ * A partition that the executor pruned at startup gives the join no keys. The session
+ * may since have dropped it, and from 18 the executor refuses to open it. Before 18, the sign is
+ * that no node has opened it. That says nothing in a worker, which has only part of the plan, or
+ * before the plan is initialized.
  */
 static bool
 was_pruned(const EState *estate, Index relid, int flags)

@@ -6,6 +6,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "common/compat.h"
 #include "join/estimates.h"
 
 /* In nanoseconds, for a batched index scan of cached pages. */
@@ -48,11 +49,7 @@ visits_fewer_pages(const IndexOptInfo *info, double limit)
 
 	Relation index = index_open(info->indexoid, NoLock);
 	Relation heap = table_open(index->rd_index->indrelid, NoLock);
-	IndexScanDesc scan = index_beginscan(heap, index, SnapshotAny,
-#if PG_VERSION_NUM >= 180000
-										 NULL,
-#endif
-										 1, 0);
+	IndexScanDesc scan = INDEX_BEGINSCAN(heap, index, SnapshotAny, NULL, 1);
 	bool is_below = page_visits_per_entry(scan, ForwardScanDirection) < limit &&
 					page_visits_per_entry(scan, BackwardScanDirection) < limit;
 

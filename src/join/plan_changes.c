@@ -1,9 +1,10 @@
 #include "join/plan_changes.h"
 
+#include "catalog/pg_class.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/tlist.h"
 
 #include "join/survey.h"
 #include "planner/infallible.h"
@@ -17,7 +18,8 @@ entry_can_fail(const RangeTblEntry *entry)
 	switch (entry->rtekind)
 	{
 		case RTE_RELATION:
-			return entry->tablesample != NULL || !bf_is_infallible((Node *) entry->securityQuals);
+			return entry->relkind == RELKIND_FOREIGN_TABLE || entry->tablesample != NULL ||
+				   !bf_is_infallible((Node *) entry->securityQuals);
 		case RTE_SUBQUERY:
 			/* A subquery that has been pulled up is gone from its entry. */
 			return entry->subquery != NULL && query_can_fail(entry->subquery);
@@ -113,7 +115,7 @@ static bool
 has_at_most_one_row(const Query *query)
 {
 	return (query->hasAggs && query->groupClause == NIL && query->groupingSets == NIL) ||
-		   constant_count(query->limitCount) == 1;
+		   (constant_count(query->limitCount) == 1 && query->limitOption != LIMIT_OPTION_WITH_TIES);
 }
 
 /* InitPlans, and the CTEs among them, run only once some node asks for their result. */
@@ -152,8 +154,8 @@ finds_barrier(Node *node, const Query *statement)
 	if (node == NULL)
 		return false;
 	if (IsA(node, RangeTblEntry))
-		return bf_is_barrier((RangeTblEntry *) node,
-							 statement->commandType != CMD_SELECT || statement->hasModifyingCTE);
+		return bf_is_barrier((RangeTblEntry *) node, statement->commandType,
+							 statement->hasModifyingCTE);
 	if (IsA(node, Query))
 		return query_tree_walker((Query *) node, finds_barrier, (void *) statement,
 								 QTW_EXAMINE_RTES_BEFORE | QTW_IGNORE_JOINALIASES);
@@ -177,13 +179,30 @@ statement_has_barrier(const PlannerInfo *root)
 	return finds_barrier((Node *) queries, root->parse);
 }
 
+/* Might one plan return its first rows early, while another first sorts or hashes all rows? */
+static bool
+may_stream_or_block(const PlannerInfo *root)
+{
+	const Query *query = root->parse;
+
+	if (query->hasAggs && query->groupClause == NIL)
+		return false;
+	if (query->sortClause != NIL)
+		return !contain_agg_clause(
+			get_sortgroupclause_expr(linitial(query->sortClause), root->processed_tlist));
+	return query->distinctClause != NIL || query->groupClause != NIL || query->hasWindowFuncs;
+}
+
 bool
 bf_may_change_plan(PlannerInfo *root)
 {
-	/* Under a LIMIT, a Sort has the target list computed for all rows, an ordered scan for few. */
-	if (root->tuple_fraction > 0 && !root->parse->hasAggs &&
-		(root->parse->sortClause != NIL || root->parse->distinctClause != NIL) &&
-		!bf_is_infallible((Node *) get_tlist_exprs(root->processed_tlist, true)))
+	/* A subquery or CTE is planned for all its rows, even if its reader takes only some. */
+	bool may_be_read_in_part = root->tuple_fraction > 0 || root->parent_root != NULL;
+
+	/* A Sort or a HashAggregate computes every row of the result, and an ordered plan does not. */
+	if (may_be_read_in_part && may_stream_or_block(root) &&
+		!(bf_is_infallible((Node *) root->processed_tlist) &&
+		  bf_is_infallible(root->parse->havingQual)))
 		return false;
 
 	/*

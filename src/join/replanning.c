@@ -1,6 +1,7 @@
 #include "join/replanning.h"
 
 #include "access/xact.h"
+#include "catalog/pg_class.h"
 #include "utils/inval.h"
 #include "utils/plancache.h"
 #include "utils/syscache.h"
@@ -16,10 +17,24 @@ static bool may_have_unmarked_plans = true;
 
 static bool may_have_costed_plans;
 
+/* A foreign table without statistics seems cheap, and gets a remote filter all the same. */
+static bool
+may_get_filters(const PlannedStmt *statement)
+{
+	ListCell *cell;
+
+	foreach(cell, statement->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, cell)->relkind == RELKIND_FOREIGN_TABLE)
+			return true;
+	}
+	return statement->planTree->total_cost >= BF_MIN_PLAN_COST;
+}
+
 void
 bf_mark_for_replanning(PlannedStmt *statement)
 {
-	if (statement->planTree->total_cost < BF_MIN_PLAN_COST)
+	if (!may_get_filters(statement))
 		return;
 
 	PlanInvalItem *mark = makeNode(PlanInvalItem);
@@ -44,17 +59,35 @@ bf_replan_for_mode(int mode, void *extra)
 	may_have_unmarked_plans = false;
 }
 
+bool
+bf_may_be_serializable(void)
+{
+	return IsolationIsSerializable() || DefaultXactIsoLevel == XACT_SERIALIZABLE;
+}
+
+/* The default level can also change without a utility statement, as through set_config. */
+static void
+replan_at_commit(XactEvent event, void *unused)
+{
+	if (event == XACT_EVENT_PRE_COMMIT)
+		bf_replan_if_serializable();
+}
+
 void
 bf_note_costed_path(void)
 {
+	static bool has_callback;
+
+	if (!has_callback)
+		RegisterXactCallback(replan_at_commit, NULL);
+	has_callback = true;
 	may_have_costed_plans = true;
 }
 
 void
 bf_replan_if_serializable(void)
 {
-	if (may_have_costed_plans &&
-		(IsolationIsSerializable() || DefaultXactIsoLevel == XACT_SERIALIZABLE))
+	if (may_have_costed_plans && bf_may_be_serializable())
 	{
 		may_have_costed_plans = false;
 		CallSyscacheCallbacks(PROCOID, MARK_HASH);

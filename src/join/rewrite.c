@@ -28,7 +28,7 @@ add_join_filters(const BfSurvey *survey, CustomScan *scan, List *packed)
 	bf_pack_scan_plan(scan, &details);
 }
 
-/* A semi or anti join takes only the first row of its inner side. */
+/* A NestLoop that stops at the first match may take just one row of its inner side. */
 static bool
 is_read_to_end(const BfNode *node)
 {

@@ -183,9 +183,10 @@ survey_node(BfSurvey *survey, Plan **link, Demand demand)
 
 /* The rewriter merges a view that a statement modifies without setting security_barrier. */
 bool
-bf_is_barrier(const RangeTblEntry *entry, bool statement_modifies)
+bf_is_barrier(const RangeTblEntry *entry, CmdType command, bool has_modifying_cte)
 {
-	if (entry->security_barrier || entry->relkind != RELKIND_VIEW || !statement_modifies)
+	if (entry->security_barrier || entry->relkind != RELKIND_VIEW ||
+		(command == CMD_SELECT && !has_modifying_cte))
 		return entry->security_barrier;
 
 	Relation view = table_open(entry->relid, AccessShareLock);
@@ -204,8 +205,8 @@ bf_survey(PlannedStmt *statement, bool has_row_security, bool may_be_rewound)
 	survey->statement = statement;
 	survey->subplans = palloc0(list_length(statement->subplans) * sizeof(BfNode *));
 	foreach(cell, statement->rtable)
-		survey->has_barrier |= bf_is_barrier(lfirst(cell), statement->commandType != CMD_SELECT ||
-															   statement->hasModifyingCTE);
+		survey->has_barrier |=
+			bf_is_barrier(lfirst(cell), statement->commandType, statement->hasModifyingCTE);
 
 	/* The policies of an inlined function's tables show only in `dependsOnRole`. */
 	survey->hides_rows = has_row_security || statement->dependsOnRole || survey->has_barrier;

@@ -80,8 +80,8 @@ extern BfSurvey *bf_survey(PlannedStmt *statement, bool has_row_security, bool m
 /* Does the join move on to the next outer row as soon as one inner row has matched? */
 extern bool bf_stops_at_match(const Join *join);
 
-/* Is the entry that of a security_barrier view? */
-extern bool bf_is_barrier(const RangeTblEntry *entry, bool statement_modifies);
+/* Is the entry that of a security_barrier view? The other arguments describe its statement. */
+extern bool bf_is_barrier(const RangeTblEntry *entry, CmdType command, bool has_modifying_cte);
 
 /* Could a policy or a security barrier hide some rows of this table? */
 extern bool bf_has_hidden_rows(const BfSurvey *survey, Index relid);

@@ -33,6 +33,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "functions/aggregate.h"
 #include "planner/calls.h"
 
 /* The column of pg_dist_partition that names a table. */
@@ -123,7 +124,7 @@ split(Aggref *aggref)
 	if (adds_setting)
 		types[count++] = FLOAT8OID;
 
-	Oid on_workers = find_beside(aggref->aggfnoid, "bit_or", types, count);
+	Oid on_workers = find_beside(aggref->aggfnoid, BF_SHARD_AGGREGATE, types, count);
 	Oid partial_type = OidIsValid(on_workers) ? get_func_rettype(on_workers) : InvalidOid;
 	Oid finish = find_beside(aggref->aggfnoid, "bf_from_partial", &partial_type, 1);
 

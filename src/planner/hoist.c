@@ -1,6 +1,8 @@
 #include "planner/hoist.h"
 
 #include "catalog/pg_class.h"
+#include "catalog/pg_language.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/defrem.h"
 #include "foreign/foreign.h"
@@ -12,6 +14,7 @@
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 #include "utils/varlena.h"
 
 #include "common/plan_tree.h"
@@ -275,14 +278,44 @@ contains_external_param(Node *node, void *context)
 	return expression_tree_walker(node, contains_external_param, context);
 }
 
+/* A custom plan can reduce such a clause to false, and then drops all that it is ANDed with. */
+static bool
+has_clause_of_params_alone(List *clauses)
+{
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		if (contains_external_param(lfirst(cell), NULL) && !contain_var_clause(lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_sql_function(Oid function)
+{
+	return GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(function)) ==
+		   SQLlanguageId;
+}
+
+/* A SQL function that is inlined may bring a probe of its argument, in any position. */
+static bool
+may_hide_probe(Node *node)
+{
+	return IsA(node, FuncExpr) && ((FuncExpr *) node)->funcid >= FirstNormalObjectId &&
+		   contain_var_clause(node) && is_sql_function(((FuncExpr *) node)->funcid);
+}
+
 /* If the planner estimates this node's selectivity, does it always estimate its children's? */
 static bool
 estimates_children(const PlannerInfo *root, Node *node)
 {
 	/* A custom plan can reduce "$1 OR probe" to true, and its generic plan must not fail either. */
 	if (IsA(node, BoolExpr))
-		return is_andclause(node) || root->glob->boundParams != NULL ||
-			   !contains_external_param(node, NULL);
+		return root->glob->boundParams != NULL ||
+			   (is_andclause(node) ? !has_clause_of_params_alone(((BoolExpr *) node)->args)
+								   : !contains_external_param(node, NULL));
 	return IsA(node, List) || IsA(node, FromExpr) || IsA(node, JoinExpr) || IsA(node, BooleanTest);
 }
 
@@ -317,6 +350,8 @@ has_unestimated_probe(Node *node, void *context)
 	if (!search.is_estimated &&
 		(IsA(node, FuncExpr) ? get_func_support(((FuncExpr *) node)->funcid) == search.support
 							 : bf_match_probe_call(node, &call)))
+		return true;
+	if (may_hide_probe(node))
 		return true;
 	search.is_estimated &= estimates_children(search.root, node);
 	return expression_tree_walker(node, has_unestimated_probe, &search);

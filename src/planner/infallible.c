@@ -263,11 +263,11 @@ bf_is_infallible_call(Node *node)
 		   is_scalar_comparison(&call);
 }
 
-/* These would overflow only after billions of the largest values. */
+/* Of these, only a sum of numerics can overflow in practice, at 131,072 digits. We ignore that. */
 static bool
-is_known_aggregate(const Aggref *aggregate)
+is_known_aggregate(Oid function)
 {
-	switch (aggregate->aggfnoid)
+	switch (function)
 	{
 		case F_COUNT_:
 		case F_COUNT_ANY:
@@ -318,11 +318,15 @@ can_fail(Node *node, void *context)
 				return true;
 			break;
 		case T_Aggref:
-			if (!is_known_aggregate((Aggref *) node))
+			if (!is_known_aggregate(((Aggref *) node)->aggfnoid))
 				return true;
 			break;
 		case T_WindowFunc:
-			return !is_ranking((WindowFunc *) node);
+			if (!is_ranking((WindowFunc *) node) &&
+				!is_known_aggregate(((WindowFunc *) node)->winfnoid))
+				return true;
+			break;
+		case T_GroupingFunc:
 		case T_TargetEntry:
 		case T_SortGroupClause:
 		case T_Var:

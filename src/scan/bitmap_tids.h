@@ -32,7 +32,7 @@ typedef struct BfBitmapTids
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 } BfBitmapTids;
 
-/* Is the scan serial, with a bitmap that should not be lossy? Others are best left to the server.
+/* Is the scan serial, with a bitmap that should not be lossy? The server does others better.
  */
 extern bool bf_can_list_bitmap_tids(const BitmapHeapScan *scan);
 

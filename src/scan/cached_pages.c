@@ -10,10 +10,6 @@
 /* The descriptor and the header of a page are prefetched this many pages ahead. */
 #define PAGES_AHEAD 4
 
-/* See enlarge_chunks. tableam.c balances the end of a scan only if it has over 64 chunks. */
-#define PAGES_PER_CHUNK 256
-#define MIN_CHUNKS 128
-
 bool
 bf_may_read_cached_pages(Relation relation, Snapshot snapshot)
 {
@@ -27,20 +23,11 @@ bf_may_read_cached_pages(Relation relation, Snapshot snapshot)
 }
 
 /*
- * The server divides a parallel scan into some 2,000 chunks, which suits a scan that spends several
- * microseconds on a page. Ours spends less than one. At the start of each chunk we have prefetched
- * the wrong pages, and a worker maps memory that it shares with the neighboring chunks.
- */
-static void
-enlarge_chunks(ParallelBlockTableScanWorker own, BlockNumber block_count)
-{
-	own->phsw_chunk_size =
-		Max(own->phsw_chunk_size, Min(block_count / MIN_CHUNKS, PAGES_PER_CHUNK));
-}
-
-/*
  * Each process of a parallel scan claims its blocks in chunks. When the server's scan takes over,
  * it claims a new chunk, so we must first finish ours, even if its pages are not cached.
+ *
+ * Larger chunks would prefetch better. But the rows that pass often lie together, and one process
+ * would then do all the work above the scan.
  */
 static BlockNumber
 claim_block(BfCachedPages *pages, HeapScanDesc scan)
@@ -49,10 +36,7 @@ claim_block(BfCachedPages *pages, HeapScanDesc scan)
 	ParallelBlockTableScanWorker own = scan->rs_parallelworkerdata;
 
 	if (!pages->has_started)
-	{
 		table_block_parallelscan_startblock_init(scan->rs_base.rs_rd, own, shared);
-		enlarge_chunks(own, shared->phs_nblocks);
-	}
 	pages->has_started = true;
 	pages->is_reading = !pages->has_met_uncached || own->phsw_chunk_remaining > 0;
 	return pages->is_reading ? table_block_parallelscan_nextpage(scan->rs_base.rs_rd, own, shared)

@@ -200,6 +200,20 @@ bf_choose_batched_conditions(List *clauses, Index relid, bool must_be_leakproof)
 
 static bool apply_test(const Test *test, int count, bool *keep);
 
+List *
+bf_batched_clauses(List *clauses, Index relid)
+{
+	List *batched = NIL;
+	ListCell *filter, *position;
+
+	foreach(filter, bf_choose_batched_conditions(clauses, relid, false))
+	{
+		foreach(position, (List *) lfirst(filter))
+			batched = lappend(batched, list_nth(clauses, lfirst_int(position)));
+	}
+	return batched;
+}
+
 static bool
 has_any(const bool *rows, int count)
 {
@@ -294,7 +308,8 @@ evaluate_comparands(ConditionFilter *filter)
 /*
  * We walk through each tuple once for each column that we read, while a slot deforms it once for
  * all columns. Far to the right in a wide table, our walks can therefore cost more than they save:
- * if there are several, or if most rows pass and are deformed after all. Did they on this page?
+ * if there are several, or if most rows pass and are deformed after all. Returns true if that was
+ * so on this page.
  */
 static bool
 should_pause(const ConditionFilter *filter, int count, const bool *keep)

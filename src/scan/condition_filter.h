@@ -15,6 +15,9 @@
  */
 extern List *bf_choose_batched_conditions(List *clauses, Index relid, bool must_be_leakproof);
 
+/* Returns those of the clauses that would be batched, for an estimate. */
+extern List *bf_batched_clauses(List *clauses, Index relid);
+
 /* Takes the clauses of one such filter. */
 extern BfScanFilter *bf_new_condition_filter(ScanState *scan, List *clauses);
 

@@ -96,13 +96,9 @@ begin_index_scan(BfIndexPages *pages)
 
 	/* A parallel scan has been begun by now. */
 	if (source->iss_ScanDesc == NULL)
-		source->iss_ScanDesc =
-			index_beginscan(source->ss.ss_currentRelation, source->iss_RelationDesc,
-							source->ss.ps.state->es_snapshot,
-#if PG_VERSION_NUM >= 180000
-							&source->iss_Instrument,
-#endif
-							source->iss_NumScanKeys, 0);
+		source->iss_ScanDesc = INDEX_BEGINSCAN(
+			source->ss.ss_currentRelation, source->iss_RelationDesc,
+			source->ss.ps.state->es_snapshot, &source->iss_Instrument, source->iss_NumScanKeys);
 	pages->index = source->iss_ScanDesc;
 	pages->direction = ScanDirectionIsBackward(((IndexScan *) source->ss.ps.plan)->indexorderdir)
 						   ? BackwardScanDirection
@@ -144,7 +140,7 @@ line_pointer_at(const BfIndexPages *pages, int position, Buffer buffer)
 						 ItemPointerGetOffsetNumber(&pages->tuples[position].t_self));
 }
 
-/* Puts the next TID at this position of the queue. Returns false if the queue must end before it.
+/* Puts the next TID at this position of the queue. Returns false if the queue must end here.
  */
 static inline bool
 take_tid(BfIndexPages *pages, int position)

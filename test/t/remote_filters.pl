@@ -116,7 +116,6 @@ my $join = 'SELECT id FROM orders JOIN customers c USING (k)';
 my $few = '(SELECT * FROM customers WHERE segment = 0) AS c';
 
 check(10, "$join WHERE segment = 0");
-check('', "$join WHERE segment = 0", 'SET bloomfilter.enable_scan = off');
 like($plan, qr/WHERE \(\(k OPERATOR\(public\.<@\) \$1::public\.bloomfilter\)\)/, 'the remote SQL');
 ok($fetched >= 99 && $fetched < 200, "99 rows match, and $fetched of 2000 are fetched");
 like(
@@ -126,6 +125,7 @@ like(
 unlike(query("EXPLAIN (VERBOSE) $join"), qr/Bloom|<@/, 'none with the setting off');
 
 # Kinds of join. A foreign row that is returned without a match must be fetched.
+check('', "$join WHERE segment = 0", 'SET bloomfilter.enable_scan = off');
 check(10, "SELECT id FROM orders WHERE k IN (SELECT k FROM $few)");
 check(10, "SELECT k FROM $few WHERE k IN (SELECT k FROM orders)");
 check(10, "SELECT c.k, id FROM $few LEFT JOIN orders o ON o.k = c.k");
@@ -326,5 +326,20 @@ my $roomy = q{SET work_mem = '256kB'; SET hash_mem_multiplier = 1};
 my $with_many = 'SELECT count(*) FROM large JOIN many USING (k)';
 check(4000, $with_many, $roomy);
 check(join(', ', ('too many keys') x 3), join(' UNION ALL ', ($with_many) x 3), $roomy);
+
+# Without statistics the plan seems too cheap for local filters, but it must follow the setting too.
+my ($with, $without) = split /^--\n/m, query(
+	qq{
+	CREATE FOREIGN TABLE unanalyzed (id integer, k integer, string text, short varchar(8), token uuid) SERVER remote
+		OPTIONS (table_name 'orders');
+	ALTER SERVER remote OPTIONS (ADD fdw_tuple_cost '0.01');
+	SET bloomfilter.join_filters = on;
+	PREPARE cached AS SELECT o.* FROM unanalyzed o JOIN $few USING (k);
+	EXPLAIN EXECUTE cached;
+	SELECT '--';
+	SET bloomfilter.join_filters = off;
+	EXPLAIN EXECUTE cached;});
+like($with, qr/\A[^\n]*\.\.1\d\d\.\d\d .*Bloom Remote Filter/s, 'a plan that costs under 200 has a filter');
+unlike($without, qr/Bloom/, 'and loses it when the setting is turned off');
 
 done_testing();

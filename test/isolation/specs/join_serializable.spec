@@ -37,6 +37,7 @@ step plan_guard
 step plan_scan
 {
 	SET bloomfilter.join_filters = on;
+	SET cpu_index_tuple_cost = 0.2;
 	PREPARE query AS SELECT count(v) FROM kinds JOIN items USING (k) WHERE kinds.k BETWEEN -40 AND -1;
 	SELECT shows('Hash Join', 'EXECUTE query');
 }
