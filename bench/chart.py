@@ -1,4 +1,4 @@
-"""Draws docs/speed.svg from the first table of docs/performance.md: python3 bench/chart.py"""
+"""Draws docs/speed.svg from the table under "Speed" in README.md: python3 bench/chart.py"""
 
 import math
 import re
@@ -15,7 +15,7 @@ def headlines() -> list[tuple[str, str, float]]:
 
     For a row that says "slower", the speed-up is below 1.
     """
-    table = (ROOT / "docs/performance.md").read_text().split("\n\n|", 1)[1].split("\n\n")[0]
+    table = (ROOT / "README.md").read_text().split("## Speed")[1].split("\n## ")[0]
     pattern = r"^\| (.+?) \| (.+?) \| ([\d.]+)x (faster|slower) \|$"
     return [
         (work, rival, float(times) if direction == "faster" else 1 / float(times))
