@@ -120,11 +120,13 @@ PREPARE pruned (integer) AS
 SELECT count(*), count(tenth) FROM large l LEFT JOIN parted p ON p.k = l.k AND p.k >= $1 AND tenth = 0 WHERE id < 2000;
 SELECT low, answer FROM unnest('{0, 300, 400}'::integer[]) AS low, verify(format('EXECUTE pruned (%s)', low));
 
--- A key scan reads only the partitions that are left.
+-- A key scan reads only the partitions that are left. EXPLAIN would not show the scans of a worker.
+SET max_parallel_workers_per_gather = 0;
 CALL use_only('nestloop', 'indexscan');
 SELECT low, missing, jsonb_path_query_array(analyzed(query),
 	'strict $.** ? (@."Custom Plan Provider" == "Bloom Keys").** ? (exists (@."Relation Name"))."Relation Name"') AS scanned
 FROM unnest('{0, 300}'::integer[]) AS low, format('EXECUTE pruned (%s)', low) AS query, verify(query, '{guard}');
+RESET max_parallel_workers_per_gather;
 RESET plan_cache_mode;
 
 -- Each format of EXPLAIN shows each node, with any options.

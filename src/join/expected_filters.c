@@ -23,8 +23,7 @@ typedef struct Source
 	BfExpectedFilter filter; /* with all fields set except `selectivity` */
 } Source;
 
-/* What is known of a query level. Without this, the search would be cubic in the tables.
- */
+/* What is known of a query level. Without this, the search would be cubic in the tables. */
 typedef struct Level
 {
 	PlannerInfo *root;

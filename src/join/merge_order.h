@@ -1,4 +1,5 @@
-/* Decides whether a filter can serve the rows that a merge join takes as they come. See last_key.h.
+/*
+ * Decides whether a filter can serve the rows that a merge join takes as they come. See last_key.h.
  */
 #ifndef BF_JOIN_MERGE_ORDER_H
 #define BF_JOIN_MERGE_ORDER_H

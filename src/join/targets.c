@@ -92,8 +92,7 @@ through_join(Descent descent, BfNode *join, BfKeySet input_keys)
 		BfKeySet keys =
 			bf_keys_from_side(join, input_keys, side, passes_rows_of(join, side), equalities);
 
-		/* If a NestLoop's outer rows have passed the filter, so would their matches.
-		 */
+		/* If a NestLoop's outer rows have passed the filter, so would their matches. */
 		if (side == BF_INNER_SIDE && IsA(join->plan, NestLoop) && targets != NIL &&
 			list_difference_ptr(keys.keys, outer_keys) == NIL)
 			break;

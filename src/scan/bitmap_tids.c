@@ -10,9 +10,9 @@
 
 #include "common/plan_tree.h"
 
-/* Other kinds of index may add whole pages. A hypothetical index is not in the catalog. */
+/* A hypothetical index is not in the catalog. */
 static bool
-adds_single_tids(Oid index)
+is_btree(Oid index)
 {
 	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(index));
 
@@ -22,9 +22,10 @@ adds_single_tids(Oid index)
 	Oid method = ((Form_pg_class) GETSTRUCT(tuple))->relam;
 
 	ReleaseSysCache(tuple);
-	return method == BTREE_AM_OID || method == GIN_AM_OID;
+	return method == BTREE_AM_OID;
 }
 
+/* Other kinds of index may add whole pages, or need each tuple rechecked. */
 static bool
 should_be_exact(Plan *bitmap)
 {
@@ -37,8 +38,7 @@ should_be_exact(Plan *bitmap)
 			return false;
 	}
 	return bitmap->plan_rows <= (double) tbm_calculate_entries((Size) work_mem * 1024) &&
-		   (!IsA(bitmap, BitmapIndexScan) ||
-			adds_single_tids(((BitmapIndexScan *) bitmap)->indexid));
+		   (!IsA(bitmap, BitmapIndexScan) || is_btree(((BitmapIndexScan *) bitmap)->indexid));
 }
 
 bool

@@ -32,8 +32,7 @@ typedef struct BfBitmapTids
 	OffsetNumber offsets[MaxHeapTuplesPerPage];
 } BfBitmapTids;
 
-/* Is the scan serial, with a bitmap that should not be lossy? The server does others better.
- */
+/* Is the scan serial, with a bitmap that should not be lossy? The server does others better. */
 extern bool bf_can_list_bitmap_tids(const BitmapHeapScan *scan);
 
 /* Moves to the next page that has TIDs, and first builds the bitmap. Returns false at the end. */

@@ -140,8 +140,7 @@ line_pointer_at(const BfIndexPages *pages, int position, Buffer buffer)
 						 ItemPointerGetOffsetNumber(&pages->tuples[position].t_self));
 }
 
-/* Puts the next TID at this position of the queue. Returns false if the queue must end here.
- */
+/* Puts the next TID at this position of the queue. Returns false if the queue must end here. */
 static inline bool
 take_tid(BfIndexPages *pages, int position)
 {

@@ -15,7 +15,8 @@ is_valid(const BfParquetColumn *column)
 	return bf_key_type_size(&column->marker, sizeof(*column)) == sizeof(*column);
 }
 
-/* The sanitizers check this: any key type that a value may have is safe to name and to encode for.
+/*
+ * The sanitizers check this: any key type that a value may have is safe to name and to encode for.
  */
 static void
 every_valid_column_takes_extreme_keys(void)

@@ -89,7 +89,7 @@ for my $node ($primary, $standby)
 # A session's notes on buffers go stale as pages are evicted, and outgrow their room with these four tables.
 $primary->safe_psql('postgres', "CREATE TABLE copy$_ WITH (fillfactor = 50) AS TABLE facts; CREATE INDEX ON copy$_ (k)") for 1 .. 4;
 my $rounds = join ' ', $by_index, map { "SELECT count(*), sum(id) FROM copy$_ WHERE k < 100;" } (1, 1, 2, 3, 4, 1, 2, 2, 4);
-like($primary->safe_psql('postgres', "SET bloomfilter.join_filters = force; $by_index EXPLAIN SELECT id FROM copy1 WHERE k < 100"),
+like($primary->safe_psql('postgres', "SET bloomfilter.join_filters = force; $by_index EXPLAIN SELECT sum(id) FROM copy1 WHERE k < 100"),
 	qr/Bloom Scan/, 'stale notes: the plan');
 is($primary->safe_psql('postgres', "SET bloomfilter.join_filters = force; $rounds"),
 	$primary->safe_psql('postgres', $rounds), 'stale notes');
