@@ -127,6 +127,7 @@ SELECT low, missing, jsonb_path_query_array(analyzed(query),
 	'strict $.** ? (@."Custom Plan Provider" == "Bloom Keys").** ? (exists (@."Relation Name"))."Relation Name"') AS scanned
 FROM unnest('{0, 300}'::integer[]) AS low, format('EXECUTE pruned (%s)', low) AS query, verify(query, '{guard}');
 RESET max_parallel_workers_per_gather;
+CALL avoid_workers();
 RESET plan_cache_mode;
 
 -- Each format of EXPLAIN shows each node, with any options.
