@@ -75,6 +75,8 @@ provide_key_scan(BfSurvey *survey, const BfTransfer *transfer)
 		}
 		sources = lappend(sources, source);
 	}
+	if (sources == NIL)
+		elog(ERROR, "Bloom Keys has no table to scan");
 	foreach(cell, survey->key_scans)
 	{
 		if (are_same_sources(lfirst(cell), sources))
