@@ -118,7 +118,7 @@ stays_flat('statements', in_a_loop('PERFORM bf_agg(k) FROM keys WHERE k <@ f.sma
 $node->safe_psql(
 	'shop', q{
 	CREATE TABLE large AS SELECT n, one(bf_create(1e6), n) AS f FROM generate_series(1, 8) AS n;
-	CREATE UNLOGGED TABLE parted (k integer, part integer) PARTITION BY LIST (part);
+	CREATE TABLE parted (k integer, part integer) PARTITION BY LIST (part);
 	SELECT format('CREATE UNLOGGED TABLE p%s PARTITION OF parted FOR VALUES IN (%1$s)', n)
 	FROM generate_series(0, 19) AS n \gexec
 	INSERT INTO parted SELECT k, k % 20 FROM generate_series(1, 180000) AS k;
