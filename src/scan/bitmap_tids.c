@@ -14,15 +14,7 @@
 static bool
 is_btree(Oid index)
 {
-	HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(index));
-
-	if (!HeapTupleIsValid(tuple))
-		return false;
-
-	Oid method = ((Form_pg_class) GETSTRUCT(tuple))->relam;
-
-	ReleaseSysCache(tuple);
-	return method == BTREE_AM_OID;
+	return GetSysCacheOid1(RELOID, Anum_pg_class_relam, ObjectIdGetDatum(index)) == BTREE_AM_OID;
 }
 
 /* Other kinds of index may add whole pages, or need each tuple rechecked. */
